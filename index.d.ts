@@ -113,6 +113,7 @@ export interface MemoryDef {
   content: string;
   /** Default `"memory"`. */
   name?: string;
+  /** A note for whoever reads the definition. It is not installed. */
   description?: string;
 }
 
@@ -168,7 +169,7 @@ export function ingest(
   options?: Context & Pick<InstallOptions, "secrets">,
 ): Promise<{ config: Partial<ConnectorConfig>; warnings: string[] }>;
 
-/** The operations that changed files at this scope. */
+/** The operations that changed files at this scope, newest first. */
 export function history(
   options?: Context,
 ): Promise<{ id: string; time: string; connectorId: string; operation: string; paths: string[] }[]>;
@@ -189,7 +190,10 @@ export interface Context {
   homeDir?: string;
   /** Stands in for `process.env`, `PATH` included. Empty when `homeDir` is given without it, so a test cannot reach the real home. */
   env?: Record<string, string | undefined>;
-  /** Only these hosts. Default: the hosts of the last run, else the connector's own list, else the detected ones. */
+  /**
+   * Only these hosts. Default: the hosts of the last run, else the connector's own list, else the detected ones.
+   * `detect`, `history`, `ingest` and `revert` ignore it.
+   */
   targets?: HostId[] | "all";
 }
 
@@ -203,7 +207,7 @@ export interface WriteOptions extends Context {
 export interface InstallOptions extends WriteOptions {
   /** Install only these. Remembered by later runs. */
   surfaces?: Surface[];
-  /** Keep one copy of each skill and link the other hosts' folders to it. Default: copies. */
+  /** Keep one copy of each skill and link the other hosts' folders to it. Default: copies. Remembered by later runs. */
   link?: boolean;
   /** Values for `${secret:NAME}`. Used at user scope only. */
   secrets?: Record<string, string>;
@@ -253,7 +257,7 @@ export interface Diagnosis {
 export interface HostInfo {
   id: HostId;
   name: string;
-  /** Other tools' ids for this host, accepted wherever an id is. */
+  /** Other tools' ids for this host, accepted at run time wherever an id is. {@link HostId} has only the ids. */
   aliases: string[];
   readsAgentsMd: boolean;
   /** Supported surfaces only. */

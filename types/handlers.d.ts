@@ -77,6 +77,7 @@ type Absent<Name extends HookEventName> = {
 /** What a handler may return. On `Stop` and `SubagentStop`, `"deny"` makes the agent go on, with the reason as its task. */
 export type HookResponse<Name extends HookEventName = "PreToolUse"> = Events[Name][1];
 
+/** One hook. Outside a definition, name its event unless that is `PreToolUse`: `HookDef<"Stop">`. */
 export interface HookDef<Name extends HookEventName = "PreToolUse"> {
   /** A regular expression over the whole tool name, without look-around or backreferences. */
   matcher?: Events[Name][0] extends ToolCall ? string : never;

@@ -4,7 +4,7 @@ import type { Change, Context, Diagnosis, HostId, InstallOptions, Report, Server
  * The shared store in `~/.agents`. Opening it reads nothing. The scope defaults to `"user"`; at `"project"`, links go
  * into the project's hosts. A call's own options are laid over these.
  *
- * Calls reject with the code `not-found` for a name that is not there.
+ * Calls reject with the code `not-found` for a name that is not there, and `ambiguous` for one that fits several things.
  */
 export function openStore(options?: Context): Store;
 
@@ -163,7 +163,12 @@ export interface Permissions {
   allow: PermissionRule[];
   deny: PermissionRule[];
   /** The entries are in each host's own form. */
-  hosts: { host: HostId; allow: (string | object)[]; deny: (string | object)[]; warnings: Change[] }[];
+  hosts: {
+    host: HostId;
+    allow: (string | Record<string, unknown>)[];
+    deny: (string | Record<string, unknown>)[];
+    warnings: Change[];
+  }[];
 }
 
 export interface HookScript {

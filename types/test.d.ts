@@ -7,7 +7,7 @@ import type { Change, Connector, Context, HookEvent, HookEventName, HostId } fro
 export function sandbox(setup?: { hosts?: HostId[]; files?: Record<string, string> }): Promise<{
   /** Spread these into any call. */
   options: Context & { homeDir: string; projectDir: string };
-  /** Every file with its text, but for agent-connector's own state. */
+  /** Every file with its text and every link as `-> target`, but for agent-connector's own state. */
   tree(): Promise<Record<string, string>>;
   dispose(): Promise<void>;
 }>;
