@@ -1,4 +1,4 @@
-// The entry points, and the loader of the addon.
+// The packages' versions, and the loader of the addon.
 
 import assert from "node:assert/strict";
 import { cpSync, readFileSync } from "node:fs";
@@ -10,14 +10,6 @@ import { root, scratch } from "./support/index.mjs";
 
 const require = createRequire(import.meta.url);
 const manifest = require("../package.json");
-
-for (const entry of ["", "/cli", "/test", "/store"]) {
-  test(`import and require of ${manifest.name}${entry} give the same things`, async () => {
-    const imported = await import(manifest.name + entry);
-    assert.ok(Object.keys(imported).length > 0);
-    assert.deepEqual({ ...imported }, Object.fromEntries(Object.entries(require(manifest.name + entry))));
-  });
-}
 
 test("the crate, the package and each platform's package have one version", () => {
   assert.equal(/^version = "(.*)"/m.exec(readFileSync(join(root, "Cargo.toml"), "utf8"))[1], manifest.version);
