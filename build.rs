@@ -1,26 +1,40 @@
+#[path = "src/host/compile.rs"]
+mod compile;
+
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::{env, fs};
+
+use serde_json::Value;
 
 fn main() {
     if env::var_os("CARGO_FEATURE_NODE").is_some() {
         napi_build::setup();
     }
     println!("cargo::rerun-if-changed=hosts");
-    compile_in("hosts", ".toml", "rows.rs");
-    compile_in("hosts/dialects", ".toml", "dialects.rs");
-    compile_in("hosts/modules", ".js", "modules.rs");
+    let rows = read("hosts", ".toml");
+    let json = |table| Value::Object(table).to_string();
+    compile_in("rows", &rows, |text| compile::row(text, &rows).map(json));
+    compile_in("dialects", &read("hosts/dialects", ".toml"), |text| compile::table(text).map(json));
+    compile_in("modules", &read("hosts/modules", ".js"), |text| Ok(text.replace("\r\n", "\n")));
 }
 
-/// Lists a folder's files as sorted pairs of name and text, so that a new host needs no list to be kept.
-fn compile_in(folder: &str, ending: &str, list: &str) {
-    let mut names: Vec<String> = fs::read_dir(folder)
-        .expect("hosts/ is readable")
-        .map(|entry| entry.expect("hosts/ is readable").file_name().to_string_lossy().into_owned())
-        .filter_map(|file| file.strip_suffix(ending).filter(|name| !name.starts_with('.')).map(str::to_owned))
-        .collect();
-    names.sort();
-    let text = |name| format!("include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/{folder}/{name}{ending}\"))");
-    let pairs: String = names.iter().map(|name| format!("({name:?}, {}),\n", text(name))).collect();
-    let out = env::var("OUT_DIR").expect("Cargo sets OUT_DIR");
-    fs::write(Path::new(&out).join(list), format!("&[\n{pairs}]")).expect("OUT_DIR is writable");
+/// A folder's texts by name, so that a new host needs no list to be kept.
+fn read(folder: &str, ending: &str) -> BTreeMap<String, String> {
+    let named = |entry: fs::DirEntry| {
+        let file = entry.file_name().to_string_lossy().into_owned();
+        let name = file.strip_suffix(ending).filter(|name| !name.starts_with('.'))?;
+        Some((name.to_owned(), fs::read_to_string(entry.path()).unwrap_or_else(|error| panic!("{file}: {error}"))))
+    };
+    fs::read_dir(folder).expect("hosts/ is readable").flatten().filter_map(named).collect()
+}
+
+/// Writes `<list>.rs`: sorted pairs of name and text.
+fn compile_in(list: &str, texts: &BTreeMap<String, String>, convert: impl Fn(&str) -> Result<String, String>) {
+    let pair = |(name, text): (&String, &String)| {
+        let text = convert(text).unwrap_or_else(|problem| panic!("{name}, among the {list} in hosts/: {problem}"));
+        format!("({name:?}, {text:?}),\n")
+    };
+    let file = Path::new(&env::var("OUT_DIR").expect("Cargo sets OUT_DIR")).join(format!("{list}.rs"));
+    fs::write(file, format!("&[\n{}]", texts.iter().map(pair).collect::<String>())).expect("OUT_DIR is writable");
 }

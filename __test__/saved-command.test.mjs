@@ -127,6 +127,18 @@ describe("at user scope", posix, () => {
     assert.equal(fs.existsSync(join(box.state, "connectors")), false);
   });
 
+  test("a server whose package is too large to copy out of the npx cache gets a warning", async (t) => {
+    const folder = "~/.npm/_npx/ab12/node_modules/acme";
+    const box = machine(t, { scope: "user", files: { [`${folder}/model.bin`]: "" } });
+    fs.truncateSync(box.path(`${folder}/model.bin`), 257 << 20);
+    const fields = `server: { command: "node", args: [new URL("server.js", import.meta.url).pathname] }`;
+    const { changes } = await box.install(fields, { at: `${folder}/connector.mjs` });
+
+    const warning = changes.find(({ code }) => code === "too-large");
+    assert.match(warning.detail, /^The servers stop working when the cache is cleared.*npm install --global/);
+    assert.match(box.parse("~/.claude.json").mcpServers.acme.args[0], /_npx/);
+  });
+
   test("each connector runs on its own version of this package, and keeps it when another goes", async (t) => {
     const box = machine(t, { scope: "user" });
     await box.install(GUARD, { id: "other", at: "~/other/connector.mjs" });

@@ -102,7 +102,7 @@ test("doctor tells what is missing, here and in the hosts, and writes nothing", 
   const { ok, checks } = await mcp.doctor();
   assert.deepEqual(
     [ok, checks.map(({ code }) => code).toSorted()],
-    [false, ["command-missing", "missing", "outdated", "variable-unset"]],
+    [false, ["command-missing", "missing", "outdated", "unset-variable"]],
   );
   assert.deepEqual(box.snapshot({ identity: true }), before);
   assert.equal(box.cli(["store", "mcp", "doctor"]).status, 1);

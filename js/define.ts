@@ -24,6 +24,7 @@ export function loadSkill(dir: string | URL): SkillDef {
 
 /** Bytes cannot be frozen, so they are copied. */
 function frozen(value: unknown): unknown {
+  if (typeof value !== "object") return value;
   if (types.isUint8Array(value)) return Uint8Array.prototype.slice.call(value);
   if (Array.isArray(value)) return Object.freeze(value.map(frozen));
   return isPlain(value) ? Object.freeze(mapValues(value, frozen)) : value;

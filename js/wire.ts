@@ -83,6 +83,7 @@ export function copyOf(definition: unknown): unknown {
 /** `copy` comes from `copyOf`. */
 export function encode(copy: unknown, encodeBytes: (bytes: Uint8Array) => string): unknown {
   function encodeValue(value: unknown): unknown {
+    if (typeof value === "string") return value;
     if (value === undefined) return { $bad: "undefined" };
     if (typeof value === "function") return { $fn: true };
     if (types.isUint8Array(value)) return { $bytes: encodeBytes(value) };
@@ -132,5 +133,8 @@ function isTag(value: Members): boolean {
 }
 
 export function mapValues(members: Members, map: (value: unknown) => unknown): Members {
-  return Object.fromEntries(Object.entries(members).map(([key, value]) => [key, map(value)]));
+  // Spreading makes each key an own one, so that `__proto__` is assigned to like any other.
+  const mapped = { ...members };
+  for (const key of Object.keys(mapped)) mapped[key] = map(mapped[key]);
+  return mapped;
 }

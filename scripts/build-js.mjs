@@ -15,7 +15,7 @@ const CORE = { name: "core", test: /js[\\/](blocks|define|ingest|operations)\.ts
 /** Likewise all that the CLI needs for an install. */
 const CLI = {
   name: "main",
-  test: /js[\\/]cli[\\/](main|call|connector|installed|notes|report|secrets|terminal|verb)\.ts$/,
+  test: /js[\\/]cli[\\/](main|call|connector|installed|screen|secrets|terminal|verb)\.ts$/,
 };
 
 export async function buildJs() {

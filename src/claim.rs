@@ -1,12 +1,12 @@
 //! Everything we put on a machine is a claim on one slot of one path.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::edit::Format;
 use crate::report::{Change, Subject};
+use crate::view::Bytes;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Claim {
@@ -22,7 +22,7 @@ pub struct Claim {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Want {
     /// A whole file. A private one is for its owner's eyes only.
-    File { bytes: Arc<[u8]>, executable: bool, private: bool },
+    File { bytes: Bytes, executable: bool, private: bool },
     /// A symbolic link to this absolute path. It is written as a relative one.
     Link { target: PathBuf },
     /// One member of a map in a document. `at` ends with the member's own key.
@@ -32,11 +32,11 @@ pub enum Want {
     /// `identity` is the JSON pointer to the part of `value` that tells this element from its neighbours: `/name`,
     /// `/hooks/0/command`, or the empty pointer for the whole value.
     Item { format: Format, at: Vec<String>, identity: String, value: Value, hold: Hold },
-    /// A managed block. The id is `<connector>/<name>`.
-    Block { id: String, content: String },
+    /// A managed block. The id is `<connector>/<name>`, and the source runs from marker to marker.
+    Block { id: String, source: String },
     /// A whole file that is the user's once written, so no ledger records it. Without force, it takes the place of no
     /// file but one with the bytes in `replaces`.
-    Handover { bytes: Arc<[u8]>, executable: bool, private: bool, replaces: Option<Arc<[u8]>> },
+    Handover { bytes: Bytes, executable: bool, private: bool, replaces: Option<Bytes> },
     /// Nothing: the user asked for their own file, folder or link to be deleted. It is backed up first.
     Discard,
 }

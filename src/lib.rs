@@ -13,14 +13,18 @@ pub mod hash;
 pub mod host;
 pub mod ingest;
 mod links;
+mod memo;
 // napi registers no function in a test build.
 #[cfg(all(feature = "node", not(test)))]
 mod node;
 pub mod ops;
 mod package;
+mod parallel;
+pub mod paths;
 pub mod plan;
 pub mod render;
 pub mod report;
 pub mod runtime;
+pub mod screen;
 pub mod store;
 pub mod view;

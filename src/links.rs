@@ -1,23 +1,36 @@
 //! Follows symbolic links through a [`View`], for paths that may not exist yet.
 
-use std::path::{Component, Path, PathBuf};
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf, Prefix};
+
+use foldhash::HashMap;
 
 use crate::view::{Refusal, View};
 
 /// Linux gives up after as many.
 const MAX_LINKS: usize = 40;
 
-/// The real location of `path`. A link that dangles or loops is refused.
+/// The real location of `path`, in its one spelling. A link that dangles or loops is refused.
 pub fn follow(path: &Path, view: &(impl View + ?Sized)) -> Result<PathBuf, Refusal> {
-    walk(PathBuf::with_capacity(path.as_os_str().len()), path, view, &mut 0)
+    walk(PathBuf::with_capacity(path.as_os_str().len()), path.components(), view, &mut 0)
 }
 
-fn walk(mut real: PathBuf, rest: &Path, view: &(impl View + ?Sized), links: &mut usize) -> Result<PathBuf, Refusal> {
-    for component in rest.components() {
+fn walk<'a>(
+    mut real: PathBuf,
+    rest: impl IntoIterator<Item = Component<'a>>,
+    view: &(impl View + ?Sized),
+    links: &mut usize,
+) -> Result<PathBuf, Refusal> {
+    for component in rest {
         match component {
             Component::CurDir => {}
             Component::ParentDir => _ = real.pop(),
-            Component::Prefix(_) | Component::RootDir => real.push(component),
+            Component::RootDir => real.push(component),
+            Component::Prefix(prefix) => match prefix.kind() {
+                // In upper case, however it was typed.
+                Prefix::Disk(letter) => real.push(format!("{}:", char::from(letter))),
+                _ => real.push(component),
+            },
             Component::Normal(name) => {
                 real.push(name);
                 let Some(target) = view.link(&real) else { continue };
@@ -30,7 +43,7 @@ fn walk(mut real: PathBuf, rest: &Path, view: &(impl View + ?Sized), links: &mut
                 if *links > MAX_LINKS {
                     return Err(broken("that loops"));
                 }
-                real = walk(real, dunce::simplified(&target), view, links)?;
+                real = walk(real, dunce::simplified(&target).components(), view, links)?;
                 if !view.exists(&real) {
                     return Err(broken(&format!("to {}, which does not exist", real.display())));
                 }
@@ -40,12 +53,30 @@ fn walk(mut real: PathBuf, rest: &Path, view: &(impl View + ?Sized), links: &mut
     Ok(real)
 }
 
-/// The way from the folder `from` to `to`. Both are absolute and free of links.
-pub fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    if shared == 0 {
-        return to.to_owned();
+/// Follows many paths through a view that does not change meanwhile, and each folder only once.
+pub struct Follower<'a> {
+    pub view: &'a dyn View,
+    folders: HashMap<OsString, Result<PathBuf, Refusal>>,
+}
+
+impl<'a> Follower<'a> {
+    pub fn new(view: &'a dyn View) -> Follower<'a> {
+        Follower { view, folders: HashMap::default() }
     }
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    up.chain(to.components().skip(shared)).collect()
+
+    /// As [`follow`].
+    pub fn follow(&mut self, path: &Path) -> Result<PathBuf, Refusal> {
+        let mut components = path.components();
+        let Some(last @ Component::Normal(_)) = components.next_back() else { return follow(path, self.view) };
+        walk(self.folder(components.as_path())?, [last], self.view, &mut 0)
+    }
+
+    pub fn folder(&mut self, path: &Path) -> Result<PathBuf, Refusal> {
+        if let Some(known) = self.folders.get(path.as_os_str()) {
+            return known.clone();
+        }
+        let real = self.follow(path);
+        self.folders.insert(path.into(), real.clone());
+        real
+    }
 }

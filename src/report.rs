@@ -1,10 +1,12 @@
 //! What an operation tells its caller.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::env::Scope;
+use crate::memo::Memo;
 
 /// In the order of installation. Memory is last, since it tells the model to use the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -32,6 +34,9 @@ impl Surface {
         Surface::Memory,
     ];
 
+    /// Those on which a host calls the author's own code.
+    pub const HANDLED: [Surface; 3] = [Surface::Hooks, Surface::Statusline, Surface::Actions];
+
     /// For messages: "Zed has no {noun}".
     pub fn noun(self) -> &'static str {
         match self {
@@ -47,7 +52,7 @@ impl Surface {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Create,
@@ -79,13 +84,21 @@ impl Subject {
         hosts.dedup();
         Subject { hosts, surface: Some(surface), name: name.map(str::to_owned) }
     }
+
+    pub fn add_hosts(&mut self, hosts: Vec<String>) {
+        for host in hosts {
+            if let Err(index) = self.hosts.binary_search(&host) {
+                self.hosts.insert(index, host);
+            }
+        }
+    }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     pub action: Action,
-    /// Stable: programs match on it.
-    pub code: &'static str,
+    #[serde(deserialize_with = "own_code")]
+    pub code: Code,
     #[serde(flatten)]
     pub subject: Subject,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -96,6 +109,16 @@ pub struct Change {
     pub diff: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backup: Option<PathBuf>,
+}
+
+/// Stable: programs match on it.
+pub type Code = &'static str;
+
+/// A report comes back from the CLI to be shown. Its codes are our own and so are few: each is kept for good.
+fn own_code<'de, D: Deserializer<'de>>(code: D) -> Result<Code, D::Error> {
+    static KEPT: LazyLock<Memo<String, Code>> = LazyLock::new(Memo::default);
+    let code = String::deserialize(code)?;
+    Ok(KEPT.get(&code, || code.clone().leak()))
 }
 
 impl Change {
@@ -116,7 +139,7 @@ impl Change {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub ok: bool,

@@ -1,10 +1,13 @@
 //! The machine as renderers and planners see it: read-only, and passed in.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::paths::PathSet;
 use crate::report::Subject;
+
+/// A file's content, shared by all that hold it.
+pub type Bytes = Arc<Vec<u8>>;
 
 /// What is at a path. A link is not followed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,7 +20,7 @@ pub enum Node {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
-    pub bytes: Arc<Vec<u8>>,
+    pub bytes: Bytes,
     /// Unix permission bits. Elsewhere 0o600, or 0o400 for a read-only file.
     pub mode: u32,
 }
@@ -36,7 +39,7 @@ impl Refusal {
     }
 }
 
-pub trait View {
+pub trait View: Sync {
     /// Each path is read once, and gives the same answer afterwards.
     fn node(&self, path: &Path) -> Result<Node, Refusal>;
     /// The target, if `path` is a link. Reads no content.
@@ -85,7 +88,7 @@ impl View for Empty {
 #[derive(Debug, Default)]
 pub struct Footprint {
     /// Files, links and folders that we brought into being, for any connector.
-    pub created: BTreeSet<PathBuf>,
+    pub created: PathSet,
     /// What this connector has installed for hosts that this run leaves as they are.
     pub settled: Vec<(PathBuf, Subject)>,
 }

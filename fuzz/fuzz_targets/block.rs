@@ -12,14 +12,14 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         return;
     }
     let source = source(ID, content);
-    let Ok(installed) = put(text, ID, &source) else { return };
+    let Ok(installed) = put(text, &[(ID, &source)]) else { return };
 
     let blocks = scan(&installed).unwrap().blocks;
     let ours: Vec<_> = blocks.iter().filter(|block| block.id == ID).collect();
     assert!(matches!(ours[..], [block] if block.source == source && !block.edited));
-    assert_eq!(put(&installed, ID, &source).unwrap(), installed);
+    assert_eq!(put(&installed, &[(ID, &source)]).unwrap(), installed);
 
-    let removed = remove(&installed, ID).unwrap();
+    let removed = remove(&installed, &[ID]).unwrap();
     if !before.blocks.iter().map(|block| &block.id).chain(&before.strays).any(|id| id == ID) {
         assert_eq!(removed, text);
     }

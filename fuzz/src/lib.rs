@@ -8,6 +8,8 @@ pub mod env;
 pub mod error;
 #[path = "../../src/hash.rs"]
 pub mod hash;
+#[path = "../../src/memo.rs"]
+pub mod memo;
 #[path = "../../src/report.rs"]
 pub mod report;
 

@@ -3,8 +3,8 @@
 import { resolve } from "node:path";
 import type { Context, HostId, Scope } from "../../index.js";
 import { findConnector, loadConnector } from "./connector.js";
-import { reportLines, writes } from "./report.js";
-import { print } from "./terminal.js";
+import { shown, type Shown } from "./screen.js";
+import { print, terminal, write } from "./terminal.js";
 import { usageError, type Call } from "./verb.js";
 
 export interface Program {
@@ -16,9 +16,10 @@ export interface Program {
 export function makeCall(program: Program, operands: string[], flags: Call["flags"]): Call {
   const context = contextOf(flags);
   const show: Call["show"] = (value, text) => {
-    if (flags.json) process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+    if (flags.json) write(`${JSON.stringify(value, null, 2)}\n`);
     else print(text());
   };
+  const detail = { diffs: Boolean(flags["dry-run"]), files: Boolean(flags.check), verbose: Boolean(flags.verbose) };
   return {
     program: program.name,
     branded: program.module !== undefined,
@@ -27,16 +28,21 @@ export function makeCall(program: Program, operands: string[], flags: Call["flag
     context,
     writeOptions: { ...context, dryRun: Boolean(flags["dry-run"] || flags.check), force: Boolean(flags.force) },
     get interactive() {
-      return !flags.yes && !flags.json && Boolean(process.stdout.isTTY && process.stdin.isTTY);
+      return !flags.yes && !flags.json && Boolean(terminal() && process.stdin.isTTY);
     },
     connector: async () => loadConnector(program.module ?? findConnector(flags.connector as string | undefined)),
     show,
+    detail,
     report(report) {
-      const view = { diffs: Boolean(flags["dry-run"]), files: Boolean(flags.check), verbose: Boolean(flags.verbose) };
-      show(report, () => reportLines(report, view));
-      return report.ok && !(flags.check && report.changes.some(writes)) ? 0 : 1;
+      const result = shown(report, detail);
+      show(report, () => [result.text]);
+      return statusOf(result, flags);
     },
   };
+}
+
+export function statusOf({ ok, writes }: Shown, flags: Call["flags"]): number {
+  return ok && !(flags.check && writes) ? 0 : 1;
 }
 
 function contextOf(flags: Call["flags"]): Context {

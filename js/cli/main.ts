@@ -29,7 +29,7 @@ export async function main(program: Program, argv: string[]): Promise<number> {
     const message = messageOf(error);
     const { issues } = error as { issues?: unknown };
     if (argv.includes("--json")) print([JSON.stringify({ ok: false, error: { code, message, issues } }, null, 2)]);
-    print([`${program.name}: ${message}`], process.stderr);
+    print([`${program.name}: ${message}`], "stderr");
     return WRONG_USAGE.includes(code) ? 2 : 1;
   }
 }
@@ -42,7 +42,7 @@ async function dispatch(program: Program, command: string, group: Verbs, argv: s
       group === verbs
         ? groupHelp(command, Object.fromEntries(listed), TOP_FLAGS)
         : groupHelp(command, group, HELP_FLAG);
-    print(help, word ? process.stdout : process.stderr);
+    print(help, word ? "stdout" : "stderr");
     return word ? 0 : 2;
   }
   const found = Object.entries(group).find(([name, { aliases }]) => name === word || aliases?.includes(word));

@@ -1,5 +1,7 @@
 // Colour, columns and printing.
 
+import { fstatSync, writeSync } from "node:fs";
+
 const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
 export type Style = keyof typeof CODES;
 
@@ -8,11 +10,33 @@ const STYLE = /\x1b\[\d+m/g;
 const STYLE_OR_CONTROL = /\x1b\[\d+m|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
 /* oxlint-enable no-control-regex */
 
-function hasColor(): boolean {
+let mayBeTerminal: boolean | undefined;
+let isStreaming = false;
+
+/** Standard output, if it is a terminal. Node takes a fifth of its own start to set that up, so a pipe is spared it. */
+export function terminal(): NodeJS.WriteStream | undefined {
+  mayBeTerminal ??= fstatSync(1).isCharacterDevice();
+  return mayBeTerminal && process.stdout.isTTY ? process.stdout : undefined;
+}
+
+export function hasColor(): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   if (NO_COLOR) return false;
   if (FORCE_COLOR !== undefined) return FORCE_COLOR !== "0" && FORCE_COLOR !== "false";
-  return process.stdout.isTTY === true && TERM !== "dumb";
+  return terminal() !== undefined && TERM !== "dumb";
+}
+
+/** To standard output. The stream takes over what a pipe has no room for at once. */
+export function write(text: string): void {
+  let rest = Buffer.from(text);
+  try {
+    if (!isStreaming && !terminal()) rest = rest.subarray(writeSync(1, rest));
+  } catch {
+    // The stream waits for room, or reports the fault.
+  }
+  if (rest.length === 0) return;
+  isStreaming = true;
+  process.stdout.write(rest);
 }
 
 export function paint(style: Style, text: string): string {
@@ -21,12 +45,14 @@ export function paint(style: Style, text: string): string {
 }
 
 /** Diffs and names come from files that we do not trust, so no control character but a colour reaches the terminal. */
-export function print(lines: string[], stream: NodeJS.WritableStream = process.stdout): void {
+export function print(lines: string[], to: "stdout" | "stderr" = "stdout"): void {
   if (lines.length === 0) return;
   const color = hasColor();
   const shown = (found: string) =>
     color && found.length > 1 ? found : found === "\r" ? "" : `\uFFFD${found.slice(1)}`;
-  stream.write(`${lines.join("\n").replace(STYLE_OR_CONTROL, shown)}\n`);
+  const text = `${lines.join("\n").replace(STYLE_OR_CONTROL, shown)}\n`;
+  if (to === "stdout") write(text);
+  else process.stderr.write(text);
 }
 
 function widthOf(text: string): number {
@@ -45,23 +71,6 @@ export function table(header: string[], rows: string[][]): string[] {
   return columns([header.map((title) => paint("bold", title)), ...rows]);
 }
 
-/** Indents a message, and on a terminal breaks its lines between words. */
-export function indented(text: string): string[] {
-  const room = (process.stdout.columns || Infinity) - 2;
-  const wrap = (line: string) => {
-    const lines: string[] = [];
-    for (const word of line.split(" ")) {
-      const last = lines.at(-1);
-      if (last !== undefined && last.length + 1 + word.length <= room) lines[lines.length - 1] = `${last} ${word}`;
-      else lines.push(word);
-    }
-    return lines;
-  };
-  const [sentence = "", ...quoted] = text.split("\n");
-  // Further lines are text to copy, which must stay as it is.
-  return [...wrap(sentence), ...quoted].map((line) => `  ${line}`);
-}
-
 /** Joins the parts that have lines, with a blank line between them. */
 export function paragraphs(...parts: string[][]): string[] {
   return parts.filter((part) => part.length > 0).flatMap((part, at) => (at === 0 ? part : ["", ...part]));
@@ -69,10 +78,4 @@ export function paragraphs(...parts: string[][]): string[] {
 
 export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? "" : "s"}`;
-}
-
-/** "a, b, c and 4 more" */
-export function someOf(names: string[], most: number): string {
-  if (names.length <= most + 1) return names.join(", ");
-  return `${names.slice(0, most).join(", ")} and ${names.length - most} more`;
 }

@@ -1,7 +1,5 @@
 //! The real disk as a [`View`]. It remembers its answers, so that one plan sees one state of the machine.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -9,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
+use crate::memo::Memo;
 use crate::view::{File, Node, Refusal, View};
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -18,13 +17,14 @@ const SETTLING_TIME: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Disk {
-    kinds: RefCell<HashMap<OsString, Kind>>,
-    nodes: RefCell<HashMap<OsString, Result<Node, Refusal>>>,
+    kinds: Memo<OsString, Kind>,
+    nodes: Memo<OsString, Result<Node, Refusal>>,
 }
 
 #[derive(Clone, PartialEq)]
 enum Kind {
     Absent,
+    Folder,
     Link(PathBuf),
     Other,
 }
@@ -41,28 +41,28 @@ impl Disk {
     }
 
     fn kind(&self, path: &Path) -> Kind {
-        if let Some(kind) = self.kinds.borrow().get(path.as_os_str()) {
-            return kind.clone();
-        }
-        let parent_is_absent =
-            path.parent().is_some_and(|parent| self.kinds.borrow().get(parent.as_os_str()) == Some(&Kind::Absent));
-        let kind = match (!parent_is_absent).then(|| fs::symlink_metadata(path)) {
-            None => Kind::Absent,
-            Some(Err(error)) if is_absent(&error) => Kind::Absent,
-            Some(Ok(metadata)) if metadata.is_symlink() => fs::read_link(path).map_or(Kind::Other, Kind::Link),
-            Some(_) => Kind::Other,
-        };
-        self.kinds.borrow_mut().insert(path.into(), kind.clone());
-        kind
+        self.kinds.get(path.as_os_str(), || {
+            if path.parent().is_some_and(|parent| self.kinds.known(parent.as_os_str()) == Some(Kind::Absent)) {
+                return Kind::Absent;
+            }
+            match fs::symlink_metadata(path) {
+                Err(error) if is_absent(&error) => Kind::Absent,
+                Ok(metadata) if metadata.is_symlink() => fs::read_link(path).map_or(Kind::Other, Kind::Link),
+                Ok(metadata) if metadata.is_dir() => Kind::Folder,
+                _ => Kind::Other,
+            }
+        })
     }
 }
 
 impl View for Disk {
     fn node(&self, path: &Path) -> Result<Node, Refusal> {
-        if self.kind(path) == Kind::Absent {
-            return Ok(Node::Absent);
+        match self.kind(path) {
+            Kind::Absent => Ok(Node::Absent),
+            Kind::Folder => Ok(Node::Folder),
+            Kind::Link(target) => Ok(Node::Link(target)),
+            Kind::Other => self.nodes.get(path.as_os_str(), || read(path)),
         }
-        self.nodes.borrow_mut().entry(path.into()).or_insert_with(|| read(path)).clone()
     }
 
     fn link(&self, path: &Path) -> Option<PathBuf> {
@@ -73,7 +73,7 @@ impl View for Disk {
         match self.kind(path) {
             Kind::Absent => false,
             Kind::Link(_) => path.exists(),
-            Kind::Other => true,
+            Kind::Folder | Kind::Other => true,
         }
     }
 

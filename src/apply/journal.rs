@@ -17,18 +17,40 @@ pub struct Journal {
     pub steps: Vec<Entry>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub path: PathBuf,
-    /// Where the new file waits.
+    /// Where the new file or folder waits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub staged: Option<PathBuf>,
     pub before: Mark,
     pub after: Mark,
+    /// What a staged folder holds, by relative path, each folder before its content.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inside: Vec<(PathBuf, Mark)>,
+}
+
+impl Journal {
+    /// With an entry of its own for each thing in a staged folder, since those have to move one by one where someone
+    /// has made the folder meanwhile.
+    pub fn unpacked(&self) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        for entry in &self.steps {
+            entries.push(Entry { inside: Vec::new(), ..entry.clone() });
+            entries.extend(entry.inside.iter().map(|(name, after)| Entry {
+                path: entry.path.join(name),
+                staged: entry.staged.as_ref().map(|staged| staged.join(name)),
+                before: Mark::Absent,
+                after: after.clone(),
+                inside: Vec::new(),
+            }));
+        }
+        entries
+    }
 }
 
 /// A node, with a hash in place of a file's bytes.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mark {
     Absent,

@@ -16,7 +16,7 @@ impl Lock {
     pub fn acquire(state: &Path, project: Option<&Path>) -> io::Result<Lock> {
         let missing: Vec<&Path> = state.ancestors().take_while(|folder| !folder.exists()).collect();
         for path in missing.into_iter().rev() {
-            match RealWriter.perform(Op::MakeFolder { path, private: true }) {
+            match RealWriter::default().perform(Op::MakeFolder { path, private: true }) {
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
                 _ => {}
             }

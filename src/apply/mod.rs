@@ -1,6 +1,6 @@
 //! The only code that touches the disk: reading it (`disk`), and changing it in one transaction.
 //!
-//! A transaction first stages every new file beside its place, under a journal. Until the journal is marked committed,
+//! A transaction first stages every new file and folder beside its place, under a journal. Until the journal is marked committed,
 //! nothing of the user's has changed, and recovery only clears the staged files away. After that, recovery finishes
 //! the work.
 
@@ -8,6 +8,7 @@ pub mod disk;
 pub mod history;
 pub mod journal;
 pub mod lock;
+mod parcel;
 pub mod recover;
 pub mod transaction;
 pub mod writer;

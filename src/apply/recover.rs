@@ -7,7 +7,6 @@ use super::disk::{self, Disk};
 use super::journal::{self, Entry, Journal, Mark};
 use super::transaction::{clear, op_for};
 use super::writer::{Op, Writer};
-use crate::plan::draft::{PLAIN, PRIVATE};
 use crate::plan::ledger::{Ledger, Location};
 use crate::view::{Node, Refusal, View};
 
@@ -41,7 +40,7 @@ pub fn recover(writer: &dyn Writer, state: &Path) -> Result<(), Refusal> {
 
 fn finish(writer: &dyn Writer, journal: &Journal, state: &Path) -> io::Result<()> {
     let mut dropped = Vec::new();
-    for entry in &journal.steps {
+    for entry in &journal.unpacked() {
         if entry.path == journal.ledger.path && !dropped.is_empty() {
             return amend_ledger(writer, entry, &journal.ledger, &dropped);
         }
@@ -51,7 +50,7 @@ fn finish(writer: &dyn Writer, journal: &Journal, state: &Path) -> io::Result<()
             Progress::Due => {
                 let op = op_for(&entry.path, &entry.before, &entry.after, entry.staged.as_deref(), state);
                 match op.map_or(Ok(()), |op| writer.perform(op)) {
-                    // The user has put something into a folder that was to go.
+                    // The user has put something into a folder that was to go, or to come.
                     Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => {}
                     outcome => outcome?,
                 }
@@ -97,10 +96,12 @@ fn amend_ledger(writer: &dyn Writer, entry: &Entry, location: &Location, dropped
     let (mut old, mut new) = (load(&entry.path), load(staged));
     for path in dropped {
         new.files.remove(path);
-        new.files.extend(old.files.remove_entry(path));
+        if let Some(record) = old.files.remove(path) {
+            new.files.insert(path, record);
+        }
     }
-    let still_needed: Vec<PathBuf> = old.folders.into_iter().filter(|folder| new.has_files_in(folder)).collect();
-    new.folders.extend(still_needed);
+    let still_needed: Vec<&Path> = old.folders.paths().filter(|folder| new.first_within(folder).is_some()).collect();
+    new.folders.add_all(still_needed);
 
     let amended = staged.with_extension("amended.tmp");
     if amended.exists() {
@@ -109,7 +110,6 @@ fn amend_ledger(writer: &dyn Writer, entry: &Entry, location: &Location, dropped
     let Some(bytes) = new.print(location) else {
         return if entry.path.exists() { writer.perform(Op::Remove(&entry.path)) } else { Ok(()) };
     };
-    let mode = if location.project.is_some() { PLAIN } else { PRIVATE };
-    writer.perform(Op::Create { path: &amended, bytes: &bytes, mode, replaces: None, sync: true })?;
+    writer.perform(Op::Create { path: &amended, bytes: &bytes, mode: location.mode(), replaces: None, sync: true })?;
     writer.perform(Op::Rename { from: &amended, to: &entry.path })
 }

@@ -1,16 +1,22 @@
 //! Carries out a plan's steps: all of them, or none.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::disk;
 use super::journal::{self, Entry, Journal, Mark};
+use super::parcel::{self, Parcel};
 use super::writer::{Op, Writer};
 use crate::plan::draft::{Care, PRIVATE, Step};
 use crate::plan::ledger::Location;
 use crate::view::Node;
+use crate::{parallel, paths};
+
+/// Fewer steps than this are staged sooner than a thread starts.
+const STEPS_PER_THREAD: usize = 64;
+const MOST_THREADS: usize = 4;
 
 /// Why a transaction was rolled back.
 #[derive(Debug)]
@@ -35,12 +41,17 @@ pub struct Transaction<'a> {
 
 impl Transaction<'_> {
     pub fn run(&self, ledger: &Location) -> Result<(), Failure> {
-        let journal = self.journal(ledger);
+        let parcels = parcel::pack(self.steps);
+        let journal =
+            Journal { version: journal::VERSION, ledger: ledger.clone(), steps: parcel::entries(&parcels, self.stamp) };
+        let work: Vec<(&Parcel, &Entry)> = parcels.iter().zip(&journal.steps).collect();
         let (staging, committed) = (journal::staging_path(self.state), journal::committed_path(self.state));
         let in_state = |error| Failure::Io { place: self.state.to_owned(), error };
 
         let prepared = self
-            .stage(&journal, &staging)
+            .write_journal(&journal, &staging)
+            .map_err(in_state)
+            .and_then(|()| self.stage_all(&work))
             .and_then(|()| self.writer.perform(Op::Rename { from: &staging, to: &committed }).map_err(in_state));
         if let Err(failure) = prepared {
             self.clear(&journal, &staging);
@@ -49,14 +60,14 @@ impl Transaction<'_> {
 
         let mut done = 0;
         let finished = self.writer.perform(Op::SyncFolder(self.state)).map_err(in_state).and_then(|()| {
-            for (step, entry) in self.steps.iter().zip(&journal.steps) {
-                self.carry_out(step, (&entry.before, &entry.after), entry.staged.as_deref())?;
+            for (parcel, entry) in &work {
+                self.carry_out(parcel.step, (&entry.before, &entry.after), entry.staged.as_deref())?;
                 done += 1;
             }
             self.sync_folders()
         });
         if let Err(failure) = finished {
-            self.roll_back(&journal, done)?;
+            self.roll_back(&work[..done])?;
             let renamed = self.writer.perform(Op::Rename { from: &committed, to: &staging });
             renamed.map_err(|error| Failure::Stuck { place: committed, error })?;
             self.clear(&journal, &staging);
@@ -67,55 +78,38 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Each new file waits in the nearest folder that is there throughout, and so on the file system of its place.
-    fn journal(&self, ledger: &Location) -> Journal {
-        let made: BTreeSet<&OsStr> =
-            self.steps.iter().filter(|step| step.after == Node::Folder).map(|step| step.path.as_os_str()).collect();
-        let entry = |(index, step): (usize, &Step)| {
-            let folder =
-                step.path.ancestors().skip(1).find(|folder| !made.contains(folder.as_os_str())).unwrap_or(self.state);
-            let has_file = matches!(step.after, Node::File(_)) || matches!(step.before, Node::File(_));
-            Entry {
-                path: step.path.clone(),
-                // A removed file needs the name too, to come back in a rollback.
-                staged: has_file.then(|| folder.join(format!(".agent-connector-{}-{index}.tmp", self.stamp))),
-                before: Mark::of(&step.before),
-                after: Mark::of(&step.after),
-            }
+    fn write_journal(&self, journal: &Journal, path: &Path) -> io::Result<()> {
+        let bytes = serde_json::to_vec(journal).map_err(io::Error::other)?;
+        self.writer.perform(Op::Create { path, bytes: &bytes, mode: PRIVATE, replaces: None, sync: true })
+    }
+
+    fn stage_all(&self, work: &[(&Parcel, &Entry)]) -> Result<(), Failure> {
+        // What has to wait for the disk goes first, so that the other threads can work meanwhile.
+        let mut work = work.to_vec();
+        work.sort_by_key(|(parcel, _)| parcel.step.care == Care::Generated);
+        let failed = AtomicBool::new(false);
+        let stage = |&(parcel, entry): &(&Parcel, &Entry)| {
+            let Some(staged) = &entry.staged else { return Ok(()) };
+            let mut inside = parcel.inside.iter().zip(&entry.inside);
+            let outcome = self
+                .stage(parcel.step, staged)
+                .and_then(|()| inside.try_for_each(|(step, (name, _))| self.stage(step, &staged.join(name))));
+            failed.fetch_or(outcome.is_err(), Ordering::Relaxed);
+            outcome.map_err(|error| in_folder(staged, error))
         };
-        Journal {
-            version: journal::VERSION,
-            ledger: ledger.clone(),
-            steps: self.steps.iter().enumerate().map(entry).collect(),
-        }
+        let threads = (self.steps.len() / STEPS_PER_THREAD).min(MOST_THREADS);
+        parallel::map(&work, threads, || failed.load(Ordering::Relaxed), stage).into_iter().collect()
     }
 
-    fn stage(&self, journal: &Journal, staging: &Path) -> Result<(), Failure> {
-        serde_json::to_vec(journal)
-            .map_err(io::Error::other)
-            .and_then(|bytes| {
-                self.writer.perform(Op::Create {
-                    path: staging,
-                    bytes: &bytes,
-                    mode: PRIVATE,
-                    replaces: None,
-                    sync: true,
-                })
-            })
-            .map_err(|error| Failure::Io { place: self.state.to_owned(), error })?;
-        for (step, entry) in self.steps.iter().zip(&journal.steps) {
-            if let Some(staged) = &entry.staged {
-                self.stage_file(step, staged).map_err(|error| in_folder(staged, error))?;
+    fn stage(&self, step: &Step, path: &Path) -> io::Result<()> {
+        self.writer.perform(match &step.after {
+            Node::File(file) => {
+                let replaces = matches!(step.before, Node::File(_)).then_some(&*step.path);
+                Op::Create { path, bytes: &file.bytes, mode: file.mode, replaces, sync: step.care != Care::Generated }
             }
-        }
-        Ok(())
-    }
-
-    fn stage_file(&self, step: &Step, staged: &Path) -> io::Result<()> {
-        let Node::File(file) = &step.after else { return Ok(()) };
-        let replaces = matches!(step.before, Node::File(_)).then_some(&*step.path);
-        let sync = step.care != Care::Generated;
-        self.writer.perform(Op::Create { path: staged, bytes: &file.bytes, mode: file.mode, replaces, sync })
+            Node::Folder => Op::MakeFolder { path, private: paths::is_within(self.state, &step.path) },
+            Node::Absent | Node::Link(_) => return Ok(()),
+        })
     }
 
     /// Hosts ignore our lock, so each path is looked at again just before it is touched.
@@ -145,31 +139,27 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn roll_back(&self, journal: &Journal, done: usize) -> Result<(), Failure> {
-        for (step, entry) in
-            self.steps[..done].iter().zip(&journal.steps).rev().filter(|(step, _)| step.care != Care::Keepsake)
-        {
-            let Ok(now) = disk::read(&step.path) else { continue };
-            // What someone else has written since is theirs.
-            if Mark::of(&now) != entry.after {
-                continue;
-            }
-            let back = Step { path: step.path.clone(), before: now, after: step.before.clone(), care: step.care };
-            let staged = entry.staged.as_deref();
-            let outcome = staged
-                .map_or(Ok(()), |staged| self.stage_file(&back, staged).map_err(|error| in_folder(staged, error)))
-                .and_then(|()| self.carry_out(&back, (&entry.after, &entry.before), staged));
-            match outcome {
-                Ok(()) | Err(Failure::Changed(_)) => {}
-                Err(Failure::Io { place, error } | Failure::Stuck { place, error }) => {
-                    return Err(Failure::Stuck { place, error });
-                }
-                Err(Failure::NoLinks) => {
-                    return Err(Failure::Stuck { place: back.path, error: ErrorKind::Unsupported.into() });
-                }
-            }
+    fn roll_back(&self, done: &[(&Parcel, &Entry)]) -> Result<(), Failure> {
+        for (parcel, entry) in done.iter().rev().filter(|(parcel, _)| parcel.step.care != Care::Keepsake) {
+            parcel.inside.iter().rev().try_for_each(|step| self.take_back(step, None))?;
+            self.take_back(parcel.step, entry.staged.as_deref())?;
         }
         Ok(())
+    }
+
+    fn take_back(&self, step: &Step, staged: Option<&Path>) -> Result<(), Failure> {
+        let (ours, old) = (Mark::of(&step.after), Mark::of(&step.before));
+        // What someone else has written since is theirs.
+        let Some(now) = disk::read(&step.path).ok().filter(|now| Mark::of(now) == ours) else { return Ok(()) };
+        let back = Step { path: step.path.clone(), before: now, after: step.before.clone(), care: step.care };
+        let outcome = staged
+            .map_or(Ok(()), |staged| self.stage(&back, staged).map_err(|error| in_folder(staged, error)))
+            .and_then(|()| self.carry_out(&back, (&ours, &old), staged));
+        match outcome {
+            Ok(()) | Err(Failure::Changed(_)) => Ok(()),
+            Err(Failure::Io { place, error } | Failure::Stuck { place, error }) => Err(Failure::Stuck { place, error }),
+            Err(Failure::NoLinks) => Err(Failure::Stuck { place: back.path, error: ErrorKind::Unsupported.into() }),
+        }
     }
 
     /// If this fails, the journal stays, and the next run clears the rest.
@@ -178,10 +168,17 @@ impl Transaction<'_> {
     }
 }
 
-/// Removes the staged files that are left, and then the journal.
+/// Removes what is still staged, and then the journal.
 pub(super) fn clear(writer: &dyn Writer, journal: &Journal, journal_path: &Path) -> io::Result<()> {
-    let staged = journal.steps.iter().filter_map(|entry| entry.staged.as_deref());
-    staged.chain([journal_path]).filter(|path| path.exists()).try_for_each(|path| writer.perform(Op::Remove(path)))
+    for entry in journal.unpacked().iter().rev() {
+        let Some(staged) = entry.staged.as_deref().filter(|staged| staged.exists()) else { continue };
+        match writer.perform(if entry.after == Mark::Folder { Op::RemoveFolder(staged) } else { Op::Remove(staged) }) {
+            // What someone has put there is not ours to remove.
+            Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => {}
+            outcome => outcome?,
+        }
+    }
+    if journal_path.exists() { writer.perform(Op::Remove(journal_path)) } else { Ok(()) }
 }
 
 /// The one operation that turns `before` into `after`.
@@ -194,7 +191,8 @@ pub(super) fn op_for<'a>(
 ) -> Option<Op<'a>> {
     Some(match (before, after) {
         (_, Mark::File(_)) => Op::Rename { from: staged?, to: path },
-        (_, Mark::Folder) => Op::MakeFolder { path, private: path.starts_with(state) },
+        (_, Mark::Folder) if staged.is_some() => Op::Rename { from: staged?, to: path },
+        (_, Mark::Folder) => Op::MakeFolder { path, private: paths::is_within(state, path) },
         (_, Mark::Link(target)) => Op::MakeLink { path, target },
         (Mark::Folder, Mark::Absent) => Op::RemoveFolder(path),
         (_, Mark::Absent) => Op::Remove(path),

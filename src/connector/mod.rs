@@ -97,8 +97,14 @@ impl Connector {
 
     /// Whether the connector has something on this surface that is not turned off for this host.
     pub fn wants(&self, host: &str, surface: Surface) -> bool {
-        let declared = match surface {
-            Surface::Mcp => self.servers_for(host).next().is_some(),
+        self.declares(surface)
+            && (surface != Surface::Mcp || self.servers_for(host).next().is_some())
+            && !self.platforms.get(host).is_some_and(|platform| platform.off.contains(&surface))
+    }
+
+    pub fn declares(&self, surface: Surface) -> bool {
+        match surface {
+            Surface::Mcp => !self.servers.is_empty(),
             Surface::Commands => !self.commands.is_empty(),
             Surface::Skills => !self.skills.is_empty(),
             Surface::Subagents => !self.subagents.is_empty(),
@@ -106,7 +112,6 @@ impl Connector {
             Surface::Statusline => self.statusline.is_some(),
             Surface::Actions => !self.actions.is_empty(),
             Surface::Memory => !self.memory.is_empty(),
-        };
-        declared && !self.platforms.get(host).is_some_and(|platform| platform.off.contains(&surface))
+        }
     }
 }

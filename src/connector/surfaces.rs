@@ -1,8 +1,8 @@
 //! What a connector declares besides servers. Content serializes as an author would write it; a function leaves no
 //! trace but its presence.
 
+use crate::view::Bytes;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -69,7 +69,7 @@ impl Skill {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Resource {
-    pub bytes: Arc<[u8]>,
+    pub bytes: Bytes,
     pub executable: bool,
 }
 
@@ -77,7 +77,7 @@ impl Serialize for Resource {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let content = match str::from_utf8(&self.bytes) {
             Ok(text) if !text.contains('\0') => json!(text),
-            _ => json!({ "$bytes": BASE64_STANDARD.encode(&self.bytes) }),
+            _ => json!({ "$bytes": BASE64_STANDARD.encode(&*self.bytes) }),
         };
         if self.executable { json!({ "content": content, "executable": true }) } else { content }.serialize(serializer)
     }

@@ -12,24 +12,24 @@ pub fn write(fields: &Map<String, Value>, body: &str) -> String {
         return format!("{body}{newline}");
     }
     let mut yaml = String::new();
-    write_members(&mut yaml, fields, 0);
-    format!("---\n{yaml}---\n\n{body}{newline}")
+    write_members(&mut yaml, fields, "");
+    ["---\n", &yaml, "---\n\n", body, newline].concat()
 }
 
 /// Every scalar stays on one line, since several hosts read frontmatter line by line.
-fn write_members(yaml: &mut String, members: &Map<String, Value>, indent: usize) {
+fn write_members(yaml: &mut String, members: &Map<String, Value>, indent: &str) {
     for (key, value) in members {
-        yaml.push_str(&format!("{:indent$}{}:", "", scalar(key)));
+        yaml.extend([indent, &scalar(key), ":"]);
         match value {
             Value::Object(members) if !members.is_empty() => {
                 yaml.push('\n');
-                write_members(yaml, members, indent + 2);
+                write_members(yaml, members, &format!("{indent}  "));
             }
             Value::Array(items) if !items.is_empty() => {
                 yaml.push('\n');
-                yaml.extend(items.iter().map(|item| format!("{:indent$}  - {}\n", "", inline(item))));
+                items.iter().for_each(|item| yaml.extend([indent, "  - ", &inline(item), "\n"]));
             }
-            _ => yaml.push_str(&format!(" {}\n", inline(value))),
+            _ => yaml.extend([" ", &inline(value), "\n"]),
         }
     }
 }
@@ -48,8 +48,9 @@ fn scalar(text: &str) -> String {
         .any(|keyword| text.eq_ignore_ascii_case(keyword));
     let is_bare = text.starts_with(char::is_alphabetic)
         && !text.ends_with([' ', ':'])
-        && !text.contains(|c: char| c != ' ' && c.is_whitespace() || needs_escape(c))
-        && ![": ", " #", "---"].iter().any(|sign| text.contains(sign));
+        && text.chars().all(|c| matches!(c, ' '..='~') || !(c.is_whitespace() || needs_escape(c)))
+        && !text.as_bytes().windows(2).any(|two| matches!(two, b": " | b" #"))
+        && !text.contains("---");
     if is_bare && !is_keyword { text.to_owned() } else { escape_for_yaml(&Value::from(text).to_string()) }
 }
 

@@ -14,6 +14,7 @@ pub fn escape(text: &str) -> String {
             '\n' => escaped.push_str("\\n"),
             '\r' => escaped.push_str("\\r"),
             '\t' => escaped.push_str("\\t"),
+            ' '..='~' => escaped.push(character),
             // YAML 1.1 takes the first two for line breaks, and does not allow the others.
             _ if character.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(character) => {
                 let _ = write!(escaped, "\\u{:04X}", u32::from(character));

@@ -108,8 +108,13 @@ impl Buffer {
         self.undo.clear();
     }
 
-    pub fn roll_back(&mut self) {
-        while let Some(splice) = self.undo.pop() {
+    /// How many edits there have been since the last commit.
+    pub fn mark(&self) -> usize {
+        self.undo.len()
+    }
+
+    pub fn roll_back_to(&mut self, mark: usize) {
+        for splice in self.undo.drain(mark..).rev() {
             self.text.replace_range(splice.range, &splice.text);
         }
     }

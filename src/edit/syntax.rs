@@ -29,8 +29,9 @@ pub trait Syntax: Debug + Send + Sync {
     fn restore(&self, text: &str, at: &[Step], source: &[Piece]) -> Splices;
     fn delete(&self, text: &str, at: &[Step], look: &mut Option<Look>) -> Splices;
 
-    /// Applies the splices and parses the result, which must be the old value plus `change`.
-    fn apply(&self, buffer: &mut Buffer, splices: &[Splice], change: Change) -> Result<Arc<dyn Syntax>, EditError>;
+    /// Applies the splices and parses the result, which must be the old value plus the changes. Those are to members
+    /// of one container: one of any kind, several new ones in order, or several removals from the last to the first.
+    fn apply(&self, buffer: &mut Buffer, splices: &[Splice], changes: &[Change]) -> Result<Arc<dyn Syntax>, EditError>;
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,18 +77,19 @@ pub struct Change<'a> {
 }
 
 impl Change<'_> {
-    pub fn check(self, old: &Value, new: &Value) -> Result<(), EditError> {
+    /// Whether `new` is `old` with the changes made.
+    pub fn check(changes: &[Change], old: &Value, new: &Value) -> Result<(), EditError> {
         let mut expected = old.clone();
-        self.make(&mut expected, self.at);
-        if self.value.is_none() {
+        changes.iter().for_each(|change| change.make(&mut expected, change.at));
+        if let Some(removal) = changes.last().filter(|change| change.value.is_none()) {
             // Once empty, a TOML table with no header is gone, and a YAML key may be left with no value.
-            for parent in (0..self.at.len()).rev().map(|depth| &self.at[..depth]) {
+            for parent in (0..removal.at.len()).rev().map(|depth| &removal.at[..depth]) {
                 let Some(emptied) = find_mut(&mut expected, parent).filter(|it| Shape::of(it).is_empty()) else {
                     break;
                 };
                 match find(new, parent) {
                     Some(Value::Null) => *emptied = Value::Null,
-                    None => self.make(&mut expected, parent),
+                    None => removal.make(&mut expected, parent),
                     Some(_) => break,
                 }
             }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::connector::HookEvent;
 
-/// Name and text.
+/// Name and JSON.
 const DIALECTS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/dialects.rs"));
 
 static PARSED: [OnceLock<Dialect>; DIALECTS.len()] = [const { OnceLock::new() }; DIALECTS.len()];
@@ -51,7 +51,7 @@ impl Dialect {
         let index = DIALECTS.iter().position(|(known, _)| *known == name);
         let index = index.ok_or_else(|| D::Error::custom(format!("there is no hosts/dialects/{name}.toml")))?;
         Ok(PARSED[index].get_or_init(|| {
-            toml_edit::de::from_str(DIALECTS[index].1)
+            serde_json::from_str(DIALECTS[index].1)
                 .unwrap_or_else(|problem| panic!("hosts/dialects/{name}.toml: {problem}"))
         }))
     }

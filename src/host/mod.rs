@@ -2,6 +2,8 @@
 //!
 //! The types here are the format of `hosts/<id>.toml`. Code asks a row a question; it never looks at the id.
 
+#[cfg(test)]
+mod compile;
 mod detect;
 mod dialect;
 pub mod fill;
@@ -18,7 +20,7 @@ mod store;
 mod table;
 mod tools;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -114,6 +116,10 @@ impl Host {
     pub fn takes_model(&self, model: &str) -> bool {
         self.models.iter().any(|pattern| fits(pattern, model))
     }
+}
+
+pub fn ids_of(hosts: &[&Host]) -> BTreeSet<String> {
+    hosts.iter().map(|host| host.id.clone()).collect()
 }
 
 fn fits(pattern: &str, name: &str) -> bool {

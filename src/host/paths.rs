@@ -107,7 +107,8 @@ fn windows_folder(variable: &str, env: &Env) -> Option<PathBuf> {
 
 /// Joins a path written with `/`, so that the result has the system's own separators and no `.` or `..`.
 pub fn join(base: &Path, relative: &str) -> PathBuf {
-    let mut path = base.to_owned();
+    let mut path = PathBuf::with_capacity(base.as_os_str().len() + 1 + relative.len());
+    path.push(base);
     for part in relative.split('/') {
         match part {
             "" | "." => {}

@@ -2,9 +2,7 @@
 
 use std::ops::Deref;
 
-use serde::de::{DeserializeOwned, Error};
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Map, Value};
+use serde::{Deserialize, Serialize};
 
 use super::PathRule;
 use crate::env::Scope;
@@ -20,6 +18,7 @@ pub enum Evidence {
     Reported,
 }
 
+/// `compile.rs` lists these fields too.
 #[derive(Debug, Deserialize)]
 pub struct Places {
     /// Where we may write at that scope, preferred first. Empty if the host lacks the scope.
@@ -54,21 +53,6 @@ pub struct Places {
 }
 
 impl Places {
-    const KEYS: [&str; 12] = [
-        "user",
-        "project",
-        "also_user",
-        "also_project",
-        "lists_once",
-        "rejects_bom",
-        "next_user",
-        "next_project",
-        "evidence",
-        "peers",
-        "source",
-        "checked",
-    ];
-
     pub fn own(&self, scope: Scope) -> &[PathRule] {
         by_scope(scope, &self.project, &self.user)
     }
@@ -90,7 +74,7 @@ pub(super) fn by_scope<'a, T>(scope: Scope, project: &'a [T], user: &'a [T]) -> 
 }
 
 /// One surface's table: the keys of [`Places`] beside those of the surface's dialect, to which it dereferences.
-#[derive(Debug)]
+#[derive(Debug, Deserialize)]
 pub struct SurfaceRow<D> {
     pub places: Places,
     pub dialect: D,
@@ -101,17 +85,5 @@ impl<D> Deref for SurfaceRow<D> {
 
     fn deref(&self) -> &D {
         &self.dialect
-    }
-}
-
-// Serde's `flatten` cannot be combined with `deny_unknown_fields`.
-impl<'de, D: DeserializeOwned> Deserialize<'de> for SurfaceRow<D> {
-    fn deserialize<T: Deserializer<'de>>(table: T) -> Result<Self, T::Error> {
-        let (places, dialect): (Map<String, Value>, Map<String, Value>) =
-            Map::deserialize(table)?.into_iter().partition(|(key, _)| Places::KEYS.contains(&key.as_str()));
-        Ok(SurfaceRow {
-            places: serde_path_to_error::deserialize(Value::Object(places)).map_err(Error::custom)?,
-            dialect: serde_path_to_error::deserialize(Value::Object(dialect)).map_err(Error::custom)?,
-        })
     }
 }

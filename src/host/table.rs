@@ -2,17 +2,12 @@
 
 use std::sync::OnceLock;
 
-use serde_json::{Map, Value};
-
 use super::Host;
 
-/// Id and text, sorted by id.
+/// Id and JSON, sorted by id.
 const ROWS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rows.rs"));
 
 static PARSED: [OnceLock<Box<Host>>; ROWS.len()] = [const { OnceLock::new() }; ROWS.len()];
-
-/// What tells one host from another is never inherited.
-const OWN_KEYS: [&str; 4] = ["name", "aliases", "detect", "store"];
 
 /// Sorted. Parses no row.
 pub fn ids() -> impl Iterator<Item = &'static str> {
@@ -57,51 +52,24 @@ fn row(index: usize) -> &'static Host {
     })
 }
 
-pub(super) fn parse(id: &str, text: &str) -> Result<Host, String> {
-    let fields = Value::Object(inherited(text, ROWS.len())?);
+fn parse(id: &str, json: &str) -> Result<Host, String> {
     // Only someone who is writing a row needs an error's place, and tracking it costs half a megabyte of code.
     let host: Host = match cfg!(debug_assertions) {
-        true => serde_path_to_error::deserialize(fields).map_err(|error| error.to_string())?,
-        false => serde_json::from_value(fields).map_err(|error| error.to_string())?,
+        true => serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
+            .map_err(|it| it.to_string())?,
+        false => serde_json::from_str(json).map_err(|error| error.to_string())?,
     };
     Ok(Host { id: id.to_owned(), ..host })
-}
-
-/// The row's keys, laid over those of the row that it `inherits`.
-fn inherited(text: &str, depth: usize) -> Result<Map<String, Value>, String> {
-    let mut own: Map<String, Value> = toml_edit::de::from_str(text).map_err(|error| error.to_string())?;
-    let Some(parent) = own.shift_remove("inherits") else { return Ok(own) };
-    let index = parent.as_str().and_then(position).ok_or_else(|| format!("inherits: there is no row {parent}"))?;
-    let mut fields = inherited(ROWS[index].1, depth.checked_sub(1).ok_or("inherits: the rows form a loop")?)?;
-    fields.retain(|key, _| !OWN_KEYS.contains(&key.as_str()));
-    // A test of one host says nothing of another.
-    for evidence in fields.values_mut().filter_map(|table| table.get_mut("evidence")) {
-        if evidence == "tested" {
-            *evidence = "reported".into();
-        }
-    }
-    overlay(&mut fields, own);
-    Ok(fields)
-}
-
-/// Tables merge key by key, `false` takes an inherited key away, and any other value replaces.
-fn overlay(base: &mut Map<String, Value>, over: Map<String, Value>) {
-    for (key, value) in over {
-        match (base.get_mut(&key), value) {
-            (Some(Value::Object(base)), Value::Object(over)) => overlay(base, over),
-            (Some(old), Value::Bool(false)) if !old.is_boolean() => {
-                base.shift_remove(&key);
-            }
-            (_, value) => {
-                base.insert(key, value);
-            }
-        }
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn parse(id: &str, text: &str) -> Result<Host, String> {
+        let rows = [("codex".to_owned(), include_str!("../../hosts/codex.toml").to_owned())].into();
+        super::parse(id, &serde_json::to_string(&crate::host::compile::row(text, &rows)?).unwrap())
+    }
 
     #[test]
     fn every_row_parses_and_answers_to_its_aliases() {

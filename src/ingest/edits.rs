@@ -5,7 +5,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -15,6 +14,7 @@ use crate::claim::{Claim, Want};
 use crate::connector::{Connector, Resource, member_path};
 use crate::edit::{self, Format, meaning};
 use crate::host::Host;
+use crate::paths;
 use crate::plan::ledger::Ledger;
 use crate::render::{self, Job, SkillMode};
 use crate::report::Surface;
@@ -190,8 +190,7 @@ impl<'a> Rendering<'a> {
 
     fn read_back(&self, like: &Reader) -> Value {
         let load_skill = |folder: &Path| {
-            let files =
-                self.under(folder).map(|(path, file)| (path.to_string_lossy().replace('\\', "/"), file.clone()));
+            let files = self.under(folder).map(|(path, file)| (paths::slashed(path), file.clone()));
             skill::from_files(folder, files.collect())
         };
         // The ledger knows files by their real paths, and this machine has no links.
@@ -204,7 +203,7 @@ impl<'a> Rendering<'a> {
 
 impl View for Rendering<'_> {
     fn node(&self, path: &Path) -> Result<Node, Refusal> {
-        let file = |file: &Resource| Node::File(File { bytes: Arc::new(file.bytes.to_vec()), mode: 0o600 });
+        let file = |file: &Resource| Node::File(File { bytes: file.bytes.clone(), mode: 0o600 });
         Ok(self.files.get(path).map_or(Node::Absent, file))
     }
 

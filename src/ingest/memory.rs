@@ -127,7 +127,7 @@ impl Reader<'_> {
                 .files
                 .iter()
                 .filter(|(_, file)| file.slots.iter().any(is_for_host))
-                .map(|(path, _)| path.clone()),
+                .map(|(path, _)| path.to_owned()),
         );
         files
     }

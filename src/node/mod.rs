@@ -8,6 +8,7 @@ mod ingest;
 mod kit;
 mod operations;
 mod runtime;
+mod screen;
 mod store;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,14 +21,21 @@ use serde_json::json;
 
 use crate::error::{Error, Result};
 
+/// The C library's allocator took a fifth of a large install.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs `work` now. A panic becomes an error, since it would otherwise end the Node process.
 fn answer<Q: DeserializeOwned, A: Serialize>(request: &str, work: impl FnOnce(Q) -> Result<A>) -> String {
     static QUIET: Once = Once::new();
     QUIET.call_once(|| std::panic::set_hook(Box::new(|_| {})));
+    // A thread of `parallel::discard` may outlive the Node worker that loaded us.
+    napi::bindgen_prelude::retain_current_module_for_unload_safety();
 
     let reply = catch_unwind(AssertUnwindSafe(|| {
         let request = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(request))
-            .map_err(|error| Error::call("invalid-option", without_position(&error.to_string())))?;
+            .map_err(|error| Error::call("invalid-option", as_option(&error.to_string())))?;
         serde_json::to_string(&work(request)?).map_err(|error| Error::call("internal", error.to_string()))
     }));
     let error = match reply {
@@ -42,9 +50,9 @@ fn answer<Q: DeserializeOwned, A: Serialize>(request: &str, work: impl FnOnce(Q)
     json!({ "error": { "code": error.code(), "message": error.to_string(), "issues": issues } }).to_string()
 }
 
-/// The position is one in our own request, which the caller never sees.
-fn without_position(message: &str) -> &str {
-    message.rsplit_once(" at line ").map_or(message, |(cause, _)| cause)
+/// Without the position and the wrapping, which are those of our own request, and which the caller never sees.
+fn as_option(message: &str) -> &str {
+    message.rsplit_once(" at line ").map_or(message, |(cause, _)| cause).trim_start_matches("what.")
 }
 
 /// Runs `work` off the event loop.

@@ -12,6 +12,7 @@ use crate::apply::recover::recover;
 use crate::apply::transaction::{Failure, Transaction};
 use crate::env::Scope;
 use crate::error::{Error, Result};
+use crate::parallel;
 use crate::plan::Blocked;
 use crate::report::{Action, Change, Report, Subject};
 use crate::view::Refusal;
@@ -47,7 +48,7 @@ pub fn run(
         );
         return Err(Error::call("project-is-home", message));
     }
-    let (changes, next_steps) = match attempt(session, operation, &decide) {
+    let (changes, next_steps) = match attempt(session, operation, connector_id, &decide) {
         Ok(plan) => (plan.changes, plan.next_steps),
         Err(Halt::WrongCall(error)) => return Err(error),
         Err(Halt::Refused(Refusal { code, detail })) => {
@@ -65,17 +66,27 @@ pub fn run(
     })
 }
 
-fn attempt(session: &Session, operation: &str, decide: &dyn Fn(&Survey) -> Result<Goal>) -> Result<Plan, Halt> {
+fn attempt(
+    session: &Session,
+    operation: &str,
+    owner: Option<&str>,
+    decide: &dyn Fn(&Survey) -> Result<Goal>,
+) -> Result<Plan, Halt> {
     let _lock = (!session.dry_run).then(|| lock_and_repair(session)).transpose()?;
     let (mut blocked, mut can_link, mut races) = (Blocked::default(), true, 0);
     loop {
         let survey = Survey { can_link, ..Survey::take(&session.env)? };
-        let plan = plan(session, operation, &survey, decide(&survey).map_err(Halt::WrongCall)?, &blocked)?;
+        let goal = match owner.filter(|owner| survey.ledger.connectors.contains_key(*owner)) {
+            Some(owner) => parallel::join(|| decide(&survey), || survey.read_ahead(owner)).0,
+            None => decide(&survey),
+        };
+        let mut plan = plan(session, operation, &survey, goal.map_err(Halt::WrongCall)?, &blocked)?;
         if races < MAX_RACES && !session.dry_run && survey.disk.any_still_changing(plan.half_written()) {
             races += 1;
             continue;
         }
         if session.dry_run || plan.steps.is_empty() {
+            parallel::discard((survey.disk, survey.ledger));
             return Ok(plan);
         }
 
@@ -84,6 +95,7 @@ fn attempt(session: &Session, operation: &str, decide: &dyn Fn(&Survey) -> Resul
         match transaction.run(&survey.location) {
             Ok(()) => {
                 History::of(&session.env, &survey.state).trim(&*session.writer);
+                parallel::discard((survey.disk, survey.ledger, std::mem::take(&mut plan.steps)));
                 return Ok(plan);
             }
             Err(Failure::Changed(_)) if races < MAX_RACES => races += 1,

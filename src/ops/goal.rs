@@ -7,7 +7,11 @@ use std::sync::Arc;
 use super::{Session, Survey};
 use crate::apply::history::{self, History, Summary};
 use crate::claim::NextStep;
-use crate::plan::draft::{Care, PLAIN, PRIVATE, Step};
+use crate::parallel;
+use crate::paths::{self, PathSet};
+use crate::plan::draft::{Care, PRIVATE, Step};
+use crate::plan::ledger::Ledger;
+use crate::plan::undo::Undo;
 use crate::plan::{Blocked, Intent, Planner, Policy};
 use crate::report::Change;
 use crate::view::{Node, Refusal};
@@ -50,7 +54,7 @@ pub(super) fn plan(
     }
     goal.intents.into_iter().for_each(|intent| planner.pursue(intent));
 
-    let mut changes = collapse(std::mem::take(&mut planner.changes), &survey.state);
+    let mut changes = collapse(std::mem::take(&mut planner.outcome.changes), &survey.state);
     let mut steps = Vec::new();
     if let Some(cause) = &blocked.everything {
         if changes.iter().all(|change| change.code != cause.code) {
@@ -65,52 +69,70 @@ pub(super) fn plan(
         )?;
         steps = planner.draft.into_steps();
     }
+    parallel::discard((planner.ledger, planner.outcome));
     let next_steps = next_steps(goal.next_steps, &changes);
     changes.extend(goal.notes);
-    changes.sort_by_key(|change| change.subject.surface);
+    changes.sort_by_cached_key(|change| change.subject.surface);
     Ok(Plan { changes, next_steps, steps, stamp })
 }
 
 /// Adds the ledger and the history entry to the draft, so that they land with the rest or not at all.
-fn record(planner: &mut Planner, survey: &Survey, history: &History, mut summary: Summary) -> Result<(), Refusal> {
+fn record(planner: &mut Planner, survey: &Survey, history: &History, summary: Summary) -> Result<(), Refusal> {
     let Survey { location, ledger: before, .. } = survey;
-    if planner.ledger != *before {
-        if let Some(bytes) = planner.ledger.print(location) {
-            let mode = if location.project.is_some() { PLAIN } else { PRIVATE };
-            planner.draft.put_record(&location.path, Arc::new(bytes), mode, Care::Synced)?;
-        } else {
+    let (ledger, slots) = (&planner.ledger, planner.outcome.undo.as_slice());
+    if ledger == before && slots.is_empty() {
+        return Ok(());
+    }
+    let path = history.path(&summary.id);
+    let (entry, printed) = parallel::join(
+        || history_entry(summary, slots, survey, ledger),
+        || (ledger != before).then(|| ledger.print(location)),
+    );
+    match printed {
+        Some(Some(bytes)) => {
+            planner.draft.put_record(&location.path, Arc::new(bytes), location.mode(), Care::Synced)?
+        }
+        Some(None) => {
             planner.draft.put(&location.path, Node::Absent, Care::Synced)?;
             if let Some(folder) = location.path.parent().filter(|_| location.project.is_some()) {
                 planner.draft.remove_if_empty(folder);
             }
         }
+        None => {}
     }
+    entry?.map_or(Ok(()), |bytes| planner.draft.put_record(&path, Arc::new(bytes), PRIVATE, Care::Generated))
+}
 
-    let ids = before.connectors.keys().chain(planner.ledger.connectors.keys());
-    let changed = ids.filter(|id| before.connectors.get(*id) != planner.ledger.connectors.get(*id));
+/// `None` if there is nothing that a revert could take back.
+fn history_entry(
+    mut summary: Summary,
+    slots: &[Undo],
+    survey: &Survey,
+    after: &Ledger,
+) -> Result<Option<Vec<u8>>, Refusal> {
+    let before = &survey.ledger;
+    let ids = before.connectors.keys().chain(after.connectors.keys());
+    let changed = ids.filter(|id| before.connectors.get(*id) != after.connectors.get(*id));
     let connectors: BTreeMap<_, _> = changed.map(|id| (id.clone(), before.connectors.get(id).cloned())).collect();
-    let slots = std::mem::take(&mut planner.undo);
     if connectors.is_empty() && slots.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
-    let owners: BTreeSet<&str> =
-        slots.iter().map(|undo| &undo.owner).chain(connectors.keys()).map(String::as_str).collect();
+    let mut owners = BTreeSet::from_iter(connectors.keys().map(String::as_str));
+    owners.extend(slots.iter().map(|undo| undo.owner.as_str()));
     summary.connector_id = Vec::from_iter(owners).join(", ");
-    let written = slots.iter().filter(|undo| undo.written && !undo.path.starts_with(&survey.state));
-    summary.paths = written.map(|undo| undo.path.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+    let written = slots.iter().filter(|undo| undo.written && !paths::is_within(&survey.state, &undo.path));
+    summary.paths = PathSet::of(written.map(|undo| &undo.path)).paths().map(Path::to_owned).collect();
 
-    let path = history.path(&summary.id);
-    let bytes = serde_json::to_vec(&history::Entry { version: history::VERSION, summary, connectors, slots }).map_err(
+    serde_json::to_vec(&history::Entry { version: history::VERSION, summary, connectors, slots }).map(Some).map_err(
         |error| Refusal::new("write-failed", format!("This operation cannot be recorded: {error}; rename that path.")),
-    )?;
-    planner.draft.put_record(&path, Arc::new(bytes), PRIVATE, Care::Generated)
+    )
 }
 
 /// Our own files in the state folder, which may be a whole package, make one line for each thing done to them.
 fn collapse(mut changes: Vec<Change>, state: &Path) -> Vec<Change> {
     let mut seen = BTreeSet::new();
     changes.retain(|change| {
-        !change.path.as_ref().is_some_and(|path| path.starts_with(state))
+        !change.path.as_ref().is_some_and(|path| paths::is_within(state, path))
             || seen.insert((change.code, change.subject.clone()))
     });
     changes
@@ -118,7 +140,7 @@ fn collapse(mut changes: Vec<Change>, state: &Path) -> Vec<Change> {
 
 fn next_steps(offered: Vec<NextStep>, changes: &[Change]) -> Vec<String> {
     let written = changes.iter().filter(|change| change.writes());
-    let written: BTreeSet<_> =
+    let written: foldhash::HashSet<_> =
         written.flat_map(|change| change.subject.hosts.iter().map(|host| (host, change.subject.surface))).collect();
     let is_due = |step: &NextStep| {
         written.iter().any(|(host, surface)| {

@@ -40,7 +40,7 @@ pub fn explain(connector: &Connector, session: &Session) -> Vec<Change> {
     let state = env.state_dir();
     let mut planner = Planner::new(env, &state, &Empty, Ledger::default(), &policy);
     planner.pursue(Intent { owner: connector.id.clone(), claims, ..Intent::default() });
-    planner.changes.into_iter().chain(notes).collect()
+    planner.outcome.changes.into_iter().chain(notes).collect()
 }
 
 pub(super) fn goal(connector: &Connector, session: &Session, survey: &Survey) -> Goal {
@@ -59,22 +59,32 @@ pub(super) fn goal(connector: &Connector, session: &Session, survey: &Survey) ->
         let detail = "No host was found or named, so nothing was installed; name some with `targets` (--targets).";
         return only(Change::warn("no-hosts", Subject::default(), detail));
     }
+    let installed = choices(connector, session, &hosts, last.cloned().unwrap_or_default());
+    goal_for(connector, &hosts, installed, session, survey)
+}
 
-    let ids: BTreeSet<String> = hosts.iter().map(|host| host.id.clone()).collect();
-    // The recorded hosts may include some that only a newer release knows.
-    let others = last.map(|last| &last.hosts - &ids).unwrap_or_default();
-    let covers = (!others.is_empty()).then(|| ids.clone());
-    let mut installed = Installed {
+/// What this call chose, and for the rest what the last one did.
+fn choices(connector: &Connector, session: &Session, hosts: &[&Host], last: Installed) -> Installed {
+    Installed {
         version: connector.version.clone(),
-        hosts: &ids | &others,
-        surfaces: match &session.surfaces {
-            Some(surfaces) => Some(surfaces.iter().copied().collect()),
-            None => last.and_then(|last| last.surfaces.clone()),
-        },
-        link: session.link.or(last.map(|last| last.link)).unwrap_or(false),
+        // The recorded hosts may include some that only a newer release knows.
+        hosts: &last.hosts | &host::ids_of(hosts),
+        surfaces: session.surfaces.as_ref().map(|surfaces| surfaces.iter().copied().collect()).or(last.surfaces),
+        link: session.link.unwrap_or(last.link),
         module: orphans::module_to_record(connector, &session.env),
-    };
+    }
+}
 
+fn goal_for(
+    connector: &Connector,
+    hosts: &[&'static Host],
+    mut installed: Installed,
+    session: &Session,
+    survey: &Survey,
+) -> Goal {
+    let ids = host::ids_of(hosts);
+    let others = &installed.hosts - &ids;
+    let covers = (!others.is_empty()).then_some(ids);
     let surfaces: Vec<Surface> =
         installed.surfaces.as_ref().map_or(Surface::ALL.into(), |chosen| chosen.iter().copied().collect());
     let skills = match (installed.link, survey.can_link) {
@@ -87,14 +97,14 @@ pub(super) fn goal(connector: &Connector, session: &Session, survey: &Survey) ->
     let site = &Site::gather(connector, &session.programs, env, view);
     let copied = site.copy.as_ref().map(|copy| copy.relocate(connector));
     let connector = copied.as_ref().unwrap_or(connector);
-    let job = Job { connector, hosts: &hosts, surfaces: &surfaces, skills, env, view, footprint, site };
+    let job = Job { connector, hosts, surfaces: &surfaces, skills, env, view, footprint, site };
     let Rendered { mut claims, notes, next_steps } = render::render(&job);
     if copied.is_some() && claims.iter().any(|claim| Some(&claim.path) == connector.module.as_ref()) {
         installed.module = orphans::module_to_record(connector, env);
     }
     claims.extend(neighbours_entries(&job, &known(&others), &claims));
 
-    let memory_files = super::uninstall::memory_files(&hosts, survey);
+    let memory_files = super::uninstall::memory_files(hosts, survey);
     let intent = Intent { owner: connector.id.clone(), claims, covers, installed: Some(installed), memory_files };
     Goal { intents: vec![intent], notes, next_steps, revert: None }
 }

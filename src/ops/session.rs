@@ -110,7 +110,7 @@ impl Session {
             link: options.link,
             secrets: secrets.unwrap_or_default().into_iter().filter(|(_, value)| !value.is_empty()).collect(),
             programs: system.programs,
-            writer: Arc::new(RealWriter),
+            writer: Arc::new(RealWriter::default()),
         })
     }
 }

@@ -10,7 +10,11 @@ use crate::apply::disk::Disk;
 use crate::env::{Env, Scope};
 use crate::error::{Error, Result};
 use crate::host::{self, Detected, Host};
+use crate::links::Follower;
+use crate::paths::PathSet;
+use crate::plan::confine::Fence;
 use crate::plan::ledger::{Ledger, Location};
+use crate::plan::slot::{Medium, Slot};
 use crate::report::Subject;
 use crate::view::{Footprint, Refusal, View};
 
@@ -54,6 +58,14 @@ impl<'a> Survey<'a> {
         Survey { env, disk, state, location, ledger: Ledger::default(), can_link: true }
     }
 
+    /// Reads the owner's files, which a plan is about to ask for one by one.
+    pub fn read_ahead(&self, owner: &str) {
+        let (fence, mut links) = (Fence::new(self.env, &self.disk), Follower::new(&self.disk));
+        for (path, _) in self.ledger.slots_of(owner).filter(|(_, record)| record.slot == Slot::File) {
+            _ = fence.locate(path, Medium::File, &mut links).and_then(|real| self.disk.node(&real));
+        }
+    }
+
     pub fn status(&self, session: &Session) -> Vec<Installation> {
         let is_asked = |hosts: &BTreeSet<String>| {
             session.targets.as_ref().is_none_or(|targets| targets.iter().any(|host| hosts.contains(&host.id)))
@@ -75,7 +87,7 @@ impl<'a> Survey<'a> {
         let mut created = self.ledger.created();
         if self.env.scope == Scope::Project {
             let location = Location::of(&self.env.at(Scope::User), &self.disk);
-            created.extend(Ledger::load(&location, &self.disk).unwrap_or_default().created());
+            created.add_all(Ledger::load(&location, &self.disk).unwrap_or_default().created().paths());
         }
         host::detect(self.env, &self.disk, &|marker| self.is_only_ours(&self.disk.real_path(marker), &created))
     }
@@ -96,7 +108,7 @@ impl<'a> Survey<'a> {
         Footprint { created: self.ledger.created(), settled: settled.collect() }
     }
 
-    fn is_only_ours(&self, path: &Path, created: &BTreeSet<PathBuf>) -> bool {
+    fn is_only_ours(&self, path: &Path, created: &PathSet) -> bool {
         created.contains(path)
             && (self.disk.link(path).is_some()
                 || self.disk.list(path).iter().all(|name| self.is_only_ours(&path.join(name), created)))

@@ -89,7 +89,7 @@ impl Machine {
 }
 
 fn is_litter(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "tmp") || path.to_string_lossy().contains("journal")
+    path.iter().any(|name| name.to_string_lossy().ends_with(".tmp")) || path.to_string_lossy().contains("journal")
 }
 
 /// Writes for real, but does not wait for the disk.
@@ -99,10 +99,10 @@ impl Writer for Hasty {
     fn perform(&self, op: Op) -> io::Result<()> {
         match op {
             Op::Create { path, bytes, mode, replaces, .. } => {
-                RealWriter.perform(Op::Create { path, bytes, mode, replaces, sync: false })
+                RealWriter::default().perform(Op::Create { path, bytes, mode, replaces, sync: false })
             }
             Op::SyncFolder(_) => Ok(()),
-            op => RealWriter.perform(op),
+            op => RealWriter::default().perform(op),
         }
     }
 }
@@ -203,6 +203,13 @@ fn assert_all_or_nothing(earlier: &[Operation], operation: Operation) {
                 "stopping at {turn} tore {path:?}"
             );
         }
+        let is_seen_as_skill = |path: &PathBuf| {
+            path.ends_with("SKILL.md") && path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("skills"))
+        };
+        for skill in machine.tree("project").into_keys().filter(is_seen_as_skill) {
+            let is_outside_hosts = skill.iter().nth(1).is_some_and(|top| is_litter(Path::new(top)));
+            assert!(!is_litter(&skill) || is_outside_hosts, "stopping at {turn} left {skill:?} for hosts to load");
+        }
         machine.recover();
         assert!([&before, &after].contains(&&machine.tree("project")), "stopping at {turn} left a mixture");
         machine.run(operation);
@@ -267,6 +274,47 @@ fn what_a_host_writes_after_a_stop_survives_and_the_next_run_completes_the_rest(
             "{turn}: {report:#?}"
         );
         assert_has_both_changes(&machine);
+    }
+}
+
+#[test]
+fn a_folder_that_someone_makes_after_a_stop_gets_what_was_staged_for_it() {
+    let (_, after, turns) = undisturbed(&[], install);
+    for turn in 0..turns {
+        let machine = prepared(&[]);
+        install(&machine.session(stopping_at(turn)));
+        let theirs = machine.path("project/.agents/skills/theirs.txt");
+        fs::create_dir_all(theirs.parent().unwrap()).unwrap();
+        fs::write(&theirs, "Theirs.").unwrap();
+        machine.recover();
+        let is_finished = machine.path("project/.agent-connector/ledger.json").exists();
+        assert_eq!(machine.path("project/.agents/skills/s/v1/r.txt").exists(), is_finished, "stopping at {turn}");
+
+        machine.run(install);
+        fs::remove_file(theirs).unwrap();
+        let files = |tree: Tree| Vec::from_iter(tree.into_iter().filter(|(path, _)| !path.ends_with("ledger.json")));
+        assert!(files(machine.tree("project")) == files(after.clone()), "stopping at {turn}");
+    }
+}
+
+fn install_enough_for_threads(session: &Session) -> Report {
+    let skill =
+        |n| json!({ "name": format!("s{n}"), "description": "d", "body": "Do.", "resources": { "a/r.txt": "r" } });
+    let definition = json!({ "id": "acme", "skills": Vec::from_iter((0..40).map(skill)) });
+    ops::install::install(&Connector::from_json(&definition).unwrap(), session).unwrap()
+}
+
+#[test]
+fn staging_on_several_threads_is_all_or_nothing() {
+    let (before, after, turns) = undisturbed(&[], install_enough_for_threads);
+    assert!(turns > 300, "only {turns} operations");
+    for turn in (0..turns - 1).step_by(23) {
+        let machine = prepared(&[]);
+        assert!(!install_enough_for_threads(&machine.session(failing_at(turn))).ok, "failing at {turn}");
+        assert!(machine.tree("project") == before, "failing at {turn}");
+        install_enough_for_threads(&machine.session(stopping_at(turn)));
+        machine.recover();
+        assert!([&before, &after].contains(&&machine.tree("project")), "stopping at {turn} left a mixture");
     }
 }
 

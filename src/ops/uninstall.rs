@@ -1,6 +1,5 @@
 //! Uninstall: no claims. It needs only the connector's id.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::engine::{self, Goal};
@@ -32,8 +31,7 @@ pub(super) fn check_id(id: &str) -> Result<()> {
 
 pub(super) fn intent(id: &str, session: &Session, survey: &Survey) -> Intent {
     let hosts = session.targets.clone().unwrap_or_else(|| host::all().collect());
-    let leaving: Option<BTreeSet<String>> =
-        session.targets.as_ref().map(|hosts| hosts.iter().map(|host| host.id.clone()).collect());
+    let leaving = session.targets.as_deref().map(host::ids_of);
     let last = survey.ledger.connectors.get(id);
     let installed = last
         .zip(leaving.as_ref())

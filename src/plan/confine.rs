@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::ledger::PROJECT_FOLDER;
 use super::slot::Medium;
 use crate::env::{Env, Scope};
-use crate::links;
+use crate::links::Follower;
+use crate::paths;
 use crate::view::{Refusal, View};
 
 /// Where writes may go. At user scope that is anywhere, since dotfiles link anywhere.
@@ -30,10 +31,11 @@ impl Fence {
     }
 
     /// The real path of a slot's file. A link that is itself the slot is not followed.
-    pub fn locate(&self, path: &Path, medium: Medium, view: &dyn View) -> Result<PathBuf, Refusal> {
-        let real = match (medium, path.parent(), path.file_name()) {
-            (Medium::Link, Some(folder), Some(name)) => links::follow(folder, view)?.join(name),
-            _ => links::follow(path, view)?,
+    pub fn locate(&self, path: &Path, medium: Medium, links: &mut Follower) -> Result<PathBuf, Refusal> {
+        let link = (medium == Medium::Link).then(|| path.parent().zip(path.file_name())).flatten();
+        let real = match link {
+            Some((folder, name)) => links.folder(folder)?.join(name),
+            None => links.follow(path)?,
         };
         self.admit(&real).map_err(|refusal| match real == path {
             true => refusal,
@@ -51,17 +53,17 @@ impl Fence {
             );
             Err(Refusal::new("outside-project", detail))
         };
-        let Some(inside) = real.strip_prefix(project).ok().filter(|inside| inside.iter().next().is_some()) else {
-            return refuse("outside the project");
-        };
-        let names: Vec<_> = inside.iter().map(|name| name.to_string_lossy()).collect();
-        if real.starts_with(&self.git_dir) || names.iter().any(|name| may_name_git(name)) {
+        let Some(inside) = paths::inside(project, real) else { return refuse("outside the project") };
+        let mut names = inside.split('/');
+        if paths::is_within(&self.git_dir, real) || names.clone().any(may_name_git) {
             return refuse("in git's own folder");
         }
-        if names[0].eq_ignore_ascii_case(PROJECT_FOLDER) && names.get(1).is_none_or(|name| name != "connectors") {
+        if names.next().is_some_and(|top| top.eq_ignore_ascii_case(PROJECT_FOLDER))
+            && names.next() != Some("connectors")
+        {
             return refuse("in the ledger's folder");
         }
-        if names.iter().any(|name| name.contains(['\\', ':'])) {
+        if memchr::memchr2(b'\\', b':', inside.as_bytes()).is_some() {
             return refuse("at a path that Windows cannot hold");
         }
         Ok(())

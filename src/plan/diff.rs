@@ -7,17 +7,20 @@ use similar::TextDiff;
 
 use super::judge::{Case, Verdict};
 use super::ledger::SlotRecord;
-use super::open_file::Write;
+use super::open_file::{OpenFile, Write};
 use super::slot::{Content, Print, Slot};
 use super::{fields, secrets};
 use crate::claim::Hold;
 use crate::edit::{self, Format};
+use crate::paths;
+use crate::view::Node;
 
 const HIDDEN: &str = "(hidden)";
 /// Past this, lines are matched roughly rather than well.
 const DIFF_TIME: std::time::Duration = std::time::Duration::from_secs(1);
 
-pub fn unified(case: &Case, verdict: &Verdict, format: Option<Format>, root: &Path) -> Option<String> {
+pub fn unified(case: &Case, verdict: &Verdict, file: &OpenFile, root: &Path) -> Option<String> {
+    let format = file.format;
     let merged = matches!(verdict.write, Some(Write::Merge { .. }));
     let before = case.found.content.as_ref().map(|content| match (content.value(), case.record) {
         (Some(entry), Some(record)) if merged => {
@@ -28,8 +31,8 @@ pub fn unified(case: &Case, verdict: &Verdict, format: Option<Format>, root: &Pa
     });
     let after = written(case, verdict, format)?;
 
-    let name = case.path.strip_prefix(root).unwrap_or(case.path).to_string_lossy().replace('\\', "/");
-    let old = if before.is_some() || format.is_some() { format!("a/{name}") } else { "/dev/null".into() };
+    let name = paths::from(root, case.path);
+    let old = if file.before == Node::Absent { "/dev/null".into() } else { format!("a/{name}") };
     let new = if after.is_some() || format.is_some() { format!("b/{name}") } else { "/dev/null".into() };
     let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
     let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&before, &after);

@@ -1,10 +1,13 @@
 //! The disk as it will be: a view with planned writes laid over it, and the steps that lead there.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use foldhash::HashMap;
+
+use crate::paths;
+use crate::view::Bytes;
 use crate::view::{File, Node, Refusal, View};
 
 /// The modes of a new file. The umask narrows these two, and no others.
@@ -33,18 +36,18 @@ pub enum Care {
 
 pub struct Draft<'a> {
     base: &'a dyn View,
-    /// By real path. Those have one spelling, and bytes compare far faster than components.
-    nodes: BTreeMap<OsString, Node>,
+    /// The last step of each path.
+    last: HashMap<OsString, usize>,
+    /// By folder, the steps of its entries, in order.
+    entries: HashMap<OsString, Vec<usize>>,
     /// Links that go. What the disk shows through them is not there any more.
     cut: Vec<PathBuf>,
     steps: Vec<Step>,
-    /// The step that last wrote each file, so that a file is written once.
-    writes: BTreeMap<OsString, usize>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(base: &'a dyn View) -> Draft<'a> {
-        Draft { base, nodes: BTreeMap::new(), cut: Vec::new(), steps: Vec::new(), writes: BTreeMap::new() }
+        Draft { base, last: HashMap::default(), entries: HashMap::default(), cut: Vec::new(), steps: Vec::new() }
     }
 
     /// Puts `after` at `path`, and returns the folders that had to be made for it.
@@ -70,7 +73,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Writes a file of our own records, which is only ever replaced whole.
-    pub fn put_record(&mut self, path: &Path, bytes: Arc<Vec<u8>>, mode: u32, care: Care) -> Result<(), Refusal> {
+    pub fn put_record(&mut self, path: &Path, bytes: Bytes, mode: u32, care: Care) -> Result<(), Refusal> {
         let mode = if let Node::File(old) = self.node(path)? { old.mode } else { mode };
         self.put(path, Node::File(File { bytes, mode }), care).map(drop)
     }
@@ -85,7 +88,7 @@ impl<'a> Draft<'a> {
     /// Backups come first, so that nothing is replaced before its copy is safe.
     pub fn into_steps(self) -> Vec<Step> {
         let mut steps: Vec<Step> = self.steps.into_iter().filter(|step| step.before != step.after).collect();
-        steps.sort_by_key(|step| step.care != Care::Keepsake);
+        steps.sort_by_cached_key(|step| step.care != Care::Keepsake);
         steps
     }
 
@@ -109,26 +112,34 @@ impl<'a> Draft<'a> {
         if matches!(before, Node::Link(_)) {
             self.cut.push(path.to_owned());
         }
-        self.nodes.insert(path.into(), after.clone());
-        let index = self.writes.remove(path.as_os_str()).unwrap_or_else(|| {
-            self.steps.push(Step { path: path.to_owned(), before, after: Node::Absent, care });
-            self.steps.len() - 1
-        });
-        if matches!(after, Node::File(_)) {
-            self.writes.insert(path.into(), index);
+        // A file is written once, however often the plan changes it.
+        match self
+            .last
+            .get(path.as_os_str())
+            .map(|&index| &mut self.steps[index])
+            .filter(|it| matches!(it.after, Node::File(_)))
+        {
+            Some(step) => (step.after, step.care) = (after, step.care.max(care)),
+            None => {
+                self.last.insert(path.into(), self.steps.len());
+                self.entries.entry(path.parent().unwrap_or(path).into()).or_default().push(self.steps.len());
+                self.steps.push(Step { path: path.to_owned(), before, after, care });
+            }
         }
-        let step = &mut self.steps[index];
-        (step.after, step.care) = (after, step.care.max(care));
+    }
+
+    fn planned(&self, path: &Path) -> Option<&Node> {
+        self.last.get(path.as_os_str()).map(|&index| &self.steps[index].after)
     }
 
     fn is_cut_off(&self, path: &Path) -> bool {
-        self.cut.iter().any(|link| path.starts_with(link))
+        self.cut.iter().any(|link| paths::is_within(link, path))
     }
 }
 
 impl View for Draft<'_> {
     fn node(&self, path: &Path) -> Result<Node, Refusal> {
-        match self.nodes.get(path.as_os_str()) {
+        match self.planned(path) {
             Some(node) => Ok(node.clone()),
             None if self.is_cut_off(path) => Ok(Node::Absent),
             None => self.base.node(path),
@@ -136,7 +147,7 @@ impl View for Draft<'_> {
     }
 
     fn link(&self, path: &Path) -> Option<PathBuf> {
-        match self.nodes.get(path.as_os_str()) {
+        match self.planned(path) {
             Some(Node::Link(target)) => Some(target.clone()),
             None if !self.is_cut_off(path) => self.base.link(path),
             _ => None,
@@ -144,7 +155,7 @@ impl View for Draft<'_> {
     }
 
     fn exists(&self, path: &Path) -> bool {
-        match self.nodes.get(path.as_os_str()) {
+        match self.planned(path) {
             Some(node) => *node != Node::Absent,
             None => !self.is_cut_off(path) && self.base.exists(path),
         }
@@ -153,14 +164,9 @@ impl View for Draft<'_> {
     fn list(&self, folder: &Path) -> Vec<String> {
         let on_disk = if self.is_cut_off(folder) { Vec::new() } else { self.base.list(folder) };
         let mut names: BTreeSet<String> = on_disk.into_iter().collect();
-        let inside = folder.join("").into_os_string();
-        let planned = self.nodes.range(inside.clone()..);
-        let planned = planned.take_while(|(path, _)| path.as_encoded_bytes().starts_with(inside.as_encoded_bytes()));
-        for (path, node) in
-            planned.map(|(path, node)| (Path::new(path), node)).filter(|(path, _)| path.parent() == Some(folder))
-        {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            match node {
+        for step in self.entries.get(folder.as_os_str()).into_iter().flatten().map(|&index| &self.steps[index]) {
+            let name = step.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            match step.after {
                 Node::Absent => names.remove(&name),
                 _ => names.insert(name),
             };

@@ -1,8 +1,9 @@
 //! Turns an owner's claims and records into tasks, file by file.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::ledger::SlotRecord;
 use super::open_file::OpenFile;
@@ -12,6 +13,8 @@ use super::undo::Undo;
 use super::{Intent, Planner};
 use crate::claim::Claim;
 use crate::edit::Receipts;
+use crate::links::Follower;
+use crate::paths;
 use crate::report::{Change, Subject, Surface};
 use crate::view::View;
 
@@ -21,36 +24,39 @@ const SHARED_BLOCKS: &str = "_shared/";
 /// Tasks in the order of their files' paths, and within a file in the order that they came in.
 #[derive(Default)]
 pub struct Agenda {
-    pub files: BTreeMap<(PathBuf, Medium), Vec<Task>>,
+    pub files: BTreeMap<(OsString, Medium), Vec<Task>>,
 }
 
 impl Agenda {
     pub fn add(&mut self, path: PathBuf, task: Task) {
-        self.files.entry((path, task.slot.medium())).or_default().push(task);
+        self.tasks(path, task.slot.medium()).push(task);
     }
 
     /// A link that is to take the folder's own place does not count.
     pub fn has_files_in(&self, folder: &Path) -> bool {
-        let mut from_folder = self.files.range((folder.to_owned(), Medium::File)..).map(|((path, _), _)| path);
-        from_folder.find(|path| *path != folder).is_some_and(|path| path.starts_with(folder))
+        let mut from_folder = self.files.range((folder.join("").into_os_string(), Medium::File)..);
+        from_folder.next().is_some_and(|((path, _), _)| paths::is_below(folder, Path::new(path)))
+    }
+
+    fn tasks(&mut self, path: PathBuf, medium: Medium) -> &mut Vec<Task> {
+        self.files.entry((path.into(), medium)).or_insert_with(|| Vec::with_capacity(1))
     }
 
     fn has(&self, path: &Path, slot: &Slot) -> bool {
-        self.files
-            .get(&(path.to_owned(), slot.medium()))
-            .is_some_and(|tasks| tasks.iter().any(|task| task.slot == *slot))
+        self.files.get(&(path.into(), slot.medium())).is_some_and(|tasks| tasks.iter().any(|task| task.slot == *slot))
     }
 }
 
 impl Planner<'_> {
     /// Adds one task for each slot that the claims come to once links are followed.
     pub(super) fn gather_claims(&mut self, intent: &Intent, claims: Vec<Claim>, agenda: &mut Agenda) {
+        let mut links = Follower::new(&self.draft);
         for Claim { path, want, subject, follows } in claims {
             let medium = if want.stops_at_link() { Medium::Link } else { Medium::File };
-            let path = match self.fence.locate(&path, medium, &self.draft) {
+            let path = match self.fence.locate(&path, medium, &mut links) {
                 Ok(real) => real,
                 Err(refusal) => {
-                    self.refuse(&intent.owner, &subject, &path, &refusal);
+                    self.outcome.refuse(&intent.owner, &subject, &path, &refusal);
                     continue;
                 }
             };
@@ -61,9 +67,10 @@ impl Planner<'_> {
             {
                 continue;
             }
-            let tasks = agenda.files.entry((path.clone(), slot.medium())).or_default();
+            let tasks = agenda.tasks(path.clone(), slot.medium());
             let Some(first) = tasks.iter_mut().find(|task| task.slot == slot) else {
-                let follows = follows.map(|lead| self.draft.real_path(&lead)).filter(|lead| *lead != path);
+                let follows = follows.map(|lead| links.follow(&lead).unwrap_or(lead));
+                let follows = follows.filter(|lead| lead.as_os_str() != path);
                 let (owner, covers) = (intent.owner.clone(), intent.covers.clone());
                 tasks.push(Task { owner, slot, format, subject, covers, follows, aim });
                 continue;
@@ -72,36 +79,35 @@ impl Planner<'_> {
                 && first_wanted.absorb(wanted)
             {
                 first.format = first.format.min(format);
-                first.subject.hosts.extend(subject.hosts);
-                first.subject.hosts.sort();
-                first.subject.hosts.dedup();
+                first.subject.add_hosts(subject.hosts);
             } else {
                 let detail = format!(
                     "This host shares {} with {}, which needs other content there and keeps it; give both the same definition.",
                     slot.label(),
                     first.subject.hosts.join(", ")
                 );
-                self.changes.push(Change::warn("conflict", subject, detail).at(path));
+                self.outcome.changes.push(Change::warn("conflict", subject, detail).at(path));
             }
         }
     }
 
     /// Adds a release for each recorded slot that the owner no longer claims.
     pub(super) fn gather_releases(&mut self, intent: &Intent, accept: impl Fn(Medium) -> bool, agenda: &mut Agenda) {
-        let recorded = self.ledger.slots_of(&intent.owner).filter(|(_, record)| accept(record.slot.medium()));
-        let recorded: Vec<_> = recorded
-            .map(|(path, record)| (path.to_owned(), record.slot.clone(), record.subject(&intent.owner)))
-            .collect();
-        for (path, slot, mut subject) in recorded {
-            if let Some(covers) = &intent.covers {
-                subject.hosts.retain(|host| covers.contains(host));
-            }
-            if agenda.has(&path, &slot) || (subject.hosts.is_empty() && intent.covers.is_some()) {
+        let mut links = Follower::new(&self.draft);
+        for (path, record) in self.ledger.slots_of(&intent.owner) {
+            if !accept(record.slot.medium()) || agenda.has(path, &record.slot) {
                 continue;
             }
-            match self.fence.locate(&path, slot.medium(), &self.draft) {
-                Ok(real) => agenda.add(real, release(intent, slot, subject)),
-                Err(refusal) => self.refuse(&intent.owner, &subject, &path, &refusal),
+            let mut subject = record.subject(&intent.owner);
+            if let Some(covers) = &intent.covers {
+                subject.hosts.retain(|host| covers.contains(host));
+                if subject.hosts.is_empty() {
+                    continue;
+                }
+            }
+            match self.fence.locate(path, record.slot.medium(), &mut links) {
+                Ok(real) => agenda.add(real, release(intent, record.slot.clone(), subject)),
+                Err(refusal) => self.outcome.refuse(&intent.owner, &subject, path, &refusal),
             }
         }
     }
@@ -109,8 +115,9 @@ impl Planner<'_> {
     /// Adds a release for each of the owner's blocks that no ledger knows of.
     pub(super) fn gather_unrecorded_blocks(&mut self, intent: &Intent, agenda: &mut Agenda) {
         let mut files: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
+        let mut links = Follower::new(&self.draft);
         for (path, host) in &intent.memory_files {
-            if let Ok(real) = self.fence.locate(path, Medium::Text, &self.draft) {
+            if let Ok(real) = self.fence.locate(path, Medium::Text, &mut links) {
                 files.entry(real).or_default().push(host.clone());
             }
         }
@@ -140,27 +147,29 @@ impl Planner<'_> {
     }
 
     pub(super) fn gather_undo(&mut self, undo: Vec<Undo>, agenda: &mut Agenda) {
+        let mut links = Follower::new(&self.draft);
         for undo in undo {
             let Undo { owner, slot, format, subject, .. } = undo.clone();
-            match self.fence.locate(&undo.path, slot.medium(), &self.draft) {
+            match self.fence.locate(&undo.path, slot.medium(), &mut links) {
                 Ok(real) => {
                     let aim = Aim::Revert(Box::new(undo));
                     agenda.add(real, Task { owner, slot, format, subject, covers: None, follows: None, aim });
                 }
-                Err(refusal) => self.refuse(&owner, &subject, &undo.path, &refusal),
+                Err(refusal) => self.outcome.refuse(&owner, &subject, &undo.path, &refusal),
             }
         }
     }
 
     /// Moves the owner's records to where their files really are, since a folder may have become a link.
     pub(super) fn follow_moved_files(&mut self, owner: &str) {
+        let mut links = Follower::new(&self.draft);
         let moved = |(path, record): (&Path, &SlotRecord)| {
             let medium = record.slot.medium();
-            let real = self.fence.locate(path, medium, &self.draft).ok().filter(|real| real != path)?;
+            let real = self.fence.locate(path, medium, &mut links).ok().filter(|real| real.as_os_str() != path)?;
             Some((path.to_owned(), medium, real))
         };
         for (path, medium, real) in self.ledger.slots_of(owner).filter_map(moved).collect::<Vec<_>>() {
-            let Some(mut record) = self.ledger.files.remove(&path) else { continue };
+            let Some(mut record) = self.ledger.files.remove(&path).map(Arc::unwrap_or_clone) else { continue };
             // To delete the target of a link that the user made would leave that link dangling.
             if self.draft.link(&path).is_some() {
                 if medium == Medium::File {
@@ -168,14 +177,13 @@ impl Planner<'_> {
                 }
                 (record.created, record.receipts) = (false, Receipts::default());
             }
-            match self.ledger.files.entry(real) {
-                Entry::Vacant(entry) => _ = entry.insert(record),
-                Entry::Occupied(mut entry) => {
-                    for slot in record.slots {
-                        if entry.get().get(&slot.slot).is_none() {
-                            entry.get_mut().put(&slot.slot.clone(), Some(slot));
-                        }
-                    }
+            let Some(there) = self.ledger.files.get_mut(&real).map(Arc::make_mut) else {
+                self.ledger.files.insert(real, record.into());
+                continue;
+            };
+            for slot in record.slots {
+                if there.get(&slot.slot).is_none() {
+                    there.put(&slot.slot.clone(), Some(slot));
                 }
             }
         }

@@ -1,25 +1,26 @@
 //! Verdicts on the user's own files, which we write or delete because they asked, and never record.
 
-use super::judge::{Case, Verdict};
+use super::judge::{Case, Deed, Verdict};
 use super::open_file::Write;
 use super::slot::Content;
 use crate::report::Action;
+use crate::view::Bytes;
 
 impl Case<'_> {
-    pub fn hand_over(&self, content: &Content, replaces: Option<&[u8]>) -> Verdict {
+    pub fn hand_over(&self, content: &Content, replaces: Option<&Bytes>) -> Verdict {
         if let Some(owner) = self.record.and_then(|record| record.owners.keys().next()) {
             return self.held_by(owner);
         }
         let write = Write::Put(self.with_mode(content.clone()));
-        let holds = |bytes: &[u8]| matches!(&self.found.content, Some(Content::File(file)) if *file.bytes == bytes);
+        let holds = |bytes: &Bytes| matches!(&self.found.content, Some(Content::File(file)) if file.bytes == *bytes);
         if self.found.content.is_none() {
-            Verdict::write("created", "Adds the file.".into(), write, None)
+            Verdict::write(Deed::Create, "Adds the file.".into(), write, None)
         } else if matches!(content, Content::File(new) if holds(&new.bytes)) {
             Verdict::keep(Action::Skip, "unchanged", "Already has the file as wanted.".into(), None)
         } else if replaces.is_some_and(holds) {
-            Verdict::write("updated", "Updates the file.".into(), write, None)
+            Verdict::write(Deed::Update, "Updates the file.".into(), write, None)
         } else if self.force {
-            Verdict::write("replaced", "Replaces the file, after a backup.".into(), write, None).backed_up(true)
+            Verdict::write(Deed::Replace, "Replaces the file, after a backup.".into(), write, None).backed_up(true)
         } else {
             let detail = "Kept the file, which is already there and differs; use force to replace it after a backup.";
             Verdict::keep(Action::Warn, "conflict", detail.into(), None)
@@ -34,7 +35,7 @@ impl Case<'_> {
                 Verdict::keep(Action::Skip, "missing", "Found it already gone.".into(), None)
             }
             None => {
-                Verdict::write("removed", "Deletes it, after a backup.".into(), Write::Remove, None).backed_up(true)
+                Verdict::write(Deed::Remove, "Deletes it, after a backup.".into(), Write::Remove, None).backed_up(true)
             }
         }
     }

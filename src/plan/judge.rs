@@ -10,9 +10,10 @@ use super::fields;
 use super::ledger::SlotRecord;
 use super::open_file::{Found, Write};
 use super::secrets::{self, Secrets, Templates};
-use super::slot::{Content, Meanings, Print, Slot};
+use super::slot::{Content, Print, Slot};
 use super::task::{Task, Wanted};
 use crate::claim::Hold;
+use crate::edit::meaning::Meanings;
 use crate::env::Scope;
 use crate::report::Action;
 use crate::view::File;
@@ -42,6 +43,23 @@ pub struct Verdict {
     pub record: Option<SlotRecord>,
     /// The write would lose something that is not ours.
     pub backup: bool,
+    /// The write is of earlier content, as it was found and not as the record has it.
+    pub puts_back: bool,
+}
+
+/// What a write means.
+#[derive(Clone, Copy)]
+pub enum Deed {
+    Create,
+    Update,
+    /// What was edited or foreign, by force.
+    Replace,
+    /// Clears away duplicates and stray markers.
+    Repair,
+    Revert,
+    Remove,
+    /// Removes ours, and brings back what it displaced.
+    Restore,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,16 +86,21 @@ impl Standing {
 
 impl Verdict {
     pub fn keep(action: Action, code: &'static str, detail: String, record: Option<SlotRecord>) -> Verdict {
-        Verdict { action, code, detail, write: None, record, backup: false }
+        Verdict { action, code, detail, write: None, record, backup: false, puts_back: false }
     }
 
-    pub fn write(code: &'static str, detail: String, write: Write, record: Option<SlotRecord>) -> Verdict {
-        let action = match code {
-            "created" => Action::Create,
-            "removed" | "restored" => Action::Remove,
-            _ => Action::Update,
+    pub fn write(deed: Deed, detail: String, write: Write, record: Option<SlotRecord>) -> Verdict {
+        let (action, code) = match deed {
+            Deed::Create => (Action::Create, "created"),
+            Deed::Update => (Action::Update, "updated"),
+            Deed::Replace => (Action::Update, "replaced"),
+            Deed::Repair => (Action::Update, "repaired"),
+            Deed::Revert => (Action::Update, "reverted"),
+            Deed::Remove => (Action::Remove, "removed"),
+            Deed::Restore => (Action::Remove, "restored"),
         };
-        Verdict { action, code, detail, write: Some(write), record, backup: false }
+        let puts_back = matches!(deed, Deed::Revert | Deed::Restore);
+        Verdict { action, code, detail, write: Some(write), record, backup: false, puts_back }
     }
 
     pub fn backed_up(self, backup: bool) -> Verdict {
@@ -115,7 +138,7 @@ impl Case<'_> {
             standing => standing,
         };
         let Some(found) = self.found.content.as_ref().filter(|_| standing != Standing::Nothing) else {
-            return Verdict::write("created", format!("Adds {label}."), Write::Put(content), Some(record))
+            return Verdict::write(Deed::Create, format!("Adds {label}."), Write::Put(content), Some(record))
                 .backed_up(self.found.surplus > 0);
         };
         let is_wanted = record.print.matches(self.path, found);
@@ -128,7 +151,7 @@ impl Case<'_> {
             ),
             Standing::Foreign if self.force => {
                 let detail = format!("Replaces {label}, which was not ours and comes back on uninstall.");
-                Verdict::write("replaced", detail, Write::Displace(self.with_mode(content)), Some(record))
+                Verdict::write(Deed::Replace, detail, Write::Displace(self.with_mode(content)), Some(record))
                     .backed_up(true)
             }
             Standing::Foreign => {
@@ -139,7 +162,7 @@ impl Case<'_> {
             }
             Standing::Edited if !is_wanted && self.force => {
                 let detail = format!("Replaces {label}, which was edited, after a backup.");
-                Verdict::write("replaced", detail, self.update(content), Some(record)).backed_up(true)
+                Verdict::write(Deed::Replace, detail, self.update(content), Some(record)).backed_up(true)
             }
             Standing::Edited if !is_wanted => {
                 let detail = format!(
@@ -149,12 +172,12 @@ impl Case<'_> {
                 Verdict::keep(Action::Warn, "edited", detail, last)
             }
             _ if !is_wanted || self.is_outdated(standing, found, &record.print) => {
-                Verdict::write("updated", format!("Updates {label}."), self.update(content), Some(record))
+                Verdict::write(Deed::Update, format!("Updates {label}."), self.update(content), Some(record))
                     .backed_up(self.found.surplus > 0)
             }
             _ if self.found.surplus > 0 => {
                 let detail = format!("Clears away duplicates or stray markers of {label}, after a backup.");
-                Verdict::write("repaired", detail, self.update(content), Some(record)).backed_up(true)
+                Verdict::write(Deed::Repair, detail, self.update(content), Some(record)).backed_up(true)
             }
             _ => Verdict::keep(Action::Skip, "unchanged", format!("Already has {label} as wanted."), Some(record)),
         }
@@ -195,20 +218,20 @@ impl Case<'_> {
             (Some(original), _) => {
                 let detail = format!("Removes {label}, and puts back what it replaced.");
                 // Comments written into our value would go with it.
-                Verdict::write("restored", detail, Write::Put(original.clone()), None)
+                Verdict::write(Deed::Restore, detail, Write::Put(original.clone()), None)
                     .backed_up(original.value().is_some())
             }
             (None, Some(_)) => {
                 let detail = format!(
                     "Removes {label}; what it replaced is not on this machine, so restore that from version control."
                 );
-                Verdict::write("removed", detail, Write::Remove, None)
+                Verdict::write(Deed::Remove, detail, Write::Remove, None)
             }
             (None, None) if loses_text => {
                 let detail = format!("Removes {label}; what was added to it is in the backup.");
-                Verdict::write("removed", detail, Write::Remove, None)
+                Verdict::write(Deed::Remove, detail, Write::Remove, None)
             }
-            (None, None) => Verdict::write("removed", format!("Removes {label}."), Write::Remove, None),
+            (None, None) => Verdict::write(Deed::Remove, format!("Removes {label}."), Write::Remove, None),
         };
         verdict.backed_up(loses_text)
     }

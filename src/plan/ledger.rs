@@ -2,15 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::draft::{PLAIN, PRIVATE};
 use super::ledger_layout::LinePerSlot;
 use super::secrets::Templates;
 use super::slot::{Print, Slot};
 use crate::claim::Hold;
 use crate::edit::{Format, Receipts};
 use crate::env::{Env, Scope};
+use crate::host;
+use crate::paths::{self, PathMap, PathSet};
 use crate::report::{Subject, Surface};
 use crate::view::{Node, Refusal, View};
 
@@ -19,13 +23,25 @@ pub const PROJECT_FOLDER: &str = ".agent-connector";
 const FILE_NAME: &str = "ledger.json";
 
 /// Paths are absolute in memory. On disk, a project's are relative to it, with forward slashes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
     pub connectors: BTreeMap<String, Installed>,
-    pub files: BTreeMap<PathBuf, FileRecord>,
+    /// Shared, since a plan starts from a copy of the ledger and leaves most of it as it is.
+    pub files: PathMap<Arc<FileRecord>>,
     /// Those that we made. They go once they are empty.
-    pub folders: BTreeSet<PathBuf>,
+    pub folders: PathSet,
+}
+
+/// A ledger as it is on disk.
+#[derive(Serialize, Deserialize)]
+struct Stored<Record> {
+    version: u32,
+    #[serde(default)]
+    connectors: BTreeMap<String, Installed>,
+    #[serde(default = "BTreeMap::new")]
+    files: BTreeMap<String, Record>,
+    #[serde(default)]
+    folders: BTreeSet<String>,
 }
 
 /// The choices that later runs remember.
@@ -44,7 +60,7 @@ pub struct Installed {
     pub module: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FileRecord {
     /// We made the file, so it goes once it is empty.
@@ -61,7 +77,7 @@ pub struct FileRecord {
 /// Connector → the hosts that it wants the slot for.
 pub type Owners = BTreeMap<String, BTreeSet<String>>;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SlotRecord {
     pub slot: Slot,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -104,6 +120,8 @@ impl FileRecord {
         match (self.position(slot), record) {
             (Ok(index), Some(record)) => self.slots[index] = record,
             (Ok(index), None) => _ = self.slots.remove(index),
+            // Most files have one slot, and a vector would make room for four.
+            (Err(_), Some(record)) if self.slots.is_empty() => self.slots = vec![record],
             (Err(index), Some(record)) => self.slots.insert(index, record),
             (Err(_), None) => {}
         }
@@ -131,30 +149,31 @@ impl Location {
         }
     }
 
+    /// Of a new ledger file.
+    pub fn mode(&self) -> u32 {
+        if self.project.is_some() { PLAIN } else { PRIVATE }
+    }
+
     fn refusal(&self, code: &'static str, problem: impl std::fmt::Display) -> Refusal {
         Refusal::new(code, format!("{} {problem}.", self.path.display()))
     }
 
-    fn absolute(&self, stored: &Path) -> Result<PathBuf, Refusal> {
-        let text = stored.to_string_lossy();
-        let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':', '\0']);
+    fn absolute(&self, stored: &str) -> Result<PathBuf, Refusal> {
+        let is_plain = |part: &str| !matches!(part, "" | "." | "..");
+        let is_portable = memchr::memchr3(b'\\', b':', 0, stored.as_bytes()).is_none();
         match &self.project {
-            None if stored.is_absolute() => Ok(stored.to_owned()),
-            Some(project) if text.split('/').all(is_plain) => {
-                Ok(text.split('/').fold(project.clone(), |path, part| path.join(part)))
-            }
+            None if Path::new(stored).is_absolute() => Ok(Path::new(stored).components().collect()),
+            Some(project) if is_portable && stored.split('/').all(is_plain) => Ok(host::join(project, stored)),
             _ => Err(self.refusal(
                 "outside-project",
-                format!("names {text:?}, which is not a plain path inside its scope; take that entry out"),
+                format!("names {stored:?}, which is not a plain path inside its scope; take that entry out"),
             )),
         }
     }
 
     fn stored(&self, path: &Path) -> String {
-        match self.project.as_ref().and_then(|project| path.strip_prefix(project).ok()) {
-            Some(inside) => inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"),
-            None => path.to_string_lossy().into_owned(),
-        }
+        let inside = self.project.as_ref().and_then(|project| paths::inside(project, path));
+        inside.unwrap_or_else(|| path.to_string_lossy().into_owned())
     }
 }
 
@@ -196,42 +215,41 @@ impl Ledger {
                 format!("cannot be read ({error}); restore it from version control or a backup"),
             ),
         };
-        let Header { version } = serde_json::from_slice(bytes).map_err(unreadable)?;
+        let stored = serde_json::from_slice::<Stored<FileRecord>>(bytes);
+        // A newer format may not parse as this one.
+        let version = match &stored {
+            Ok(stored) => stored.version,
+            Err(_) => serde_json::from_slice::<Header>(bytes).map_err(unreadable)?.version,
+        };
         if version > VERSION {
             let problem = format!(
                 "has format version {version}, which is newer than this release reads ({VERSION}); upgrade @agent-connector/core"
             );
             return Err(location.refusal("ledger-newer", problem));
         }
-        let stored: Ledger = serde_json::from_slice(bytes).map_err(unreadable)?;
-        let mut ledger = Ledger { connectors: stored.connectors, ..Ledger::default() };
-        for (path, mut record) in stored.files {
+        let Stored { connectors, files, folders, .. } = stored.map_err(unreadable)?;
+        let file = |(path, mut record): (String, FileRecord)| {
             record.slots.sort_by(|a, b| a.slot.cmp(&b.slot));
             record.slots.dedup_by(|a, b| a.slot == b.slot);
-            ledger.files.insert(location.absolute(&path)?, record);
-        }
-        ledger.folders = stored.folders.iter().map(|folder| location.absolute(folder)).collect::<Result<_, _>>()?;
-        Ok(ledger)
+            Ok((location.absolute(&path)?, Arc::new(record)))
+        };
+        Ok(Ledger {
+            connectors,
+            files: files.into_iter().map(file).collect::<Result<_, _>>()?,
+            folders: folders.iter().map(|folder| Ok((location.absolute(folder)?, ()))).collect::<Result<_, _>>()?,
+        })
     }
 
     /// `None` when there is nothing to record: the ledger goes with the last connector.
     pub fn print(&self, location: &Location) -> Option<Vec<u8>> {
-        #[derive(Serialize)]
-        struct Stored<'a> {
-            version: u32,
-            connectors: &'a BTreeMap<String, Installed>,
-            files: BTreeMap<String, &'a FileRecord>,
-            folders: BTreeSet<String>,
-        }
-
         if self.connectors.is_empty() && self.files.is_empty() {
             return None;
         }
         let stored = Stored {
             version: VERSION,
-            connectors: &self.connectors,
+            connectors: self.connectors.clone(),
             files: self.files.iter().map(|(path, record)| (location.stored(path), record)).collect(),
-            folders: self.folders.iter().map(|folder| location.stored(folder)).collect(),
+            folders: self.folders.paths().map(|folder| location.stored(folder)).collect(),
         };
         let mut bytes = Vec::new();
         let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, LinePerSlot::default());
@@ -243,17 +261,18 @@ impl Ledger {
     pub fn slots_of<'a>(&'a self, owner: &'a str) -> impl Iterator<Item = (&'a Path, &'a SlotRecord)> {
         self.files
             .iter()
-            .flat_map(|(path, file)| file.slots.iter().map(move |record| (path.as_path(), record)))
+            .flat_map(|(path, file)| file.slots.iter().map(move |record| (path, record)))
             .filter(move |(_, record)| record.owners.contains_key(owner))
     }
 
     /// Files, links and folders that we brought into being.
-    pub fn created(&self) -> BTreeSet<PathBuf> {
+    pub fn created(&self) -> PathSet {
         let files = self.files.iter().filter(|(_, file)| file.created).map(|(path, _)| path);
-        files.chain(&self.folders).cloned().collect()
+        PathSet::of(files.chain(self.folders.paths()))
     }
 
-    pub fn has_files_in(&self, folder: &Path) -> bool {
-        self.files.range(folder.to_owned()..).next().is_some_and(|(path, _)| path.starts_with(folder))
+    /// The first file at or below `path`.
+    pub fn first_within<'a>(&'a self, path: &'a Path) -> Option<&'a FileRecord> {
+        self.files.get(path).or_else(|| self.files.below(path).next().map(|(_, file)| file)).map(|file| &**file)
     }
 }

@@ -21,20 +21,27 @@ impl LinePerSlot {
 
     fn member<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
         self.has_member = true;
-        let comma = if first { "" } else { "," };
         match self.depth {
-            depth @ ..=LEVELS_SPREAD => write!(out, "{comma}\n{}", "  ".repeat(depth)),
+            depth @ ..=LEVELS_SPREAD => {
+                out.write_all(if first { b"" } else { b"," })?;
+                new_line(out, depth)
+            }
             _ => out.write_all(if first { b"" } else { b", " }),
         }
     }
 
     fn close<W: ?Sized + Write>(&mut self, out: &mut W, bracket: &[u8]) -> io::Result<()> {
         if self.has_member && self.depth <= LEVELS_SPREAD {
-            write!(out, "\n{}", "  ".repeat(self.depth - 1))?;
+            new_line(out, self.depth - 1)?;
         }
         (self.depth, self.has_member) = (self.depth - 1, true);
         out.write_all(bracket)
     }
+}
+
+fn new_line<W: ?Sized + Write>(out: &mut W, depth: usize) -> io::Result<()> {
+    const DEEPEST: &[u8; 1 + 2 * LEVELS_SPREAD] = b"\n        ";
+    out.write_all(&DEEPEST[..=2 * depth])
 }
 
 impl Formatter for LinePerSlot {

@@ -6,6 +6,7 @@
 pub mod confine;
 mod diff;
 pub mod draft;
+pub mod entries;
 pub mod fields;
 mod file;
 mod gather;
@@ -21,7 +22,9 @@ mod task;
 pub mod undo;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use self::confine::Fence;
 use self::draft::Draft;
@@ -29,11 +32,14 @@ use self::gather::Agenda;
 use self::keepsakes::Keepsakes;
 use self::ledger::{Installed, Ledger};
 use self::secrets::Secrets;
-use self::slot::{Meanings, Medium};
+use self::slot::Medium;
 use self::task::{Aim, Task};
 use self::undo::Undo;
-use crate::claim::Claim;
+use crate::claim::{Claim, Want};
+use crate::edit::meaning::Meanings;
 use crate::env::Env;
+use crate::parallel;
+use crate::paths::PathSet;
 use crate::report::{Action, Change, Subject, Surface};
 use crate::view::{Node, Refusal, View};
 
@@ -76,17 +82,30 @@ pub struct Planner<'a> {
     disk: &'a dyn View,
     policy: &'a Policy<'a>,
     fence: Fence,
-    meanings: Meanings,
+    meanings: Arc<Meanings>,
     /// Paths that the ledger has stopped naming. Our folders above them may be empty now.
-    vacated: BTreeSet<PathBuf>,
+    vacated: PathSet,
     /// Files that now hold what was handed over.
-    handed_over: BTreeSet<PathBuf>,
-    /// Owner → the hosts for which a file was refused.
-    refused: BTreeMap<String, BTreeSet<String>>,
+    handed_over: PathSet,
     pub draft: Draft<'a>,
     pub ledger: Ledger,
+    pub outcome: Outcome,
+}
+
+/// What the report and history are to say.
+#[derive(Default)]
+pub struct Outcome {
     pub changes: Vec<Change>,
     pub undo: Vec<Undo>,
+    /// Owner → the hosts for which a file was refused.
+    refused: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Outcome {
+    fn refuse(&mut self, owner: &str, subject: &Subject, path: &Path, refusal: &Refusal) {
+        self.refused.entry(owner.to_owned()).or_default().extend(subject.hosts.iter().cloned());
+        self.changes.push(Change::new(Action::Error, refusal.code, subject.clone(), &refusal.detail).at(path));
+    }
 }
 
 impl<'a> Planner<'a> {
@@ -103,21 +122,36 @@ impl<'a> Planner<'a> {
             disk,
             policy,
             fence: Fence::new(env, disk),
-            meanings: Meanings::default(),
-            vacated: BTreeSet::new(),
-            handed_over: BTreeSet::new(),
-            refused: BTreeMap::new(),
+            meanings: Arc::default(),
+            vacated: PathSet::default(),
+            handed_over: PathSet::default(),
             draft: Draft::new(disk),
             ledger,
-            changes: Vec::new(),
-            undo: Vec::new(),
+            outcome: Outcome::default(),
         }
     }
 
-    pub fn pursue(&mut self, mut intent: Intent) {
+    /// Each new file has to be parsed for its meaning, which a second thread does ahead of the plan.
+    pub fn pursue(&mut self, intent: Intent) {
+        let new_file = |claim: &Claim| match &claim.want {
+            Want::File { bytes, .. } if !self.ledger.files.contains(&claim.path) => {
+                Some((claim.path.clone(), bytes.clone()))
+            }
+            _ => None,
+        };
+        let new_files: Vec<_> = intent.claims.iter().filter_map(new_file).collect();
+        if new_files.is_empty() {
+            return self.plan_intent(intent);
+        }
+        let meanings = self.meanings.clone();
+        let parse_ahead = move || new_files.iter().for_each(|(path, bytes)| drop(meanings.of_file(path, bytes)));
+        parallel::join(|| self.plan_intent(intent), parse_ahead);
+    }
+
+    fn plan_intent(&mut self, mut intent: Intent) {
         self.follow_moved_files(&intent.owner);
-        let (links, others): (Vec<Claim>, Vec<Claim>) =
-            std::mem::take(&mut intent.claims).into_iter().partition(|claim| claim.want.stops_at_link());
+        let mut others = std::mem::take(&mut intent.claims);
+        let links = others.extract_if(.., |claim| claim.want.stops_at_link()).collect();
 
         // A link that goes must go first, or the files that take its place would be written through it.
         let mut agenda = Agenda::default();
@@ -155,11 +189,10 @@ impl<'a> Planner<'a> {
     /// Memory leaves first and arrives last, since it tells the model to use the rest.
     fn plan_agenda(&mut self, mut agenda: Agenda, is_leaving: impl Fn(&[Task]) -> bool) {
         let is_memory = |tasks: &[Task]| tasks.iter().all(|task| task.subject.surface == Some(Surface::Memory));
-        let follows = |tasks: &[Task]| tasks.iter().any(|task| task.follows.is_some());
         self.plan_files(&mut agenda, |_, tasks| is_leaving(tasks) && is_memory(tasks));
         self.plan_files(&mut agenda, |_, tasks| is_leaving(tasks));
         self.remove_empty_folders(&agenda);
-        self.plan_files(&mut agenda, |medium, tasks| medium != Medium::Link && !is_memory(tasks) && !follows(tasks));
+        self.plan_files(&mut agenda, |medium, tasks| medium != Medium::Link && !is_memory(tasks));
         self.plan_files(&mut agenda, |_, tasks| !is_memory(tasks));
         self.plan_files(&mut agenda, |_, _| true);
         self.remove_empty_folders(&agenda);
@@ -167,11 +200,24 @@ impl<'a> Planner<'a> {
 
     /// Plans the files that `is_due` accepts, and takes them off the agenda.
     fn plan_files(&mut self, agenda: &mut Agenda, is_due: impl Fn(Medium, &[Task]) -> bool) {
-        for ((path, medium), mut tasks) in agenda.files.extract_if(.., |(_, medium), tasks| is_due(*medium, tasks)) {
-            tasks.retain(|task| task.follows.as_ref().is_none_or(|lead| self.holds(&task.owner, lead)));
-            if !tasks.is_empty() {
-                self.plan_file(&path, medium, tasks);
+        let mut due: BTreeMap<_, _> =
+            agenda.files.extract_if(.., |(_, medium), tasks| is_due(*medium, tasks)).collect();
+        while let Some((file, tasks)) = due.pop_first() {
+            // A lead goes right before what follows it, so that a new folder is filled in one stretch.
+            for lead in tasks.iter().filter_map(|task| task.follows.as_ref()) {
+                if let Some((lead, tasks)) = due.remove_entry(&(lead.into(), Medium::File)) {
+                    self.plan_following(lead, tasks);
+                }
             }
+            self.plan_following(file, tasks);
+        }
+    }
+
+    /// Leaves out the tasks whose lead is not ours.
+    fn plan_following(&mut self, (path, medium): (OsString, Medium), mut tasks: Vec<Task>) {
+        tasks.retain(|task| task.follows.as_ref().is_none_or(|lead| self.holds(&task.owner, lead)));
+        if !tasks.is_empty() {
+            self.plan_file(Path::new(&path), medium, tasks);
         }
     }
 
@@ -182,22 +228,20 @@ impl<'a> Planner<'a> {
     }
 
     /// An owner of `path`, or of anything below it.
-    fn holder(&self, path: &Path) -> Option<&str> {
-        let (_, file) = self.ledger.files.range(path.to_owned()..).next().filter(|(held, _)| held.starts_with(path))?;
-        file.slots.first()?.owners.keys().next().map(String::as_str)
+    fn holder<'s>(&'s self, path: &'s Path) -> Option<&'s str> {
+        self.ledger.first_within(path)?.slots.first()?.owners.keys().next().map(String::as_str)
     }
 
     /// Removes the folders that we made, are empty now, and are not about to be filled again.
     fn remove_empty_folders(&mut self, pending: &Agenda) {
-        let above = self.vacated.iter().flat_map(|path| path.ancestors().skip(1));
-        let ours = above.filter(|folder| self.ledger.folders.contains(*folder));
-        for folder in ours.map(Path::to_owned).collect::<BTreeSet<_>>().into_iter().rev() {
-            if self.ledger.has_files_in(&folder) || pending.has_files_in(&folder) {
+        let above = self.vacated.paths().flat_map(|path| path.ancestors().skip(1));
+        for folder in PathSet::of(above.filter(|folder| self.ledger.folders.contains(folder))).paths().rev() {
+            if self.ledger.first_within(folder).is_some() || pending.has_files_in(folder) {
                 continue;
             }
-            self.ledger.folders.remove(&folder);
-            if self.fence.admit(&folder).is_ok() && self.obstacle(&folder, &Node::Folder).is_none() {
-                self.draft.remove_if_empty(&folder);
+            self.ledger.folders.remove(folder);
+            if self.fence.admit(folder).is_ok() && self.obstacle(folder, &Node::Folder).is_none() {
+                self.draft.remove_if_empty(folder);
             }
         }
     }
@@ -205,7 +249,7 @@ impl<'a> Planner<'a> {
     /// A host whose file was refused stays on record, so that the next run tries it again.
     fn remember(&mut self, owner: String, mut installed: Option<Installed>) {
         let last = self.ledger.connectors.remove(&owner);
-        match (last, self.refused.get(&owner)) {
+        match (last, self.outcome.refused.get(&owner)) {
             (Some(last), Some(refused)) => {
                 let retried: Vec<String> = last.hosts.intersection(refused).cloned().collect();
                 installed.get_or_insert(Installed { hosts: BTreeSet::new(), ..last }).hosts.extend(retried);
@@ -215,11 +259,6 @@ impl<'a> Planner<'a> {
             _ => {}
         }
         self.ledger.connectors.extend(installed.map(|installed| (owner, installed)));
-    }
-
-    fn refuse(&mut self, owner: &str, subject: &Subject, path: &Path, refusal: &Refusal) {
-        self.refused.entry(owner.to_owned()).or_default().extend(subject.hosts.iter().cloned());
-        self.changes.push(Change::new(Action::Error, refusal.code, subject.clone(), &refusal.detail).at(path));
     }
 
     fn keepsakes(&self) -> Keepsakes<'a> {

@@ -1,5 +1,6 @@
 //! One file, opened so that its slots can be read and written alike, whatever kind they are.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,10 +8,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::draft::{PLAIN, PRIVATE};
-use super::fields;
+use super::entries::Entries;
 use super::ledger::FileRecord;
 use super::slot::{Content, Medium, Slot};
-use crate::edit::{self, Document, EditError, Format, Receipts, Step, block, meaning};
+use crate::edit::block::{self, Scan};
+use crate::edit::{self, Document, EditError, Format, Receipts};
 use crate::view::{File, Node, Refusal, View};
 
 pub struct OpenFile {
@@ -22,8 +24,9 @@ pub struct OpenFile {
 
 enum Body {
     Whole(Option<Content>),
-    Document(Box<Document>),
-    Text(String),
+    Document(Box<Entries>),
+    /// With its blocks, once they are asked for.
+    Text(String, OnceCell<Result<Scan, EditError>>),
 }
 
 #[derive(Default)]
@@ -47,6 +50,21 @@ pub enum Write {
     Remove,
 }
 
+impl Write {
+    /// What takes the slot's place as a whole.
+    pub fn content(&self) -> Option<&Content> {
+        match self {
+            Write::Put(content) | Write::Displace(content) => Some(content),
+            Write::Merge { .. } | Write::Remove => None,
+        }
+    }
+
+    /// What a slot of a document is to hold.
+    pub fn value(&self) -> Option<&Value> {
+        if let Write::Merge { entry, .. } = self { Some(entry) } else { self.content()?.value() }
+    }
+}
+
 /// What a file holds once its slots are written.
 pub enum Closed {
     Whole(Option<Content>),
@@ -68,13 +86,13 @@ impl OpenFile {
         }
         let format = format.or(record.and_then(|record| record.format));
         let body = match medium {
-            Medium::File | Medium::Link => Body::Whole(whole(path, view)?),
-            Medium::Text => Body::Text(text(path, &before)?),
+            Medium::File | Medium::Link => Body::Whole(whole(path, before.clone(), view)?),
+            Medium::Text => Body::Text(text(path, &before)?, OnceCell::new()),
             Medium::Document => {
                 let receipts = record.filter(|_| before != Node::Absent).map(|record| record.receipts.clone());
                 let parsed =
                     Document::parse(format.unwrap_or(Format::Json), text(path, &before)?, receipts.unwrap_or_default());
-                Body::Document(Box::new(parsed.map_err(|error| refusal(path, error))?))
+                Body::Document(Box::new(Entries::new(parsed.map_err(|error| refusal(path, error))?)))
             }
         };
         Ok(OpenFile { path: path.to_owned(), before, format, body })
@@ -83,31 +101,30 @@ impl OpenFile {
     pub fn find(&self, slot: &Slot) -> Result<Found, Refusal> {
         let found = match (&self.body, slot) {
             (Body::Whole(content), _) => Ok(Found { content: content.clone(), ..Found::default() }),
-            (Body::Text(text), Slot::Block { id }) => find_block(text, id),
-            (Body::Document(document), _) => places(document, slot).and_then(|places| {
-                let excerpt = places.first().map(|place| document.excerpt(place)).transpose()?.flatten();
-                Ok(Found {
-                    content: excerpt.map(Content::Excerpt),
-                    surplus: places.len().saturating_sub(1),
-                    sealed: false,
-                })
-            }),
-            (Body::Text(_), _) => Ok(Found::default()),
+            (Body::Text(..), Slot::Block { id }) => {
+                return Ok(self.scan()?.map(|it| find_block(it, id)).unwrap_or_default());
+            }
+            (Body::Document(entries), _) => entries.find(slot),
+            (Body::Text(..), _) => Ok(Found::default()),
         };
         found.map_err(|error| refusal(&self.path, error))
     }
 
     /// The ids of the blocks and stray markers in a text file.
     pub fn block_ids(&self) -> Result<BTreeSet<String>, Refusal> {
-        let Body::Text(text) = &self.body else { return Ok(BTreeSet::new()) };
-        let scan = block::scan(text).map_err(|error| refusal(&self.path, error))?;
-        Ok(scan.blocks.into_iter().map(|block| block.id).chain(scan.strays).collect())
+        let ids = |scan: &Scan| scan.blocks.iter().map(|block| &block.id).chain(&scan.strays).cloned().collect();
+        Ok(self.scan()?.map(ids).unwrap_or_default())
+    }
+
+    fn scan(&self) -> Result<Option<&Scan>, Refusal> {
+        let Body::Text(text, scan) = &self.body else { return Ok(None) };
+        scan.get_or_init(|| block::scan(text)).as_ref().map(Some).map_err(|error| refusal(&self.path, error.clone()))
     }
 
     /// Whether a document holds anything but these top-level members.
     pub fn holds_more_than(&self, keys: &BTreeSet<&str>) -> bool {
-        let Body::Document(document) = &self.body else { return false };
-        let root = edit::read(self.format.unwrap_or(Format::Json), document.text());
+        let Body::Document(entries) = &self.body else { return false };
+        let root = edit::read(self.format.unwrap_or(Format::Json), entries.document.text());
         !matches!(root, Ok(Value::Object(members)) if members.keys().all(|key| keys.contains(key.as_str())))
     }
 
@@ -116,23 +133,19 @@ impl OpenFile {
         !matches!(&self.before, Node::File(file) if file.mode & 0o077 != 0)
     }
 
-    pub fn write(&mut self, slot: &Slot, write: &Write) -> Result<(), Refusal> {
-        let content = match write {
-            Write::Put(content) | Write::Displace(content) => Some(content),
-            Write::Merge { .. } | Write::Remove => None,
-        };
-        let done = match (&mut self.body, slot) {
-            (Body::Whole(whole), _) => {
-                *whole = content.cloned();
+    /// The slots are distinct, and [beside](Slot::is_beside) each other.
+    pub fn write(&mut self, edits: &[(&Slot, Write)]) -> Result<(), Refusal> {
+        let Some((_, last)) = edits.last() else { return Ok(()) };
+        let done = match &mut self.body {
+            Body::Whole(whole) => {
+                *whole = last.content().cloned();
                 Ok(())
             }
-            (Body::Text(text), Slot::Block { id }) => match content {
-                Some(Content::Block(source)) => block::put(text, id, source),
-                _ => block::remove(text, id),
+            Body::Text(text, scan) => {
+                scan.take();
+                write_blocks(text, edits)
             }
-            .map(|edited| *text = edited),
-            (Body::Document(document), _) => write_value(document, slot, write),
-            (Body::Text(_), _) => Ok(()),
+            Body::Document(entries) => entries.write(edits),
         };
         done.map_err(|error| refusal(&self.path, error))
     }
@@ -140,9 +153,9 @@ impl OpenFile {
     pub fn close(self) -> Closed {
         match self.body {
             Body::Whole(content) => Closed::Whole(content),
-            Body::Text(text) => Closed::Text(text, Receipts::default()),
-            Body::Document(document) => {
-                let (text, receipts) = document.into_parts();
+            Body::Text(text, _) => Closed::Text(text, Receipts::default()),
+            Body::Document(entries) => {
+                let (text, receipts) = entries.document.into_parts();
                 Closed::Text(text, receipts)
             }
         }
@@ -157,11 +170,6 @@ pub fn text_node(text: String, before: &Node, private: bool) -> Node {
         _ => PLAIN,
     };
     Node::File(File { bytes: Arc::new(text.into_bytes()), mode })
-}
-
-/// What tells an array's element from its neighbours.
-pub fn item_id(item: &Value, identity: &str) -> Option<String> {
-    item.pointer(identity).map(meaning::of_value)
 }
 
 fn refusal(path: &Path, error: EditError) -> Refusal {
@@ -188,99 +196,46 @@ fn text(path: &Path, node: &Node) -> Result<String, Refusal> {
     String::from_utf8(file.bytes.to_vec()).map_err(|error| not_utf8(error.utf8_error().valid_up_to()))
 }
 
-fn whole(path: &Path, view: &dyn View) -> Result<Option<Content>, Refusal> {
-    Ok(match view.node(path)? {
+fn whole(path: &Path, node: Node, view: &dyn View) -> Result<Option<Content>, Refusal> {
+    Ok(match node {
         Node::Absent => None,
         Node::File(file) => Some(Content::File(file)),
         Node::Link(target) => Some(Content::Link(target)),
         Node::Folder => {
             let mut entries = BTreeMap::new();
             for name in view.list(path) {
-                entries.extend(whole(&path.join(&name), view)?.map(|entry| (name, entry)));
+                let inner = path.join(&name);
+                entries.extend(whole(&inner, view.node(&inner)?, view)?.map(|entry| (name, entry)));
             }
             Some(Content::Folder(entries))
         }
     })
 }
 
-fn find_block(text: &str, id: &str) -> Result<Found, EditError> {
-    let scan = block::scan(text)?;
-    let mut pairs = scan.blocks.into_iter().filter(|block| block.id == id);
+fn find_block(scan: &Scan, id: &str) -> Found {
+    let mut pairs = scan.blocks.iter().filter(|block| block.id == id);
     let first = pairs.next();
-    Ok(Found {
-        sealed: first.as_ref().is_some_and(|block| !block.edited),
-        content: first.map(|block| Content::Block(block.source)),
+    Found {
+        sealed: first.is_some_and(|block| !block.edited),
+        content: first.map(|block| Content::Block(block.source.clone())),
         surplus: pairs.count() + scan.strays.iter().filter(|stray| *stray == id).count(),
-    })
+    }
 }
 
-fn steps(keys: &[String]) -> Vec<Step> {
-    keys.iter().cloned().map(Step::Key).collect()
-}
-
-/// Where a slot is in a document, and then where its exact copies are.
-fn places(document: &Document, slot: &Slot) -> Result<Vec<Vec<Step>>, EditError> {
-    match slot {
-        Slot::Key { at } => Ok(vec![steps(at)]),
-        Slot::Item { at, identity, id } => {
-            let element = |index: usize| [steps(at), vec![Step::Index(index)]].concat();
-            let items = document.items(&steps(at))?;
-            let ours = items.iter().find(|item| item_id(item, identity).as_ref() == Some(id));
-            Ok((0..items.len()).filter(|index| Some(&items[*index]) == ours).map(element).collect())
+fn write_blocks(text: &mut String, edits: &[(&Slot, Write)]) -> Result<(), EditError> {
+    let (mut written, mut removed) = (Vec::new(), Vec::new());
+    for (slot, write) in edits {
+        match (slot, write.content()) {
+            (Slot::Block { id }, Some(Content::Block(source))) => written.push((&**id, &**source)),
+            (Slot::Block { id }, _) => removed.push(&**id),
+            _ => {}
         }
-        _ => Ok(Vec::new()),
     }
-}
-
-fn write_value(document: &mut Document, slot: &Slot, write: &Write) -> Result<(), EditError> {
-    let places = places(document, slot)?;
-    for copy in places.iter().skip(1).rev() {
-        document.remove(copy)?;
+    if !written.is_empty() {
+        *text = block::put(text, &written)?;
     }
-    let standing = places.first().map(|place| document.get(place)).transpose()?.flatten();
-    let value = match write {
-        Write::Put(content) | Write::Displace(content) => content.value(),
-        Write::Merge { entry, .. } => Some(entry),
-        Write::Remove => None,
-    };
-    let (Some(place), Some(standing)) = (places.first(), standing) else {
-        return match (slot, value) {
-            (Slot::Key { at }, Some(value)) => document.set(&steps(at), value),
-            (Slot::Item { at, .. }, Some(value)) => document.push(&steps(at), value),
-            _ => Ok(()),
-        };
-    };
-    match (write, value) {
-        (_, None) => document.remove(place),
-        (Write::Merge { entry, ours }, _) if standing.is_object() => merge(document, place, &standing, entry, ours),
-        (Write::Put(Content::Excerpt(excerpt)), _) => document.restore(place, excerpt),
-        (Write::Displace(_), Some(value)) => document.displace(place, value),
-        (_, Some(value)) if *value == standing => Ok(()),
-        (_, Some(value)) => document.set(place, value),
-    }
-}
-
-fn merge(
-    document: &mut Document,
-    place: &[Step],
-    standing: &Value,
-    entry: &Value,
-    ours: &BTreeSet<String>,
-) -> Result<(), EditError> {
-    let inside = |keys: &[String]| [place, &steps(keys)].concat();
-    for (pointer, value) in fields::of(entry).filter(|(pointer, value)| standing.pointer(pointer) != Some(value)) {
-        document.set(&inside(&fields::keys(&pointer)), value)?;
-    }
-    for pointer in ours.iter().filter(|pointer| entry.pointer(pointer).is_none() && standing.pointer(pointer).is_some())
-    {
-        let mut keys = fields::keys(pointer);
-        document.remove(&inside(&keys))?;
-        // A map such as `env` goes with its last field.
-        while keys.pop().is_some() && !keys.is_empty() {
-            if document.get(&inside(&keys))?.is_some_and(|map| map.as_object().is_some_and(|map| map.is_empty())) {
-                document.remove(&inside(&keys))?;
-            }
-        }
+    if !removed.is_empty() {
+        *text = block::remove(text, &removed)?;
     }
     Ok(())
 }

@@ -1,18 +1,17 @@
 //! A slot, what can be in one, and the print by which we know it again.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
-use std::ffi::{OsStr, OsString};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::fields;
 use crate::claim::Hold;
-use crate::edit::{Excerpt, meaning};
+use crate::edit::Excerpt;
+use crate::edit::meaning::{self, Meanings};
 use crate::hash;
+use crate::view::Bytes;
 use crate::view::File;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -50,6 +49,20 @@ impl Slot {
             Slot::Link => Medium::Link,
             Slot::Key { .. } | Slot::Item { .. } => Medium::Document,
             Slot::Block { .. } => Medium::Text,
+        }
+    }
+
+    /// Whether both are members of one container, so that a write to one leaves the other as it is.
+    pub fn is_beside(&self, other: &Slot) -> bool {
+        match (self, other) {
+            (Slot::Key { at }, Slot::Key { at: other }) => {
+                at.split_last().zip(other.split_last()).is_some_and(|((_, parent), (_, other))| parent == other)
+            }
+            (Slot::Item { at, identity, .. }, Slot::Item { at: other, identity: other_identity, .. }) => {
+                (at, identity) == (other, other_identity)
+            }
+            (Slot::Block { .. }, Slot::Block { .. }) => true,
+            _ => false,
         }
     }
 
@@ -126,7 +139,7 @@ impl Content {
 }
 
 /// What the ledger keeps in place of the content.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Print {
     /// Survives reformatting. Empty where `fields` stand for it.
@@ -142,10 +155,6 @@ pub struct Print {
     pub fields: BTreeMap<String, String>,
 }
 
-/// The meanings of files by their spelling and extension, since one text goes to many hosts.
-#[derive(Default)]
-pub struct Meanings(RefCell<HashMap<(String, Option<OsString>), String>>);
-
 impl Print {
     pub fn of(path: &Path, content: &Content, hold: Hold) -> Print {
         Print::reusing(None, &Meanings::default(), path, content, hold)
@@ -158,12 +167,9 @@ impl Print {
             return Print { fields, ..Print::default() };
         }
         let spelling = content.spelling();
-        let meaning = match (&spelling, earlier) {
-            (Some(_), Some(earlier)) if earlier.spelling == spelling => earlier.meaning.clone(),
-            (Some(spelling), _) if matches!(content, Content::File(_)) => {
-                let text = (spelling.clone(), path.extension().map(OsStr::to_owned));
-                meanings.0.borrow_mut().entry(text).or_insert_with(|| content.meaning(path)).clone()
-            }
+        let meaning = match (earlier, content) {
+            (Some(earlier), _) if spelling.is_some() && earlier.spelling == spelling => earlier.meaning.clone(),
+            (_, Content::File(file)) => meanings.of_file(path, &file.bytes),
             _ => content.meaning(path),
         };
         Print { meaning, spelling, executable: content.is_executable(), fields: BTreeMap::new() }
@@ -192,21 +198,21 @@ impl Print {
 #[serde(remote = "File")]
 struct StoredFile {
     #[serde(with = "base64_bytes")]
-    bytes: Arc<Vec<u8>>,
+    bytes: Bytes,
     mode: u32,
 }
 
 mod base64_bytes {
-    use std::sync::Arc;
-
     use base64::prelude::{BASE64_STANDARD, Engine};
     use serde::{Deserialize, Deserializer, Serializer, de::Error};
 
-    pub fn serialize<S: Serializer>(bytes: &Arc<Vec<u8>>, serializer: S) -> Result<S::Ok, S::Error> {
+    use crate::view::Bytes;
+
+    pub fn serialize<S: Serializer>(bytes: &Bytes, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&BASE64_STANDARD.encode(bytes.as_slice()))
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<Vec<u8>>, D::Error> {
-        BASE64_STANDARD.decode(String::deserialize(deserializer)?).map(Arc::new).map_err(D::Error::custom)
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Bytes, D::Error> {
+        BASE64_STANDARD.decode(String::deserialize(deserializer)?).map(Bytes::new).map_err(D::Error::custom)
     }
 }

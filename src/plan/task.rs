@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::draft::{EXECUTABLE, PLAIN};
+use super::entries::item_id;
 use super::fields;
-use super::open_file::item_id;
 use super::slot::{Content, Slot};
 use super::undo::Undo;
 use crate::claim::{Hold, Want};
-use crate::edit::{Format, block};
-use crate::links;
+use crate::edit::Format;
+use crate::paths;
 use crate::report::Subject;
+use crate::view::Bytes;
 use crate::view::{File, View};
 
 pub struct Task {
@@ -31,7 +31,7 @@ pub enum Aim {
     Claim(Wanted),
     Release,
     Revert(Box<Undo>),
-    Handover { content: Content, replaces: Option<Arc<[u8]>> },
+    Handover { content: Content, replaces: Option<Bytes> },
     Discard,
 }
 
@@ -51,16 +51,16 @@ impl Aim {
     /// `path` is the real path of the claim.
     pub fn of(want: Want, path: &Path, view: &dyn View) -> (Slot, Option<Format>, Aim) {
         let claim = |content, hold| Aim::Claim(Wanted { content, hold });
-        let file = |bytes: Arc<[u8]>, executable, private| {
+        let file = |bytes: Bytes, executable, private| {
             let mode = if executable { EXECUTABLE } else { PLAIN } & if private { 0o700 } else { 0o777 };
-            Content::File(File { bytes: Arc::new(bytes.to_vec()), mode })
+            Content::File(File { bytes, mode })
         };
         match want {
             Want::File { bytes, executable, private } => {
                 (Slot::File, None, claim(file(bytes, executable, private), Hold::Whole))
             }
             Want::Link { target } => {
-                let target = links::relative(path.parent().unwrap_or(path), &view.real_path(&target));
+                let target = paths::relative(path.parent().unwrap_or(path), &view.real_path(&target));
                 (Slot::Link, None, claim(Content::Link(target), Hold::Whole))
             }
             Want::Key { format, at, value, hold } => {
@@ -70,10 +70,7 @@ impl Aim {
                 let id = item_id(&value, &identity).expect("an item has the part that identifies it");
                 (Slot::Item { at, identity, id }, Some(format), claim(Content::Value(value), hold))
             }
-            Want::Block { id, content } => {
-                let source = block::source(&id, &content);
-                (Slot::Block { id }, None, claim(Content::Block(source), Hold::Whole))
-            }
+            Want::Block { id, source } => (Slot::Block { id }, None, claim(Content::Block(source), Hold::Whole)),
             Want::Handover { bytes, executable, private, replaces } => {
                 (Slot::File, None, Aim::Handover { content: file(bytes, executable, private), replaces })
             }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::fields;
-use super::judge::{Case, Verdict};
+use super::judge::{Case, Deed, Verdict};
 use super::ledger::SlotRecord;
 use super::open_file::Write;
 use super::secrets;
@@ -19,14 +19,18 @@ use crate::report::{Action, Subject};
 pub struct Undo {
     pub owner: String,
     pub path: PathBuf,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<Format>,
     pub slot: Slot,
     pub subject: Subject,
     /// Our secrets are references here.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Content>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub record_before: Option<SlotRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<Print>,
-    pub owners_after: BTreeSet<String>,
+    pub owners_after: Vec<String>,
     /// False if only the ledger changed.
     pub written: bool,
 }
@@ -46,9 +50,7 @@ impl Undo {
         let print = |content: &Content| Print::of(case.path, content, Hold::Whole);
         let after = match (&verdict.write, &verdict.record) {
             (Some(Write::Remove), _) => None,
-            (Some(Write::Put(content)), _) if matches!(verdict.code, "restored" | "reverted") && !is_entry(verdict) => {
-                Some(print(content))
-            }
+            (Some(Write::Put(content)), _) if verdict.puts_back && !is_entry(verdict) => Some(print(content)),
             (_, Some(record)) => Some(record.print.clone()),
             (Some(Write::Put(content)), None) => Some(print(content)),
             (_, None) => case.found.content.as_ref().map(print),
@@ -84,10 +86,6 @@ fn is_entry(verdict: &Verdict) -> bool {
 
 impl Case<'_> {
     pub fn revert(&self, undo: &Undo) -> Verdict {
-        let label = undo.slot.label();
-        let record = undo.record(self.record);
-        let leave = |code, detail| Verdict::keep(Action::Warn, code, detail, self.record.cloned());
-
         let only_joined = !undo.record_before.as_ref().is_some_and(|last| last.owners.contains_key(&undo.owner));
         let rival = self.record.and_then(|now| now.co_owner(&undo.owner));
         let needs_no_old_content = undo.before.is_none() || (only_joined && (!undo.written || rival.is_some()));
@@ -97,17 +95,22 @@ impl Case<'_> {
         if let (Some(rival), Some(now), Some(then)) = (rival, self.record, &undo.record_before)
             && now.print != then.print
         {
-            return leave("conflict", format!("Left {label}, which {rival} now uses as it is; uninstall that first."));
+            let detail = format!("Left {}, which {rival} now uses as it is; uninstall that first.", undo.slot.label());
+            return Verdict::keep(Action::Warn, "conflict", detail, self.record.cloned());
         }
-
         let templates = undo.record_before.as_ref().map(|last| last.secrets.clone()).unwrap_or_default();
-        let before = match undo.before.as_ref().map(|before| self.fill(before, &templates)).transpose() {
-            Ok(before) => before,
-            Err(verdict) => return *verdict,
-        };
+        match undo.before.as_ref().map(|before| self.fill(before, &templates)).transpose() {
+            Ok(before) => self.revert_content(undo, before),
+            Err(verdict) => *verdict,
+        }
+    }
+
+    /// `before` is what the slot held, with its secrets.
+    fn revert_content(&self, undo: &Undo, before: Option<Content>) -> Verdict {
+        let (label, record) = (undo.slot.label(), undo.record(self.record));
         let Some(found) = &self.found.content else {
             return match before.filter(|_| record.is_some() || undo.written) {
-                Some(before) => Verdict::write("created", format!("Puts back {label}."), Write::Put(before), record),
+                Some(before) => Verdict::write(Deed::Create, format!("Puts back {label}."), Write::Put(before), record),
                 None => Verdict::keep(Action::Skip, "unchanged", format!("Found {label} already gone."), record),
             };
         };
@@ -115,38 +118,42 @@ impl Case<'_> {
             let print = Print::of(self.path, before, Hold::Whole);
             print.matches(self.path, found) && (!undo.written || before.value().is_some() || before == found)
         };
-        if before.as_ref().is_some_and(is_as_before) {
-            return Verdict::keep(Action::Skip, "unchanged", format!("Found {label} as it was."), record);
-        }
         let untouched = undo.after.as_ref().is_some_and(|after| after.matches(self.path, found));
-        if !untouched && !self.force {
-            return leave(
-                "edited",
-                format!("Kept {label}, which has changed since; use force to revert it after a backup."),
-            );
+        match before {
+            Some(before) if is_as_before(&before) => {
+                Verdict::keep(Action::Skip, "unchanged", format!("Found {label} as it was."), record)
+            }
+            _ if !untouched && !self.force => self.keep_changed(),
+            None => Verdict::write(Deed::Remove, format!("Removes {label}."), Write::Remove, record)
+                .backed_up(!untouched || self.has_added_fields() || self.found.surplus > 0),
+            Some(before) => {
+                let (write, may_lose_text) = self.way_back(undo, before, found);
+                Verdict::write(Deed::Revert, format!("Puts {label} back as it was."), write, record)
+                    .backed_up(!untouched || may_lose_text)
+            }
         }
-        let Some(before) = before else {
-            return Verdict::write("removed", format!("Removes {label}."), Write::Remove, record)
-                .backed_up(!untouched || self.has_added_fields() || self.found.surplus > 0);
+    }
+
+    /// The write from `found` to `before`, and whether it may lose someone's text. In an entry, only our fields go back.
+    fn way_back(&self, undo: &Undo, before: Content, found: &Content) -> (Write, bool) {
+        let after = undo.after.as_ref().filter(|after| !after.fields.is_empty());
+        let (Some(entry), Some(last), Some(after)) = (before.value(), &undo.record_before, after) else {
+            let may_lose_text = before.value().is_some() || self.found.surplus > 0;
+            return (Write::Put(before), may_lose_text);
         };
-        let detail = format!("Puts {label} back as it was.");
-        match (before.value(), &undo.record_before, undo.after.as_ref().filter(|after| !after.fields.is_empty())) {
-            (Some(entry), Some(last), Some(after)) => {
-                let ours: BTreeSet<String> = last.print.fields.keys().chain(after.fields.keys()).cloned().collect();
-                let entry = fields::select(entry, |pointer| ours.contains(pointer));
-                // A field that we dropped may have been set by someone else since.
-                let overrides = found.value().is_some_and(|found| {
-                    fields::of(&entry)
-                        .any(|(field, _)| !after.fields.contains_key(&field) && found.pointer(&field).is_some())
-                });
-                Verdict::write("reverted", detail, Write::Merge { entry, ours }, record)
-                    .backed_up(!untouched || overrides)
-            }
-            (value, ..) => {
-                let may_lose_text = !untouched || value.is_some() || self.found.surplus > 0;
-                Verdict::write("reverted", detail, Write::Put(before), record).backed_up(may_lose_text)
-            }
-        }
+        let ours: BTreeSet<String> = last.print.fields.keys().chain(after.fields.keys()).cloned().collect();
+        let entry = fields::select(entry, |pointer| ours.contains(pointer));
+        // A field that we dropped may have been set by someone else since.
+        let overrides = found.value().is_some_and(|found| {
+            fields::of(&entry).any(|(field, _)| !after.fields.contains_key(&field) && found.pointer(&field).is_some())
+        });
+        (Write::Merge { entry, ours }, overrides)
+    }
+
+    fn keep_changed(&self) -> Verdict {
+        let label = self.task.slot.label();
+        let detail = format!("Kept {label}, which has changed since; use force to revert it after a backup.");
+        Verdict::keep(Action::Warn, "edited", detail, self.record.cloned())
     }
 
     /// The owner came to a slot that was empty or already served: undoing that is leaving it.
@@ -162,13 +169,7 @@ impl Case<'_> {
             );
         };
         let is_edited = self.found.content.as_ref().is_some_and(|found| !now.print.matches(self.path, found));
-        if undo.after.as_ref() != Some(&now.print) || (is_edited && now.co_owner(&undo.owner).is_none()) {
-            if !self.force {
-                let detail = format!("Kept {label}, which has changed since; use force to revert it after a backup.");
-                return Verdict::keep(Action::Warn, "edited", detail, Some(now.clone()));
-            }
-            return self.release().backed_up(true);
-        }
-        self.release()
+        let has_changed = undo.after.as_ref() != Some(&now.print) || (is_edited && now.co_owner(&undo.owner).is_none());
+        if has_changed && !self.force { self.keep_changed() } else { self.release().backed_up(has_changed) }
     }
 }

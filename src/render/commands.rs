@@ -11,9 +11,6 @@ use crate::report::Surface;
 
 pub fn render(cx: &mut Cx) {
     let Job { connector, env, surfaces, .. } = cx.job;
-    if connector.commands.is_empty() {
-        return;
-    }
     let mut with_files: Vec<(&Host, PathBuf)> = Vec::new();
     let mut as_skills = Vec::new();
     for host in cx.takers() {

@@ -10,6 +10,7 @@ use super::overlap::Overlaps;
 use crate::claim::{Claim, NextStep, Rendered, Want};
 use crate::env::Scope;
 use crate::host::{self, Host, PathRule};
+use crate::paths;
 use crate::report::{Change, Subject, Surface};
 use crate::view::Node;
 
@@ -129,28 +130,29 @@ impl<'a> Cx<'a> {
         let env = self.job.env;
         let prefix = if env.scope == Scope::User { "~/" } else { "" };
         match path.strip_prefix(env.root()) {
-            Ok(inside) => format!("{prefix}{}", inside.to_string_lossy().replace('\\', "/")),
+            Ok(inside) => format!("{prefix}{}", paths::slashed(inside)),
             Err(_) => path.display().to_string(),
         }
     }
 
     /// Adds what follows from the rows alone: next steps, and files that the host will not read.
-    pub fn finish(mut self, rendered: &mut Rendered) {
-        let served: BTreeSet<&String> = self.claims.iter().flat_map(|claim| &claim.subject.hosts).collect();
+    pub fn finish(mut self) -> Rendered {
+        let served: foldhash::HashSet<&String> = self.claims.iter().flat_map(|claim| &claim.subject.hosts).collect();
         let served: Vec<&Host> = self.job.hosts.iter().copied().filter(|host| served.contains(&host.id)).collect();
+        let mut next_steps = Vec::new();
         for host in served {
             let Some(places) = host.places(self.surface) else { continue };
             let restart = host.restart.then(|| format!("Restart {} to load the changes.", host.name));
             let steps = places.next_steps(self.job.env.scope).iter().cloned().chain(restart);
-            rendered.next_steps.extend(steps.map(|text| NextStep { subject: self.subject(host, None), text }));
+            next_steps.extend(steps.map(|text| NextStep { subject: self.subject(host, None), text }));
             if places.rejects_bom {
                 self.warn_of_boms(host);
             }
         }
         let overlaps = self.overlaps.warnings(&self);
-        rendered.claims.append(&mut self.claims);
-        rendered.next_steps.append(&mut self.next_steps);
-        rendered.notes.extend(self.notes.into_iter().chain(overlaps));
+        self.notes.extend(overlaps);
+        next_steps.append(&mut self.next_steps);
+        Rendered { claims: self.claims, notes: self.notes, next_steps }
     }
 
     fn warn_of_boms(&mut self, host: &Host) {

@@ -26,10 +26,14 @@ use crate::claim::Rendered;
 use crate::connector::Connector;
 use crate::env::Env;
 use crate::host::Host;
+use crate::parallel;
 use crate::report::Surface;
 use crate::runtime::site::Site;
 use crate::view::{Footprint, View};
 use context::Cx;
+
+/// No surface is more than about half of the work.
+const MOST_THREADS: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
@@ -59,21 +63,29 @@ pub fn render(job: &Job) -> Rendered {
     hosts.sort_by_key(|host| &host.id);
     hosts.dedup_by_key(|host| &host.id);
     let job = Job { hosts: &hosts, ..*job };
+    let is_used = |surface: &Surface| job.surfaces.contains(surface) && job.connector.declares(*surface);
+    let surfaces: Vec<Surface> = Surface::ALL.into_iter().filter(is_used).collect();
     let mut rendered = Rendered::default();
-    for surface in Surface::ALL.into_iter().filter(|surface| job.surfaces.contains(surface)) {
-        let mut cx = Cx::new(job, surface);
-        match surface {
-            Surface::Mcp => mcp::render(&mut cx),
-            Surface::Commands => commands::render(&mut cx),
-            Surface::Skills => skills::render(&mut cx),
-            Surface::Subagents => subagents::render(&mut cx),
-            Surface::Memory => memory::render(&mut cx),
-            Surface::Hooks => hooks::render(&mut cx),
-            Surface::Statusline => statusline::render(&mut cx),
-            Surface::Actions => actions::render(&mut cx),
-        }
-        cx.finish(&mut rendered);
+    for mut part in parallel::map(&surfaces, MOST_THREADS, || false, |&surface| render_surface(job, surface)) {
+        rendered.claims.append(&mut part.claims);
+        rendered.notes.append(&mut part.notes);
+        rendered.next_steps.append(&mut part.next_steps);
     }
     rendered.claims.extend(support::claims(&job, &rendered.claims));
     rendered
+}
+
+fn render_surface(job: Job, surface: Surface) -> Rendered {
+    let mut cx = Cx::new(job, surface);
+    match surface {
+        Surface::Mcp => mcp::render(&mut cx),
+        Surface::Commands => commands::render(&mut cx),
+        Surface::Skills => skills::render(&mut cx),
+        Surface::Subagents => subagents::render(&mut cx),
+        Surface::Memory => memory::render(&mut cx),
+        Surface::Hooks => hooks::render(&mut cx),
+        Surface::Statusline => statusline::render(&mut cx),
+        Surface::Actions => actions::render(&mut cx),
+    }
+    cx.finish()
 }

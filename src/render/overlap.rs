@@ -69,7 +69,8 @@ impl Sightings {
         let first = self.names.first()?;
         let names = match self.names.len() {
             1 => format!("\"{first}\""),
-            count => format!("\"{first}\" and {} more", count - 1),
+            2 => format!("\"{first}\" and 1 other"),
+            count => format!("\"{first}\" and {} others", count - 1),
         };
         Some((names, self.places.iter().map(|place| cx.show(place)).collect::<Vec<_>>().join(" and ")))
     }

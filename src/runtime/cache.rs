@@ -30,6 +30,12 @@ pub fn holding(path: &Path) -> Option<&Path> {
     is_cache.then_some(modules)
 }
 
+/// Whether the connector lies in a cache, and one of its servers names a path there.
+pub fn holds_a_server(connector: &Connector) -> bool {
+    let cache = connector.module.as_deref().and_then(holding);
+    cache.is_some_and(|cache| with_prefix_replaced(connector, cache, Path::new("")) != *connector)
+}
+
 impl Copy {
     /// Of the first of these paths that is in a cache.
     pub fn of<'a>(
@@ -47,11 +53,7 @@ impl Copy {
 
     /// For a connector without handlers, which needs a copy only if a server runs from its package.
     pub fn for_servers(connector: &Connector, env: &Env, view: &dyn View) -> Result<Option<Copy>, Refusal> {
-        let in_use = |module: &&PathBuf| {
-            let is_named = |from: &Path| with_prefix_replaced(connector, from, Path::new("")) != *connector;
-            holding(module).is_some_and(is_named)
-        };
-        Copy::of(connector.module.iter().filter(in_use), &connector.id, env, view)
+        Copy::of(connector.module.iter().filter(|_| holds_a_server(connector)), &connector.id, env, view)
     }
 
     /// Where the copy of a path is.
@@ -68,7 +70,8 @@ impl Copy {
     fn read(&mut self, view: &dyn View) -> Result<(), Refusal> {
         let (mut pending, mut bytes) = (vec![self.from.clone()], 0);
         while let Some(path) = pending.pop() {
-            let want = match view.node(&path)? {
+            let node = view.node(&path).map_err(|it| if it.code == "too-large" { too_large() } else { it })?;
+            let want = match node {
                 Node::Absent => continue,
                 Node::Folder => {
                     // The package manager's own, and no part of any package.
@@ -83,25 +86,25 @@ impl Copy {
                 }
                 Node::File(file) => {
                     bytes += file.bytes.len();
-                    Want::File {
-                        bytes: file.bytes.as_slice().into(),
-                        executable: file.mode & 0o111 != 0,
-                        private: false,
-                    }
+                    Want::File { bytes: file.bytes, executable: file.mode & 0o111 != 0, private: false }
                 }
             };
             self.files.extend(self.moved(&path).map(|to| (to, want)));
             if self.files.len() > MAX_FILES || bytes > MAX_BYTES {
-                let detail = format!(
-                    "its package runs from a cache and has more than {MAX_FILES} files or {} MiB to copy; \
-                     install it with `npm install --global` and run it from there",
-                    MAX_BYTES >> 20
-                );
-                return Err(Refusal::new("too-large", detail));
+                return Err(too_large());
             }
         }
         Ok(())
     }
+}
+
+fn too_large() -> Refusal {
+    let detail = format!(
+        "its package runs from a cache and has more than {MAX_FILES} files or {} MiB to copy; install it with \
+         `npm install --global` and run it from there",
+        MAX_BYTES >> 20
+    );
+    Refusal::new("too-large", detail)
 }
 
 fn with_prefix_replaced(connector: &Connector, from: &Path, to: &Path) -> Connector {

@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde::Deserialize;
 
@@ -13,6 +12,9 @@ use crate::connector::Connector;
 use crate::env::{Env, Scope};
 use crate::host::join;
 use crate::package::{self, MODULES};
+use crate::paths::slashed;
+use crate::report::Surface;
+use crate::view::Bytes;
 use crate::view::{Node, Refusal, View};
 
 pub const CORE: &str = "@agent-connector/core";
@@ -35,7 +37,7 @@ pub struct Site {
     pub module: String,
     pub runner: Option<PathBuf>,
     pub node: Vec<PathBuf>,
-    pub launcher: Arc<[u8]>,
+    pub launcher: Bytes,
     /// The project has no copy of this package for the module to run on.
     pub lacks_core: bool,
     pub copy: Option<Copy>,
@@ -43,8 +45,7 @@ pub struct Site {
 
 impl Site {
     pub fn gather(connector: &Connector, programs: &Programs, env: &Env, view: &dyn View) -> Site {
-        let has_handlers =
-            !connector.hooks.is_empty() || connector.statusline.is_some() || !connector.actions.is_empty();
+        let has_handlers = Surface::HANDLED.into_iter().any(|surface| connector.declares(surface));
         let gathered = match (has_handlers, env.scope) {
             (true, Scope::Project) => module_of(connector, view).and_then(|module| in_project(&module, env, view)),
             (true, Scope::User) => for_user(connector, programs, env, view),
@@ -79,7 +80,7 @@ fn for_user(connector: &Connector, programs: &Programs, env: &Env, view: &dyn Vi
         module: lasting(module).to_string_lossy().into_owned(),
         runner: runner.map(lasting),
         node: node_paths(&programs.node, env, view),
-        launcher: launcher.bytes.as_slice().into(),
+        launcher: launcher.bytes,
         copy,
         ..Site::default()
     })
@@ -163,8 +164,4 @@ fn package_of(module: &Path, view: &dyn View) -> Option<(String, String)> {
         let name = installed.and_then(|modules| folder.strip_prefix(modules).ok()).map_or(declared, slashed);
         Some((name, slashed(module.strip_prefix(folder).ok()?)))
     })
-}
-
-fn slashed(relative: &Path) -> String {
-    relative.iter().map(OsStr::to_string_lossy).collect::<Vec<_>>().join("/")
 }

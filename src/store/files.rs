@@ -58,12 +58,6 @@ pub fn with_ext(folder: &Path, ext: &str) -> Vec<(String, PathBuf)> {
     files.filter_map(|(name, path)| Some((name.strip_suffix(ext)?.to_owned(), path))).collect()
 }
 
-/// With `/` on every system.
-pub fn relative(path: &Path, base: &Path) -> String {
-    let parts: Vec<_> = path.strip_prefix(base).unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
-    parts.join("/")
-}
-
 /// A name from a caller that is to become one file name in the store.
 pub fn checked_name(name: &str) -> Result<&str> {
     let is_odd = |c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c);

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::Store;
 use super::resource::Kind;
-use super::{Store, files};
 use crate::env::{Env, Scope};
 use crate::host::{self, Host, join};
+use crate::paths;
 
 /// The files that the store's format names, and what it calls them in `projects/<key>/`. Others keep their path.
 const STORE_NAMES: [(&str, &str); 8] = [
@@ -82,7 +83,7 @@ pub fn in_project(store: &Store, project: &Path, nested: bool) -> Vec<Instructio
     let root = store.view.real_path(project);
     found.retain(|path, _| store.view.real_path(path).starts_with(&root));
     let instructions =
-        |(path, host): (PathBuf, _)| Instructions { name: store_name(&files::relative(&path, project)), path, host };
+        |(path, host): (PathBuf, _)| Instructions { name: store_name(&paths::from(project, &path)), path, host };
     found.into_iter().map(instructions).collect()
 }
 

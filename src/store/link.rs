@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::content::Content;
 use super::resource::Kind;
-use super::{Store, Work, content, files, work};
+use super::{Store, Work, content, files};
 use crate::claim::{Claim, Rendered, Want};
 use crate::connector::{Connector, Skill};
 use crate::env::Scope;
@@ -90,7 +90,7 @@ fn takers(store: &Store, surface: Surface) -> Vec<&'static Host> {
 }
 
 pub(super) fn rendered(store: &Store, owner: &str, connector: &Connector, hosts: &[&'static Host]) -> Rendered {
-    let footprint = &store.survey.footprint(owner, Some(&work::ids(hosts)));
+    let footprint = &store.survey.footprint(owner, Some(&host::ids_of(hosts)));
     let surfaces = &[Surface::Mcp, Surface::Skills, Surface::Subagents];
     render::render(&Job {
         connector,

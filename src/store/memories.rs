@@ -97,7 +97,8 @@ fn state(sides: &Sides, agreed: Option<&String>) -> State {
 
 /// Saving a file with other line ends or a byte order mark is no change.
 fn content(file: &File) -> String {
-    files::decode(&file.bytes).map_or_else(|_| hash::short(&file.bytes), |text| hash::short(text.replace("\r\n", "\n")))
+    files::decode(&file.bytes)
+        .map_or_else(|_| hash::short(&*file.bytes), |text| hash::short(text.replace("\r\n", "\n")))
 }
 
 pub fn copy(store: &Store, direction: Direction, project: Option<&str>) -> Result<Work> {

@@ -123,13 +123,13 @@ impl<'a> Store<'a> {
     /// Whether the file or link at `path` is one of ours.
     fn is_recorded(&self, path: &Path) -> bool {
         let folder = self.view.real_path(path.parent().unwrap_or(path));
-        self.survey.ledger.files.contains_key(&folder.join(path.file_name().unwrap_or_default()))
+        self.survey.ledger.files.contains(&folder.join(path.file_name().unwrap_or_default()))
     }
 
     /// Connectors install their skills into the store's folder too, for the hosts that read it.
     fn is_a_connectors(&self, file: &Path) -> bool {
         let ledger = self.user_ledger.get_or_init(|| self.ledger(Scope::User));
-        ledger.files.contains_key(&self.view.real_path(file))
+        ledger.files.contains(&self.view.real_path(file))
     }
 
     fn lacks(&self, noun: &str, name: &str) -> Error {

@@ -11,6 +11,7 @@ use super::{Store, Warning, Work, files, instructions};
 use crate::error::{Error, Result};
 use crate::hash;
 use crate::host::join;
+use crate::paths;
 use crate::report::{Change, Subject};
 
 const OWNERS: &str = "_store/project/";
@@ -33,7 +34,7 @@ pub fn list(store: &Store) -> Result<Vec<Project>> {
     let mut records = Records::load(store)?;
     let project = |(key, path): (String, PathBuf)| {
         let entries = walkdir::WalkDir::new(&path).sort_by_file_name().into_iter().flatten();
-        let files = entries.filter(|it| it.file_type().is_file()).map(|it| files::relative(it.path(), &path)).collect();
+        let files = entries.filter(|it| it.file_type().is_file()).map(|it| paths::from(&path, it.path())).collect();
         Project { project_dir: records.projects.remove(&key), key, path, files }
     };
     Ok(files::entries(&store.path("projects")).into_iter().filter(|(_, path)| path.is_dir()).map(project).collect())

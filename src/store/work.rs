@@ -1,13 +1,12 @@
 //! What a store operation asks of the engine. Each thing in the store is an owner of its own: `_store/skill/<name>`.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Store, Warning, files};
 use crate::claim::{Claim, Rendered, Want};
 use crate::env::Scope;
 use crate::error::{Error, Result};
-use crate::host::Host;
+use crate::host::{self, Host};
 use crate::ops::engine::Goal;
 use crate::plan::Intent;
 use crate::plan::ledger::Installed;
@@ -20,10 +19,6 @@ impl From<Work> for Goal {
     fn from(work: Work) -> Goal {
         work.0
     }
-}
-
-pub(super) fn ids(hosts: &[&Host]) -> BTreeSet<String> {
-    hosts.iter().map(|host| host.id.clone()).collect()
 }
 
 impl Work {
@@ -46,7 +41,7 @@ impl Work {
     /// What `owner` wants in these hosts. The others keep what they have.
     pub(super) fn spread(&mut self, store: &Store, owner: &str, rendered: Rendered, hosts: &[&Host]) {
         let last = store.survey.ledger.connectors.get(owner).cloned().unwrap_or_default();
-        let covers = ids(hosts);
+        let covers = host::ids_of(hosts);
         let installed = Installed { hosts: &last.hosts | &covers, link: store.link.unwrap_or(last.link), ..last };
         let (covers, installed) = (Some(covers), Some(installed));
         if !hosts.is_empty() {
@@ -65,7 +60,7 @@ impl Work {
     /// Takes `owner` out of the caller's targets, or out of all hosts.
     pub(super) fn withdraw(&mut self, store: &Store, owner: &str) {
         let last = store.survey.ledger.connectors.get(owner).cloned().unwrap_or_default();
-        let covers = store.targets.map(ids);
+        let covers = store.targets.map(host::ids_of);
         let hosts = covers.as_ref().map(|covers| &last.hosts - covers).unwrap_or_default();
         // A record with no host keeps a sync from linking it again. In a project, a sync would not.
         let installed =

@@ -1,7 +1,7 @@
 import type { Diagnosis } from "../../../index.js";
 import { doctor } from "../../operations.js";
 import { namedConnector } from "../installed.js";
-import { groupBy, noteLines } from "../notes.js";
+import { troubleLines } from "../screen.js";
 import { count, paint, paragraphs } from "../terminal.js";
 import { CONNECTOR_FLAG, CONTEXT_FLAGS, WRITE_FLAGS, type Verb } from "../verb.js";
 
@@ -17,7 +17,8 @@ export default {
     const connector = call.operands[0] ?? (await namedConnector(call));
     const diagnosis = await doctor(connector, { ...call.context, probe: Boolean(call.flags.probe) });
     call.show(diagnosis, () => {
-      const connectors = groupBy(diagnosis.checks, ({ connectorId }) => connectorId);
+      const ids = new Set(diagnosis.checks.map(({ connectorId }) => connectorId));
+      const connectors = [...ids].map((id) => diagnosis.checks.filter(({ connectorId }) => connectorId === id));
       if (connectors.length === 0) return [`Nothing is installed at ${call.context.scope ?? "project"} scope.`];
       return paragraphs(...connectors.map((checks) => connectorLines(checks, Boolean(call.flags.verbose))));
     });
@@ -39,7 +40,6 @@ function connectorLines(checks: Diagnosis["checks"], verbose: boolean): string[]
   ];
   return [
     `${paint("bold", checks[0]?.connectorId ?? "")}: ${tally.filter(Boolean).join(", ")}.`,
-    ...noteLines("warning", warned, verbose),
-    ...noteLines("error", failed, verbose),
+    ...troubleLines(checks, verbose),
   ];
 }

@@ -1,8 +1,9 @@
-import type { HostInfo } from "../../../index.js";
+import type { HostInfo, Surface } from "../../../index.js";
 import { hosts } from "../../operations.js";
-import { SURFACES } from "../report.js";
 import { paint, paragraphs, table } from "../terminal.js";
 import { usageError, type Verb } from "../verb.js";
+
+const SURFACES: Surface[] = ["mcp", "commands", "skills", "subagents", "hooks", "statusline", "actions", "memory"];
 
 export default {
   operands: ["[id]"],

@@ -6,7 +6,7 @@ import { callAsync } from "../../native.js";
 import { request } from "../../operations.js";
 import { importedPackage } from "../imported.js";
 import { namedConnector } from "../installed.js";
-import { shorten } from "../notes.js";
+import { shorten } from "../screen.js";
 import { idFor, writePackage } from "../scaffold.js";
 import { readSecrets, SECRETS_FLAG } from "../secrets.js";
 import { count, paint, paragraphs } from "../terminal.js";

@@ -1,6 +1,5 @@
 import { uninstall } from "../../operations.js";
 import { refuseForgottenScope } from "../installed.js";
-import { writes } from "../report.js";
 import { CONNECTOR_FLAG, WRITE_FLAGS, type Verb } from "../verb.js";
 
 export default {
@@ -9,7 +8,7 @@ export default {
   async run(call) {
     const connector = call.operands[0] ?? (await call.connector());
     const report = await uninstall(connector, call.writeOptions);
-    if (report.ok && !report.changes.some(writes)) {
+    if (report.ok && !report.changes.some(({ action }) => ["create", "update", "remove"].includes(action))) {
       await refuseForgottenScope(call, typeof connector === "string" ? connector : connector.id);
     }
     return call.report(report);

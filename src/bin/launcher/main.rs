@@ -19,8 +19,8 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use saved::input;
 use saved::manifest::{Handler, LAUNCHER_MARGIN_MS, Launcher, Manifest, PROBE_VARIABLE, SCRIPT, SavedEvent};
+use saved::{input, process_tree};
 
 fn main() -> ExitCode {
     let args: Vec<String> = env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
@@ -115,15 +115,15 @@ impl<'a> Saved<'a> {
 
     /// What Node printed, or `None` if it failed or had to be stopped.
     fn run(&self, mut node: Command, payload: String, deadline_ms: u64) -> Option<Vec<u8>> {
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut node, 0);
-        let Ok(mut child) = node.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn() else { return Some(Vec::new()) };
+        let Ok(mut child) = process_tree::spawn(node.stdin(Stdio::piped()).stdout(Stdio::piped())) else {
+            return Some(Vec::new());
+        };
         let (id, mut stdin) = (child.id(), child.stdin.take()?);
         thread::spawn(move || stdin.write_all(payload.as_bytes()));
         match self.within(deadline_ms + LAUNCHER_MARGIN_MS, || child.wait_with_output()) {
             Some(Ok(output)) if output.status.success() => Some(output.stdout),
             _ => {
-                end_with_children(id);
+                process_tree::end(id);
                 None
             }
         }
@@ -135,15 +135,4 @@ impl<'a> Saved<'a> {
         thread::spawn(move || sender.send(work()));
         receiver.recv_timeout(Duration::from_millis(ms).saturating_sub(self.started.elapsed())).ok()
     }
-}
-
-#[cfg(unix)]
-fn end_with_children(id: u32) {
-    // SAFETY: it takes no pointers. The group is the one that we started.
-    unsafe { libc::killpg(id.cast_signed(), libc::SIGKILL) };
-}
-
-#[cfg(windows)]
-fn end_with_children(id: u32) {
-    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output();
 }

@@ -11,6 +11,7 @@ use super::file_name;
 use crate::connector::check::{Field, MAX_NAME};
 use crate::connector::paths::SkillFolder;
 use crate::connector::{Command, Memory, Resource, Skill, Subagent, ToolPolicy};
+use crate::view::Bytes;
 
 const MAX_EXTRA_DEPTH: usize = 32;
 
@@ -124,9 +125,9 @@ fn resource(field: &Field) -> Option<Resource> {
     })
 }
 
-fn bytes(field: &Field) -> Option<Arc<[u8]>> {
+fn bytes(field: &Field) -> Option<Bytes> {
     let bytes = match (field.value, field.tag()) {
-        (Value::String(text), _) => Some(text.as_bytes().into()),
+        (Value::String(text), _) => Some(text.as_bytes().to_vec().into()),
         (_, Some(("$bytes", Value::String(base64)))) => BASE64_STANDARD.decode(base64).ok().map(Arc::from),
         _ => None,
     };

@@ -9,6 +9,7 @@ mod layout;
 mod tests;
 pub mod text;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use self::layout::Layout;
@@ -42,6 +43,9 @@ pub struct Scan {
     pub strays: Vec<String>,
 }
 
+/// By id, a block's source, or `None` for a block that is to go.
+type Wanted<'a> = BTreeMap<&'a str, Option<&'a str>>;
+
 /// A whole block. `content` must hold no marker. Ids under `_shared/` belong to all connectors.
 pub fn source(id: &str, content: &str) -> String {
     let content = to_lf(content);
@@ -63,24 +67,29 @@ pub fn scan(text: &str) -> Result<Scan, EditError> {
     })
 }
 
-/// Replaces the first block with this id, or appends one. Its other copies and its stray markers go.
-pub fn put(text: &str, id: &str, source: &str) -> Result<String, EditError> {
+/// For each id and source, replaces the first block with that id, or appends one. Its other copies and its stray
+/// markers go.
+pub fn put(text: &str, blocks: &[(&str, &str)]) -> Result<String, EditError> {
     let layout = Layout::of(text)?;
-    let rewritten = rewrite(text, &layout, &|found| found == id, Some(source));
-    let result = if layout.pairs.iter().any(|pair| pair.block.id == id) { rewritten } else { add(&rewritten, source) };
-    checked(result, &layout, id, Some(source))
+    let wanted: Wanted = blocks.iter().map(|&(id, source)| (id, Some(source))).collect();
+    let present: BTreeSet<&str> = layout.pairs.iter().map(|pair| pair.block.id.as_str()).collect();
+    let new: Vec<&str> = blocks.iter().filter(|(id, _)| !present.contains(id)).map(|(_, source)| *source).collect();
+    let rewritten = rewrite(text, &layout, wanted.clone());
+    checked(if new.is_empty() { rewritten } else { add(&rewritten, &new.join("\n\n")) }, &layout, &wanted)
 }
 
-/// Takes out every block with this id, the separators that came with them, and its stray markers.
-pub fn remove(text: &str, id: &str) -> Result<String, EditError> {
+/// Takes out every block with one of these ids, the separators that came with them, and their stray markers.
+pub fn remove(text: &str, ids: &[&str]) -> Result<String, EditError> {
     let layout = Layout::of(text)?;
-    checked(rewrite(text, &layout, &|found| found == id, None), &layout, id, None)
+    let wanted: Wanted = ids.iter().map(|&id| (id, None)).collect();
+    checked(rewrite(text, &layout, wanted.clone()), &layout, &wanted)
 }
 
 /// The blocks, and the text as it would be without any of them or their stray markers.
 pub fn split(text: &str) -> Result<(Vec<Block>, String), EditError> {
     let layout = Layout::of(text)?;
-    let rest = rewrite(text, &layout, &|_| true, None);
+    let ids = layout.pairs.iter().map(|pair| pair.block.id.as_str()).chain(layout.strays.iter().map(|stray| stray.id));
+    let rest = rewrite(text, &layout, ids.map(|id| (id, None)).collect());
     Ok((layout.pairs.into_iter().map(|pair| pair.block).collect(), rest))
 }
 
@@ -99,7 +108,7 @@ fn notice(id: &str) -> String {
 }
 
 fn to_lf(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() }
 }
 
 /// Keeps the first line's indent, which can make it code.
@@ -130,8 +139,9 @@ impl Block {
     }
 }
 
-/// Puts `source` in place of the first pair whose id is meant, and cuts out all else that bears such an id.
-fn rewrite(text: &str, layout: &Layout, is_meant: &dyn Fn(&str) -> bool, mut source: Option<&str>) -> String {
+/// Puts each wanted source in place of the first pair with its id, and cuts out all else that bears such an id.
+fn rewrite(text: &str, layout: &Layout, mut wanted: Wanted) -> String {
+    let is_meant = |id: &str| wanted.contains_key(id);
     let pairs =
         layout.pairs.iter().filter(|pair| is_meant(&pair.block.id)).map(|pair| (&pair.lines, Some(&pair.block)));
     let strays = layout.strays.iter().filter(|stray| is_meant(stray.id)).map(|stray| (&stray.line, None));
@@ -147,7 +157,7 @@ fn rewrite(text: &str, layout: &Layout, is_meant: &dyn Fn(&str) -> bool, mut sou
         let last_newline = newline_at(&text[lines.end..]);
         done = lines.end + last_newline.len();
         let Some(block) = block else { continue };
-        if let Some(source) = source.take() {
+        if let Some(source) = wanted.get_mut(block.id.as_str()).and_then(Option::take) {
             let old = &text[lines.clone()];
             let new = source.replace('\n', usual_newline(old));
             out.push_str(if block.source == source { old } else { &new });
@@ -189,24 +199,26 @@ fn add(text: &str, source: &str) -> String {
     [bom(text), head, &parts.concat(), tail].concat()
 }
 
-/// `result`, if the block is now as wanted and every other block is as it was.
-fn checked(result: String, before: &Layout, id: &str, wanted: Option<&str>) -> Result<String, EditError> {
-    fn sources<'a>(layout: &'a Layout, of: impl Fn(&str) -> bool) -> impl Iterator<Item = &'a str> {
-        layout.pairs.iter().filter(move |pair| of(&pair.block.id)).map(|pair| pair.block.source.as_str())
-    }
-    // A stray marker of ours that lay inside another block has changed that one.
+/// `result`, if the blocks are now as wanted and every other block is still there.
+fn checked(result: String, before: &Layout, wanted: &Wanted) -> Result<String, EditError> {
+    // Only ids are compared, since a stray marker of ours that lay inside another block has changed that one.
     let other_ids = |layout: &Layout| -> Vec<String> {
-        layout.pairs.iter().map(|pair| pair.block.id.clone()).filter(|other| other != id).collect()
+        layout.pairs.iter().map(|pair| pair.block.id.clone()).filter(|id| !wanted.contains_key(id.as_str())).collect()
     };
     let is_right = Layout::of(&result).is_ok_and(|after| {
-        sources(&after, |found| found == id).eq(wanted)
+        let blocks = after.pairs.iter().map(|pair| (pair.block.id.as_str(), pair.block.source.as_str()));
+        let mut ours: Vec<_> = blocks.filter(|(id, _)| wanted.contains_key(id)).collect();
+        ours.sort_unstable();
+        ours.into_iter().eq(wanted.iter().filter_map(|(id, source)| Some((*id, (*source)?))))
             && other_ids(&after) == other_ids(before)
-            && after.strays.iter().all(|stray| stray.id != id)
+            && after.strays.iter().all(|stray| !wanted.contains_key(stray.id))
     });
     if is_right {
         return Ok(result);
     }
-    let message = format!("changing the block \"{id}\" would change which text is code; check the code fences near it");
+    let ids = Vec::from_iter(wanted.keys().copied()).join("\" and \"");
+    let message =
+        format!("changing the block \"{ids}\" would change which text is code; check the code fences near it");
     Err(EditError { code: "unsafe-edit", at: None, message })
 }
 

@@ -4,6 +4,14 @@ const ID: &str = "acme/memory";
 const BEGIN_LINE: &str = "<!-- agent-connector:begin acme/memory hash=000000000000 -->";
 const END_LINE: &str = "<!-- agent-connector:end acme/memory -->";
 
+fn put(text: &str, id: &str, source: &str) -> Result<String, EditError> {
+    super::put(text, &[(id, source)])
+}
+
+fn remove(text: &str, id: &str) -> Result<String, EditError> {
+    super::remove(text, &[id])
+}
+
 fn block() -> String {
     source(ID, "Use acme.")
 }
@@ -206,4 +214,20 @@ fn damaged_markers_never_cost_text_that_was_outside_a_pair() {
         }
     }
     assert!(completed > 1000, "only {completed} edits were made");
+}
+
+#[test]
+fn many_blocks_come_and_go_as_they_would_one_by_one() {
+    let ids = ["acme/a", "acme/b", "acme/c"];
+    let sources = ids.map(|id| source(id, "Use acme."));
+    let blocks: Vec<(&str, &str)> = ids.into_iter().zip(sources.iter().map(String::as_str)).collect();
+    for text in ["", "\n", "Mine", "Mine\n", "Mine\n\n", "\u{feff}Mine\r\n", "a\r\nb", "Mine\n```\nopen", "```"] {
+        let together = super::put(text, &blocks).unwrap();
+        assert_eq!(together, blocks.iter().fold(text.to_owned(), |text, (id, it)| put(&text, id, it).unwrap()));
+        for [first, second, last] in [[0, 1, 2], [0, 2, 1], [1, 2, 0]].map(|order| order.map(|index| ids[index])) {
+            let left = super::remove(&together, &[first, second]).unwrap();
+            assert_eq!(left, put(text, last, &source(last, "Use acme.")).unwrap(), "{text:?}");
+        }
+        assert_eq!(super::remove(&together, &ids).unwrap(), text);
+    }
 }

@@ -32,12 +32,12 @@ pub fn upsert(text: &str, id: &str, content: &str, force: bool) -> Result<Outcom
     let reformatted = copies.first().filter(|first| if first.edited { !force } else { has_same_hash(first) });
     let source = reformatted.map_or(&fresh, |first| &first.source);
     let action = if copies.is_empty() { Action::Create } else { Action::Update };
-    outcome(text, super::put(text, id, source), action)
+    outcome(text, super::put(text, &[(id, source)]), action)
 }
 
 pub fn remove(text: &str, id: &str) -> Result<Outcome> {
     check_id(id)?;
-    outcome(text, super::remove(text, id), Action::Remove)
+    outcome(text, super::remove(text, &[id]), Action::Remove)
 }
 
 pub fn list(text: &str) -> Result<Vec<Block>> {

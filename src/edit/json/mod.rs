@@ -7,8 +7,9 @@ mod literal;
 mod print;
 mod scan;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -20,6 +21,7 @@ use super::receipts::Look;
 use super::splice::{Buffer, Splice, ends_line, line_indent, moved, starts_line};
 use super::syntax::{Change, InnerComments, Piece, Splices, Syntax, split};
 use super::{EditError, Format, Step};
+use crate::memo::Memo;
 
 #[derive(Debug)]
 pub struct Json {
@@ -28,8 +30,8 @@ pub struct Json {
     root: Option<Range<usize>>,
     /// In order of their starts.
     large: Vec<Range<usize>>,
-    /// Listed once, since every path passes them.
-    root_members: OnceLock<Arc<Vec<Member>>>,
+    /// The containers that a path has passed, by their starts. The next path is likely to pass them too.
+    listed: Memo<usize, Result<Arc<Vec<Member>>, EditError>>,
 }
 
 /// A value in the text, with its members if it is a container.
@@ -95,19 +97,13 @@ impl Json {
         let found = scanner.large;
         large.extend(found);
         large.sort_by_key(|range| range.start);
-        Ok(Json { format, root, large, root_members: OnceLock::new() })
+        Ok(Json { format, root, large, listed: Memo::default() })
     }
 
     fn node(&self, text: &str, range: Range<usize>) -> Result<Node, EditError> {
-        let is_root = self.root.as_ref() == Some(&range);
-        let members = match (self.root_members.get(), text.as_bytes()[range.start]) {
-            (Some(members), _) if is_root => members.clone(),
-            (_, b'{' | b'[') => Arc::new(Scanner::new(text, self.format, &self.large, range.start).members()?),
-            _ => Arc::default(),
-        };
-        if is_root {
-            self.root_members.get_or_init(|| members.clone());
-        }
+        let list = || Ok(Arc::new(Scanner::new(text, self.format, &self.large, range.start).members()?));
+        let is_container = matches!(text.as_bytes()[range.start], b'{' | b'[');
+        let members = if is_container { self.listed.get(&range.start, list)? } else { Arc::default() };
         Ok(Node { range, members })
     }
 
@@ -159,19 +155,26 @@ impl Json {
         Ok(style)
     }
 
-    /// The check of an edit within `old`: its other members are the very same text, and nothing outside it changed.
-    fn holds_change(&self, text: &str, old: &Node, index: Option<usize>, splices: &[Splice], change: Change) -> bool {
-        let Ok(new) = self.parent(text, change.at) else { return false };
+    /// The check of an edit within `old`, of which it `touched` some members: the others are the very same text, and
+    /// nothing outside it changed.
+    fn holds(&self, text: &str, old: &Node, touched: &BTreeSet<usize>, splices: &[Splice], changes: &[Change]) -> bool {
+        let Ok(new) = self.parent(text, changes[0].at) else { return false };
+        let mut written = BTreeSet::new();
+        for (at, value) in changes.iter().filter_map(|change| Some((change.at, change.value?))) {
+            let Ok(Some(index)) = new.index_of(text, at) else { return false };
+            if !self.value(text, at).is_ok_and(|found| found.as_ref() == Some(value)) {
+                return false;
+            }
+            written.insert(index);
+        }
         let brackets = |node: &Node| [node.range.start, node.range.end - 1].map(|at| at..at + 1);
         let inside = |splice: &Splice| old.range.start < splice.range.start && splice.range.end < old.range.end;
-        let others = |node: &Node, skipped: Option<usize>| {
-            let members = node.members.iter().enumerate().filter(|(index, _)| Some(*index) != skipped);
+        let others = |node: &Node, skipped: &BTreeSet<usize>| {
+            let members = node.members.iter().enumerate().filter(|(index, _)| !skipped.contains(index));
             members.map(|(_, member)| member.range()).chain(brackets(node)).collect::<Vec<_>>()
         };
-        let changed = change.value.map(|_| index.unwrap_or(old.members.len()));
         splices.iter().all(inside)
-            && others(old, index).iter().map(|it| moved(it, splices)).eq(others(&new, changed).into_iter().map(Some))
-            && change.value.is_none_or(|value| self.value(text, change.at).is_ok_and(|it| it.as_ref() == Some(value)))
+            && others(old, touched).iter().map(|it| moved(it, splices)).eq(others(&new, &written).into_iter().map(Some))
     }
 }
 
@@ -241,16 +244,20 @@ impl Syntax for Json {
         Ok(parent.list(text).remove(index, &comments, look))
     }
 
-    fn apply(&self, buffer: &mut Buffer, splices: &[Splice], change: Change) -> Result<Arc<dyn Syntax>, EditError> {
-        let parent = self.root.as_ref().map(|_| self.parent(&buffer.text, change.at)).transpose()?;
-        let index = parent.as_ref().map(|parent| parent.index_of(&buffer.text, change.at)).transpose()?.flatten();
+    fn apply(&self, buffer: &mut Buffer, splices: &[Splice], changes: &[Change]) -> Result<Arc<dyn Syntax>, EditError> {
+        let parent = self.root.as_ref().map(|_| self.parent(&buffer.text, changes[0].at)).transpose()?;
+        let mut touched = BTreeSet::new();
+        for (parent, change) in parent.iter().flat_map(|parent| changes.iter().map(move |change| (parent, change))) {
+            touched.extend(parent.index_of(&buffer.text, change.at)?);
+        }
         buffer.apply(splices);
         let untouched = self.large.iter().filter_map(|range| moved(range, splices)).collect();
         let new = Json::parse_around(self.format, &buffer.text, untouched)?;
-        let as_intended = match (parent, &new.root) {
-            (None, _) => new.value(&buffer.text, &[])? == change.value.map(|value| nest(change.at, value)),
-            (Some(root), None) => change.at.len() == 1 && change.value.is_none() && root.members.len() == 1,
-            (Some(parent), Some(_)) => new.holds_change(&buffer.text, &parent, index, splices, change),
+        let as_intended = match (parent, &new.root, changes) {
+            (Some(parent), Some(_), _) => new.holds(&buffer.text, &parent, &touched, splices, changes),
+            (None, _, [Change { at, value }]) => new.value(&buffer.text, &[])? == value.map(|value| nest(at, value)),
+            (Some(root), None, [Change { at: [_], value: None }]) => root.members.len() == 1,
+            _ => false,
         };
         if as_intended { Ok(Arc::new(new)) } else { Err(EditError::unsafe_edit()) }
     }

@@ -15,12 +15,13 @@ struct Canonical {
 
 impl Canonical {
     fn words(&mut self, words: &str) {
-        for c in words.chars() {
-            if c.is_ascii_whitespace() {
+        for (index, word) in words.split(|c: char| c.is_ascii_whitespace()).enumerate() {
+            if index > 0 {
                 self.space_is_due = self.in_line;
-            } else {
+            }
+            if !word.is_empty() {
                 self.text.extend(std::mem::take(&mut self.space_is_due).then_some(' '));
-                self.text.push(c);
+                self.text.push_str(word);
                 self.in_line = true;
             }
         }

@@ -9,17 +9,42 @@ mod script;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Format, frontmatter};
 use crate::hash;
+use crate::memo::Memo;
+
+/// Remembers what it has parsed, since one text goes to many hosts, and one body under many frontmatters.
+#[derive(Default)]
+pub struct Meanings {
+    /// By the hash of the bytes, and the extension.
+    files: Memo<(u128, String), String>,
+    /// Canonical Markdown, by the hash of its source.
+    bodies: Memo<u128, Arc<str>>,
+}
+
+impl Meanings {
+    pub fn of_file(&self, path: &Path, bytes: &[u8]) -> String {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let meaning = || match str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).map(plain) {
+            Some(text) if MARKDOWN.contains(&&*extension) => hash::quick(document(&text, |body| {
+                self.bodies.get(&xxh3_128(body.as_bytes()), || markdown::canonical(body, 1).into())
+            })),
+            Some(text) => hash::quick(canonical(&extension, &text, 0)),
+            None => hash::quick(bytes),
+        };
+        self.files.get(&(xxh3_128(bytes), extension.clone()), meaning)
+    }
+}
 
 pub fn of_file(path: &Path, bytes: &[u8]) -> String {
-    let Some(text) = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) else { return hash::quick(bytes) };
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    hash::quick(canonical(&extension, &plain(text), 0))
+    Meanings::default().of_file(path, bytes)
 }
 
 pub fn of_markdown(text: &str) -> String {
@@ -30,10 +55,12 @@ pub fn of_value(value: &Value) -> String {
     hash::short(canonical_value(value).to_string())
 }
 
-fn plain(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+fn plain(text: &str) -> Cow<'_, str> {
+    let text = text.trim_start_matches('\u{feff}');
+    if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() }
 }
 
+const MARKDOWN: [&str; 3] = ["md", "mdc", "markdown"];
 /// Markdown may hold fenced Markdown, and so on without end.
 const MAX_DEPTH: usize = 3;
 
@@ -41,7 +68,9 @@ const MAX_DEPTH: usize = 3;
 fn canonical(language: &str, text: &str, depth: usize) -> String {
     let data = |format| super::read(format, text).ok().map(|value| canonical_data(&value, text));
     let known = match language {
-        "md" | "mdc" | "markdown" if depth < MAX_DEPTH => Some(document(text, depth + 1)),
+        _ if MARKDOWN.contains(&language) && depth < MAX_DEPTH => {
+            Some(document(text, |body| markdown::canonical(body, depth + 1).into()))
+        }
         "json" | "jsonc" | "json5" => data(Format::Json5).or_else(|| Some(script::canonical(text))),
         "yaml" | "yml" => data(Format::Yaml),
         "toml" => data(Format::Toml),
@@ -52,10 +81,10 @@ fn canonical(language: &str, text: &str, depth: usize) -> String {
     known.unwrap_or_else(|| text.trim_end_matches('\n').to_owned())
 }
 
-fn document(text: &str, depth: usize) -> String {
-    let Some((yaml, body)) = frontmatter::split(text) else { return markdown::canonical(text, depth) };
+fn document(text: &str, canonical_body: impl Fn(&str) -> Arc<str>) -> String {
+    let Some((yaml, body)) = frontmatter::split(text) else { return canonical_body(text).as_ref().to_owned() };
     let fields = frontmatter::parse(yaml).map_or(yaml.to_owned(), |fields| canonical_data(&fields.into(), yaml));
-    format!("{fields}\0{}", markdown::canonical(body, depth))
+    [&fields, "\0", &canonical_body(body)].concat()
 }
 
 /// The value, and the words of its source in any order, which bring in the comments.

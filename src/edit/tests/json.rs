@@ -97,7 +97,7 @@ fn a_type_is_never_changed_to_make_room() {
         let error = refused_set(Json, text, "m.a", json!(1));
         assert_eq!((error.code, error.to_string().as_str()), ("wrong-shape", expected));
     }
-    assert_eq!(open(Json, r#"{"m":{}}"#).push(&path("m"), &json!(1)).unwrap_err().code, "wrong-shape");
+    assert_eq!(open(Json, r#"{"m":{}}"#).append(&path("m"), &[(None, &json!(1))]).unwrap_err().code, "wrong-shape");
     assert_eq!(refused_set(Json, r#"{"m":[]}"#, "m.1", json!(1)).code, "wrong-shape");
     assert_inserts(Json, r#"{"z":1,"z":2}"#, "a", json!(1), r#"{"z":1,"z":2,"a":1}"#);
 }

@@ -60,11 +60,11 @@ fn assert_inserts(format: Format, before: &str, at: &str, value: Value, after: &
     assert_comes_out(format, document, at, after, before);
 }
 
-/// The same for `push`. `at` ends with the index that the element gets.
+/// The same for `append`. `at` ends with the index that the element gets.
 #[track_caller]
 fn assert_pushes(format: Format, before: &str, at: &str, value: Value, after: &str) {
     let mut document = open(format, before);
-    document.push(path(at).split_last().unwrap().1, &value).unwrap();
+    document.append(path(at).split_last().unwrap().1, &[(None, &value)]).unwrap();
     assert_comes_out(format, document, at, after, before);
 }
 

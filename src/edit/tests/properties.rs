@@ -70,7 +70,11 @@ impl Owner {
         }
         let at = self.path(document);
         let is_new_element = self.in_array && document.get(&at).unwrap().is_none();
-        let outcome = if is_new_element { document.push(&self.container, &value) } else { document.set(&at, &value) };
+        let outcome = if is_new_element {
+            document.append(&self.container, &[(None, &value)])
+        } else {
+            document.set(&at, &value)
+        };
         outcome.unwrap_or_else(|error| panic!("{error}: {at:?} = {value} in {:?}", document.text()));
         assert_eq!(find(&read_elsewhere(format, document.text()), &at), Some(&value), "{}", document.text());
     }
@@ -114,6 +118,47 @@ fn owners_leave_in_any_order_and_the_bytes_come_back() {
 }
 
 #[test]
+fn many_members_come_and_go_as_they_would_one_by_one() {
+    for_each_file(|rng, format, text| {
+        let root = read(format, text).unwrap();
+        let mut containers = paths(&root, &[]);
+        containers.retain(|at| matches!(find(&root, at), Some(Value::Object(_) | Value::Array(_) | Value::Null)));
+        let Owner { container, in_array, .. } = Owner::new(rng, String::new(), &root, &containers);
+        let owner = |index| Owner { id: format!("owner{index}"), container: container.clone(), in_array };
+        let mut owners: Vec<Owner> = (0..7).map(owner).collect();
+        let values: Vec<Value> =
+            owners.iter().map(|owner| json!({ "id": owner.id, "rest": layouts::value(rng, &AWKWARD, 2) })).collect();
+        let members: Vec<_> =
+            owners.iter().zip(&values).map(|(it, value)| ((!in_array).then_some(&*it.id), value)).collect();
+
+        // One by one, a TOML table takes its indent from the one before, which shows none if it is empty.
+        let parts = |document: &Document| {
+            let (text, receipts) = document.clone().into_parts();
+            let lines = text.split_inclusive('\n').map(|line| line.trim_start_matches([' ', '\t']));
+            (if format == Format::Toml { lines.collect() } else { text }, receipts)
+        };
+        let (mut together, mut singly) = (open(format, text), open(format, text));
+        let outcome = together.append(&container, &members);
+        assert_eq!(outcome, members.chunks(1).try_for_each(|member| singly.append(&container, member)));
+        // No member can follow a block scalar that the file ends in, without adding a line break to its value.
+        if outcome.is_err() && text.ends_with("# text") {
+            return assert_eq!(together.text(), text);
+        }
+        assert_eq!(parts(&together), parts(&singly));
+
+        rng.shuffle(&mut owners);
+        let (first, second) = owners.split_at(rng.usize(..=7));
+        for leaving in [first, second] {
+            let steps: Vec<Step> = leaving.iter().map(|owner| owner.path(&together).pop().unwrap()).collect();
+            together.remove_all(&container, &steps).unwrap();
+            leaving.iter().for_each(|owner| singly.remove(&owner.path(&singly)).unwrap());
+            assert_eq!(parts(&together), parts(&singly));
+        }
+        assert_eq!(together.into_parts(), (text.to_owned(), Receipts::default()));
+    });
+}
+
+#[test]
 fn any_value_can_be_changed_or_removed_and_every_comment_stays() {
     for_each_file(|rng, format, text| {
         let mut document = open(format, text);
@@ -135,7 +180,10 @@ fn any_value_can_be_changed_or_removed_and_every_comment_stays() {
             }
             outcome.unwrap_or_else(|error| panic!("{error}: {at:?} = {value:?} in {before:?}"));
             let (old, new) = (read_elsewhere(format, &before), read_elsewhere(format, document.text()));
-            assert!(Change { at: &at, value: value.as_ref() }.check(&old, &new).is_ok(), "{at:?} {old} {new}");
+            assert!(
+                Change::check(&[Change { at: &at, value: value.as_ref() }], &old, &new).is_ok(),
+                "{at:?} {old} {new}"
+            );
             assert_eq!(notes(document.text()), notes(text), "{at:?} = {value:?}: {:?}", document.text());
         }
     });

@@ -191,10 +191,10 @@ impl Syntax for Toml {
         Ok(splices)
     }
 
-    fn apply(&self, buffer: &mut Buffer, splices: &[Splice], change: Change) -> Result<Arc<dyn Syntax>, EditError> {
+    fn apply(&self, buffer: &mut Buffer, splices: &[Splice], changes: &[Change]) -> Result<Arc<dyn Syntax>, EditError> {
         buffer.apply(splices);
         let new = Toml::parse(&buffer.text)?;
-        change.check(&self.root, &new.root)?;
+        Change::check(changes, &self.root, &new.root)?;
         Ok(Arc::new(new))
     }
 }

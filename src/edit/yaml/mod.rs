@@ -281,10 +281,10 @@ impl Syntax for Yaml {
         })
     }
 
-    fn apply(&self, buffer: &mut Buffer, splices: &[Splice], change: Change) -> Result<Arc<dyn Syntax>, EditError> {
+    fn apply(&self, buffer: &mut Buffer, splices: &[Splice], changes: &[Change]) -> Result<Arc<dyn Syntax>, EditError> {
         buffer.apply(splices);
         let new = Yaml::parse(&buffer.text)?;
-        change.check(&self.tree.value, &new.tree.value)?;
+        Change::check(changes, &self.tree.value, &new.tree.value)?;
         Ok(Arc::new(new))
     }
 }

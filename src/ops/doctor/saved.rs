@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::edit::{self, Format};
 use crate::ops::Survey;
-use crate::plan::open_file::item_id;
+use crate::plan::entries::item_id;
 use crate::plan::slot::Slot;
 use crate::view::View;
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::check;
+use crate::links::Follower;
 use crate::ops::Survey;
 use crate::plan::confine::Fence;
 use crate::plan::judge::Standing;
@@ -14,7 +15,7 @@ use crate::view::{Node, Refusal};
 pub fn check_all(id: &str, survey: &Survey) -> Vec<Check> {
     let fence = Fence::new(survey.env, &survey.disk);
     let mut checks = Vec::new();
-    for (path, file) in &survey.ledger.files {
+    for (path, file) in survey.ledger.files.iter() {
         let records: Vec<&SlotRecord> = file.slots.iter().filter(|record| record.owners.contains_key(id)).collect();
         let Some(first) = records.first() else { continue };
         let opened = open(path, file, first, &fence, survey);
@@ -26,7 +27,8 @@ pub fn check_all(id: &str, survey: &Survey) -> Vec<Check> {
                 .unwrap_or_else(|refusal| (Status::Fail, refusal.code, refusal.detail));
             // A copied package is hundreds of files, which are of interest only when one is wrong.
             if status != Status::Pass || !path.starts_with(&survey.state) {
-                checks.push(Check { path: Some(path.clone()), ..check(id, status, code, record.subject(id), detail) });
+                checks
+                    .push(Check { path: Some(path.to_owned()), ..check(id, status, code, record.subject(id), detail) });
             }
         }
     }
@@ -41,7 +43,13 @@ fn open(
     survey: &Survey,
 ) -> Result<OpenFile, Refusal> {
     let medium = first.slot.medium();
-    OpenFile::open(&fence.locate(path, medium, &survey.disk)?, medium, None, Some(file), &survey.disk)
+    OpenFile::open(
+        &fence.locate(path, medium, &mut Follower::new(&survey.disk))?,
+        medium,
+        None,
+        Some(file),
+        &survey.disk,
+    )
 }
 
 fn judge(file: &OpenFile, record: &SlotRecord) -> Result<(Status, &'static str, String), Refusal> {

@@ -11,7 +11,8 @@ use crate::claim::{Hold, Want};
 use crate::connector::Server;
 use crate::host::fill;
 use crate::host::{Host, Mcp, SurfaceRow};
-use crate::report::Surface;
+use crate::report::{Change, Subject, Surface};
+use crate::runtime::cache;
 use entry::Entry;
 pub use entry::is_script;
 
@@ -61,6 +62,7 @@ pub fn render(cx: &mut Cx) {
         }
     }
     warn_of_hiding(cx, &made);
+    warn_of_cache(cx);
     overlap::among_claims(cx);
 }
 
@@ -142,5 +144,17 @@ fn warn_of_hiding(cx: &mut Cx, made: &BTreeSet<PathBuf>) {
             let detail = format!("{shown} hides {hidden} from {name}; move the servers of {hidden} into {shown}.");
             cx.warn_at("hides", host, first, detail);
         }
+    }
+}
+
+/// A package that could not be copied out of a runner's cache leaves its servers there.
+fn warn_of_cache(cx: &mut Cx) {
+    let Job { connector, site, .. } = cx.job;
+    let Some(obstacle) = site.obstacle.as_ref().filter(|_| cache::holds_a_server(connector)) else { return };
+    let hosts = cx.claims.iter().flat_map(|claim| &claim.subject.hosts);
+    let subject = Subject::new(hosts, cx.surface, None);
+    if !subject.hosts.is_empty() {
+        let detail = format!("The servers stop working when the cache is cleared, since {}.", obstacle.detail);
+        cx.notes.push(Change::warn(obstacle.code, subject, detail));
     }
 }

@@ -19,13 +19,12 @@ pub enum Effort {
     Thorough,
 }
 
-/// `blocks` are the ids and contents that the file is to hold.
-pub fn check(cx: &mut Cx, host: &Host, file: &Path, blocks: &[(String, &str)]) {
+/// `blocks` are the ids and sources that the file is to hold.
+pub fn check(cx: &mut Cx, host: &Host, file: &Path, blocks: &[(&str, &str)]) {
     let Job { env, view, .. } = cx.job;
     let text = || {
-        blocks.iter().fold(view.text(file).unwrap_or_default(), |text, (id, content)| {
-            block::put(&text, id, &block::source(id, content)).unwrap_or(text)
-        })
+        let text = view.text(file).unwrap_or_default();
+        block::put(&text, blocks).unwrap_or(text)
     };
     for overrun in memory_overruns(host, file, text, Effort::Quick, env, view) {
         cx.warn_at("budget", host, file, format!("{} {overrun}", cx.show(file)));

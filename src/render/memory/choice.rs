@@ -32,7 +32,8 @@ impl Choice {
     }
 
     fn writes(&self, path: &Path) -> bool {
-        self.place() == path || matches!(self, Choice::Import { from, .. } if from == path)
+        let path = path.as_os_str();
+        self.place().as_os_str() == path || matches!(self, Choice::Import { from, .. } if from.as_os_str() == path)
     }
 }
 

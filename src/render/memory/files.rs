@@ -1,7 +1,7 @@
 //! The instruction files on a machine, judged by what the user wrote in them.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -11,6 +11,7 @@ use super::IMPORT_BLOCK;
 use crate::edit::block::{self, Block};
 use crate::env::{Env, Scope};
 use crate::host::{Host, Setting, join};
+use crate::memo::Memo;
 use crate::render::Job;
 use crate::view::{Node, View};
 
@@ -21,7 +22,7 @@ const IMPORT_DEPTH: usize = 4;
 pub struct Files<'a> {
     pub job: Job<'a>,
     /// Many hosts ask about the same few files.
-    known: RefCell<BTreeMap<PathBuf, Rc<Facts>>>,
+    known: Memo<OsString, Rc<Facts>>,
 }
 
 #[derive(Default)]
@@ -39,11 +40,11 @@ struct Facts {
 
 impl<'a> Files<'a> {
     pub fn new(job: Job<'a>) -> Files<'a> {
-        Files { job, known: RefCell::default() }
+        Files { job, known: Memo::default() }
     }
 
     fn facts(&self, path: &Path) -> Rc<Facts> {
-        self.known.borrow_mut().entry(path.to_owned()).or_insert_with(|| Rc::new(self.examine(path))).clone()
+        self.known.get(path.as_os_str(), || Rc::new(self.examine(path)))
     }
 
     fn examine(&self, path: &Path) -> Facts {

@@ -39,9 +39,13 @@ pub fn render(cx: &mut Cx) {
     let layout = Layout::choose(cx, &takers);
     let places: Vec<(PathBuf, PathBuf)> =
         layout.places().into_iter().map(|place| (layout.files.real(place), place.to_owned())).collect();
+    let ids: Vec<String> = connector.memory.iter().map(|entry| format!("{}/{}", connector.id, entry.name)).collect();
+    let sources: Vec<String> =
+        ids.iter().zip(&connector.memory).map(|(id, entry)| block::source(id, &entry.content)).collect();
+    let blocks: Vec<(&str, &str)> = ids.iter().zip(&sources).map(|(id, source)| (&**id, &**source)).collect();
     for reader in &layout.readers {
         if let Some(choice) = &reader.choice {
-            claim(cx, &layout, reader, choice);
+            claim(cx, &layout, reader, choice, &blocks);
             warn_of_losses(cx, reader, choice);
             warn_of_unread_setting(cx, reader, choice);
         }
@@ -80,42 +84,38 @@ pub fn memory_files(host: &Host, env: &Env, view: &dyn View) -> Vec<PathBuf> {
     files
 }
 
-fn claim(cx: &mut Cx, layout: &Layout, reader: &Reader, choice: &Choice) {
+/// `blocks` are the id and the source of each entry.
+fn claim(cx: &mut Cx, layout: &Layout, reader: &Reader, choice: &Choice, blocks: &[(&str, &str)]) {
     let Job { connector, .. } = cx.job;
     let host = reader.host;
-    let blocks: Vec<(String, &str)> = connector
-        .memory
-        .iter()
-        .map(|entry| (format!("{}/{}", connector.id, entry.name), entry.content.as_str()))
-        .collect();
     let file = match (choice, &reader.row.rules) {
         (Choice::Rules(folder), Some(rules)) => {
-            for (entry, (id, content)) in connector.memory.iter().zip(&blocks) {
+            for (entry, &block) in connector.memory.iter().zip(blocks) {
                 let file = folder.join(format!("{}.{}{}", connector.id, entry.name, rules.ext));
-                cx.claim(host, Some(&entry.name), &file, rule(rules, id, content));
-                budget::check(cx, host, &file, &[(id.clone(), content)]);
+                cx.claim(host, Some(&entry.name), &file, rule(rules, block));
+                budget::check(cx, host, &file, &[block]);
             }
             return;
         }
         _ => layout.files.flattened_link(choice.place()).unwrap_or_else(|| choice.place().to_owned()),
     };
-    for (entry, (id, content)) in connector.memory.iter().zip(&blocks) {
-        cx.claim(host, Some(&entry.name), &file, Want::Block { id: id.clone(), content: (*content).to_owned() });
+    for (entry, &block) in connector.memory.iter().zip(blocks) {
+        cx.claim(host, Some(&entry.name), &file, want(block));
     }
     if let Choice::Import { from, .. } = choice {
-        cx.claim(host, None, from, Want::Block { id: IMPORT_BLOCK.to_owned(), content: format!("@{COMMON}") });
+        cx.claim(host, None, from, want((IMPORT_BLOCK, &block::source(IMPORT_BLOCK, &format!("@{COMMON}")))));
     }
-    budget::check(cx, host, &file, &blocks);
+    budget::check(cx, host, &file, blocks);
     warn_of_flattened_link(cx, layout, reader, &file);
 }
 
+fn want((id, source): (&str, &str)) -> Want {
+    Want::Block { id: id.to_owned(), source: source.to_owned() }
+}
+
 /// Frontmatter has to come first, so a rule that needs some is a whole file of ours.
-fn rule(rules: &Rules, id: &str, content: &str) -> Want {
-    if rules.frontmatter.is_empty() {
-        Want::Block { id: id.to_owned(), content: content.to_owned() }
-    } else {
-        Want::text(frontmatter::write(&rules.frontmatter, &block::source(id, content)))
-    }
+fn rule(rules: &Rules, block @ (_, source): (&str, &str)) -> Want {
+    if rules.frontmatter.is_empty() { want(block) } else { Want::text(frontmatter::write(&rules.frontmatter, source)) }
 }
 
 /// Writing into such a file would break the link for everyone who checks it out.

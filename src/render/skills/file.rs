@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use crate::connector::{Command, Resource, Skill, ToolPolicy};
 use crate::edit::frontmatter;
 use crate::host::{Host, Skills};
+use crate::paths;
 use crate::render::document::lost_model;
 use crate::render::syntax;
 
@@ -123,7 +124,7 @@ impl<'a> Item<'a> {
 
     /// `real` is the skill's real folder, relative to the stub's.
     pub fn stub(self, readers: &[&Host], real: &Path) -> String {
-        let real = real.to_string_lossy().replace('\\', "/");
+        let real = paths::slashed(real);
         let body = format!(
             "{STUB} Read `{real}/SKILL.md`, relative to this file, and follow it. The files that it names lie beside it."
         );
@@ -136,7 +137,9 @@ impl<'a> Item<'a> {
         let files = readers.iter().filter_map(|host| dialect(host)?.manual_file.as_ref());
         files
             .filter(|file| skill.disable_model_invocation && !skill.resources.contains_key(&file.path))
-            .map(|file| (file.path.clone(), Resource { bytes: file.text.as_bytes().into(), executable: false }))
+            .map(|file| {
+                (file.path.clone(), Resource { bytes: file.text.as_bytes().to_vec().into(), executable: false })
+            })
             .collect()
     }
 

@@ -12,9 +12,6 @@ pub use shelf::Shelf;
 
 pub fn render(cx: &mut Cx) {
     let skills = &cx.job.connector.skills;
-    if skills.is_empty() {
-        return;
-    }
     let takers = cx.takers();
     let mut shelf = Shelf::new(cx);
     for skill in skills {

@@ -1,13 +1,14 @@
 //! The skill folders of a job's hosts, and the copies, links and stubs that go in them.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::cover::{Reader, Role, cover};
 use super::file::{Item, STUB};
 use crate::claim::{Claim, Want};
 use crate::connector::{Command, Resource};
 use crate::host::{Host, join};
+use crate::paths::{PathMap, relative};
 use crate::render::{Cx, Job, SkillMode};
 use crate::report::{Change, Subject, Surface};
 
@@ -20,6 +21,8 @@ pub struct Shelf {
     folders: Vec<PathBuf>,
     /// Folders that link to each other are one.
     numbers: BTreeMap<PathBuf, usize>,
+    /// The same by the path that hosts name, of which many name one.
+    named: PathMap<usize>,
     common: usize,
     members: Vec<Member>,
     /// What earlier runs installed, by the item's name.
@@ -47,6 +50,7 @@ impl Shelf {
         let mut shelf = Shelf {
             folders: Vec::new(),
             numbers: BTreeMap::new(),
+            named: PathMap::default(),
             common: 0,
             members: Vec::new(),
             settled: BTreeMap::new(),
@@ -83,10 +87,15 @@ impl Shelf {
     }
 
     fn number(&mut self, cx: &Cx, folder: &Path) -> usize {
-        *self.numbers.entry(cx.job.view.real_path(folder)).or_insert_with(|| {
+        if let Some(&number) = self.named.get(folder) {
+            return number;
+        }
+        let number = *self.numbers.entry(cx.job.view.real_path(folder)).or_insert_with(|| {
             self.folders.push(folder.to_owned());
             self.folders.len() - 1
-        })
+        });
+        self.named.insert(folder, number);
+        number
     }
 
     /// `served` have the command as a file of their own.
@@ -263,9 +272,4 @@ fn claim_resources<'a>(
         let file = Want::File { bytes: bytes.clone(), executable: *executable, private: false };
         Claim { follows: Some(skill.join(SKILL_FILE)), ..Claim::new(join(skill, path), file, subject.clone()) }
     }));
-}
-
-fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
 }

@@ -3,4 +3,5 @@
 pub mod input;
 pub mod manifest;
 pub mod node;
+pub mod process_tree;
 pub mod tool_names;

@@ -41,7 +41,7 @@ fn examine(store: &Store) -> Work {
 fn needs(server: &Server, env: &Env) -> Vec<(Action, &'static str, String)> {
     let unset = server.strings().flat_map(template::parse).filter_map(|part| match part {
         Part::Env { name, default: None } if env.var(name).is_none() => {
-            Some((Action::Warn, "variable-unset", format!("needs the variable {name}, which is not set here")))
+            Some((Action::Warn, "unset-variable", format!("needs the variable {name}, which is not set here")))
         }
         _ => None,
     });

@@ -1,12 +1,12 @@
 //! Runs one job per log on all cores, and tells how far it is.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
 use super::locate::Log;
+use crate::parallel;
 
 /// Each thread holds a line and its parsed form, so their number bounds the memory.
 const MOST_THREADS: usize = 8;
@@ -47,22 +47,9 @@ pub fn each<T: Send>(
         }
     };
 
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut results = Vec::new();
-        while !enough() {
-            let at = next.fetch_add(1, Ordering::Relaxed);
-            let Some(log) = logs.get(at) else { break };
-            results.push((at, job(log)));
-            advance(log);
-        }
-        results
-    };
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(logs.len());
-    let mut results: Vec<(usize, T)> = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
-    });
-    results.sort_by_key(|(at, _)| *at);
-    results.into_iter().map(|(_, result)| result).collect()
+    parallel::map(logs, MOST_THREADS, enough, |log| {
+        let result = job(log);
+        advance(log);
+        result
+    })
 }

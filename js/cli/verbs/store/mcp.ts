@@ -1,7 +1,7 @@
 // `store mcp`.
 
 import type { ServerDef } from "../../../../index.js";
-import { noteLines } from "../../notes.js";
+import { troubleLines } from "../../screen.js";
 import { readSecrets, SECRETS_FLAG } from "../../secrets.js";
 import { count } from "../../terminal.js";
 import { usageError, type Call, type Verbs } from "../../verb.js";
@@ -79,8 +79,7 @@ export const mcp: Verbs = {
     const diagnosis = await store.mcp.doctor();
     const those = (status: string) => diagnosis.checks.filter((check) => check.status === status);
     call.show(diagnosis, () => [
-      ...noteLines("warning", those("warn"), true),
-      ...noteLines("error", those("fail"), true),
+      ...troubleLines(diagnosis.checks, true),
       `${count(those("pass").length, "check")} of ${diagnosis.checks.length} passed.`,
     ]);
     return diagnosis.ok ? 0 : 1;

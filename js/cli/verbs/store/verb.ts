@@ -3,7 +3,7 @@
 import type { Report, WriteOptions } from "../../../../index.js";
 import type { Store } from "../../../../types/store.js";
 import { openStore } from "../../../store.js";
-import { shorten } from "../../notes.js";
+import { shorten } from "../../screen.js";
 import { paint, print, table } from "../../terminal.js";
 import { CONTEXT_FLAGS, WRITE_FLAGS, type Call, type Flags, type Group, type Verb, type Verbs } from "../../verb.js";
 
@@ -76,7 +76,7 @@ export function warningLine(text: string): string {
 /** On standard error, so that a redirected result stays clean. With --json they are part of the result. */
 export function warn(call: Call, warnings: { detail: string }[]): void {
   const lines = call.flags.json ? [] : warnings.map(({ detail }) => warningLine(detail));
-  print(lines, process.stderr);
+  print(lines, "stderr");
 }
 
 /** An operand that the verb's usage requires. */

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::launch::Launch;
+use crate::runtime::saved::process_tree;
 
 const PROTOCOL_VERSION: &str = "2025-06-18";
 const MAX_LINE_BYTES: u64 = 16 << 20;
@@ -40,7 +41,7 @@ pub fn count_tools(launch: &Launch, limit: Duration) -> Result<usize, Failure> {
     let patience = Instant::now() + GRACE;
     while next(&replies, patience).is_ok() {}
     // Before it is reaped, so that its id cannot have passed to another process.
-    end_descendants(&child);
+    process_tree::end(child.id());
     let _ = child.kill();
     let status = child.wait().ok().and_then(|status| status.code());
     outcome.map_err(|failure| match failure {
@@ -59,20 +60,7 @@ fn start(launch: &Launch) -> Result<Child, Failure> {
     let mut command = Command::new(program);
     command.args(&launch.args).env_clear().envs(&launch.vars).current_dir(&launch.cwd);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    command.spawn().map_err(|error| Failure::CannotStart(error.kind()))
-}
-
-#[cfg(unix)]
-fn end_descendants(leader: &Child) {
-    // SAFETY: it takes no pointers. The group is the one that `start` made for this child.
-    unsafe { libc::killpg(leader.id() as libc::pid_t, libc::SIGKILL) };
-}
-
-#[cfg(windows)]
-fn end_descendants(leader: &Child) {
-    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.id().to_string()]).output();
+    process_tree::spawn(&mut command).map_err(|error| Failure::CannotStart(error.kind()))
 }
 
 /// The lines that are JSON, until the output closes. Hosts pass over other lines too.

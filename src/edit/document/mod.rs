@@ -1,5 +1,7 @@
 //! A user's file, open for editing. What is the same in every format is decided here.
 
+mod siblings;
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -55,6 +57,10 @@ impl Document {
         self.syntax.value(self.text(), at)
     }
 
+    pub fn has(&self, at: &[Step]) -> Result<bool, EditError> {
+        Ok(self.shape(at)?.is_some())
+    }
+
     /// The elements of the array at `at`. There are none if it is missing; any other type is an error.
     pub fn items(&self, at: &[Step]) -> Result<Vec<Value>, EditError> {
         self.shape(&child(at, 0))?;
@@ -68,13 +74,6 @@ impl Document {
             None if at.is_empty() => members(value).try_for_each(|(step, member)| document.insert(&[step], member)),
             None => document.insert(at, value),
         })
-    }
-
-    /// Appends to the array at `at`, making it and its parents.
-    pub fn push(&mut self, at: &[Step], value: &Value) -> Result<(), EditError> {
-        self.shape(&child(at, 0))?;
-        let length = if let Some(Shape::Array(length)) = self.shape(at)? { length } else { 0 };
-        self.atomically(|document| document.insert(&child(at, length), value))
     }
 
     /// Comments in and beside the member stay. The containers that we made go once they are empty.
@@ -177,7 +176,7 @@ impl Document {
         }
         self.receipts.forget(at);
         // A position in the new text would mean nothing to someone who reads the old one.
-        self.syntax = self.syntax.apply(&mut self.buffer, &splices, Change { at, value }).map_err(|error| {
+        self.syntax = self.syntax.apply(&mut self.buffer, &splices, &[Change { at, value }]).map_err(|error| {
             if error.code == "too-deep" { EditError { at: None, ..error } } else { EditError::unsafe_edit() }
         })?;
         Ok(())
@@ -219,7 +218,7 @@ impl Document {
         let before = (self.syntax.clone(), self.receipts.clone());
         let result = edit(self);
         if result.is_err() {
-            self.buffer.roll_back();
+            self.buffer.roll_back_to(0);
             (self.syntax, self.receipts) = before;
         }
         self.buffer.commit();

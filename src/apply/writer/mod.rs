@@ -1,0 +1,83 @@
+//! Every way in which we change a disk. Tests put a [`Writer`] in between that fails or stops at will.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod os;
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::time::Duration;
+use std::{fs, thread};
+
+pub use self::os::open_lock_file;
+
+/// A virus scanner or an editor holds a file for a moment; a bind mount holds it for good.
+const BUSY_WAITS_MS: [u64; 5] = [5, 20, 75, 200, 500];
+
+#[derive(Clone, Copy, Debug)]
+pub enum Op<'a> {
+    /// Makes a new file. `replaces` names the file whose owner it takes; without one, the umask narrows a default mode.
+    Create {
+        path: &'a Path,
+        bytes: &'a [u8],
+        mode: u32,
+        replaces: Option<&'a Path>,
+        sync: bool,
+    },
+    Rename {
+        from: &'a Path,
+        to: &'a Path,
+    },
+    /// A file or a link.
+    Remove(&'a Path),
+    MakeFolder {
+        path: &'a Path,
+        private: bool,
+    },
+    RemoveFolder(&'a Path),
+    MakeLink {
+        path: &'a Path,
+        target: &'a Path,
+    },
+    /// Makes the renames in a folder last.
+    SyncFolder(&'a Path),
+}
+
+pub trait Writer: Send + Sync {
+    fn perform(&self, op: Op) -> io::Result<()>;
+}
+
+#[derive(Default)]
+pub struct RealWriter(os::Owners);
+
+impl Writer for RealWriter {
+    fn perform(&self, op: Op) -> io::Result<()> {
+        match op {
+            Op::Create { path, bytes, mode, replaces, sync } => {
+                let mut file = os::create(path, mode, replaces, &self.0)?;
+                file.write_all(bytes)?;
+                if sync { file.sync_data() } else { Ok(()) }
+            }
+            Op::Rename { from, to } => while_busy(|| fs::rename(from, to)),
+            Op::Remove(path) => while_busy(|| os::remove(path)),
+            Op::MakeFolder { path, private } => os::make_folder(path, private, &self.0),
+            Op::RemoveFolder(path) => fs::remove_dir(path),
+            Op::MakeLink { path, target } => os::make_link(path, target, &self.0),
+            Op::SyncFolder(path) => os::sync_folder(path),
+        }
+    }
+}
+
+fn while_busy(mut attempt: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    // Windows reports an open file as "access denied" or as a sharing violation.
+    let is_busy = |error: &io::Error| {
+        error.kind() == ErrorKind::ResourceBusy || (cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32)))
+    };
+    for wait in BUSY_WAITS_MS {
+        match attempt() {
+            Err(error) if is_busy(&error) => thread::sleep(Duration::from_millis(wait)),
+            outcome => return outcome,
+        }
+    }
+    attempt()
+}

@@ -1,0 +1,80 @@
+//! Making files where they have modes and owners.
+
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, lchown, symlink};
+use std::path::Path;
+
+use crate::memo::Memo;
+use crate::plan::draft::{EXECUTABLE, PLAIN, PRIVATE};
+
+pub fn create(path: &Path, mode: u32, replaces: Option<&Path>, owners: &Owners) -> io::Result<File> {
+    let is_default = replaces.is_none() && matches!(mode, PLAIN | EXECUTABLE);
+    let file =
+        OpenOptions::new().write(true).create_new(true).mode(if is_default { mode } else { PRIVATE }).open(path)?;
+    match replaces.and_then(|old| fs::metadata(old).ok()) {
+        Some(old) => {
+            let new = file.metadata()?;
+            if (new.uid(), new.gid()) != (old.uid(), old.gid()) {
+                fchown(&file, Some(old.uid()), Some(old.gid()))?;
+            }
+        }
+        None => owners.hand_over(path)?,
+    }
+    if !is_default {
+        file.set_permissions(Permissions::from_mode(mode))?;
+    }
+    Ok(file)
+}
+
+pub fn remove(path: &Path) -> io::Result<()> {
+    fs::remove_file(path)
+}
+
+pub fn make_folder(path: &Path, private: bool, owners: &Owners) -> io::Result<()> {
+    DirBuilder::new().mode(if private { 0o700 } else { 0o777 }).create(path)?;
+    owners.hand_over(path)
+}
+
+pub fn make_link(path: &Path, target: &Path, owners: &Owners) -> io::Result<()> {
+    symlink(target, path)?;
+    owners.hand_over(path)
+}
+
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    match File::open(path)?.sync_all() {
+        // Some network and virtual file systems have no such thing.
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        outcome => outcome,
+    }
+}
+
+pub fn open_lock_file(path: &Path) -> io::Result<File> {
+    let file = OpenOptions::new().append(true).create(true).mode(PRIVATE).open(path)?;
+    Owners::default().hand_over(path).map(|()| file)
+}
+
+/// What root makes in a user's folder, as under sudo, becomes that user's.
+pub struct Owners {
+    /// The user and group of each folder that was asked about. `None` for anyone but root.
+    of_folders: Option<Memo<OsString, Result<(u32, u32), ErrorKind>>>,
+}
+
+impl Default for Owners {
+    fn default() -> Owners {
+        // SAFETY: it takes no arguments and cannot fail.
+        Owners { of_folders: (unsafe { libc::geteuid() } == 0).then(Memo::default) }
+    }
+}
+
+impl Owners {
+    fn hand_over(&self, path: &Path) -> io::Result<()> {
+        let Some((owners, folder)) = self.of_folders.as_ref().zip(path.parent()) else { return Ok(()) };
+        let look = || fs::metadata(folder).map(|folder| (folder.uid(), folder.gid())).map_err(|error| error.kind());
+        match owners.get(folder.as_os_str(), look)? {
+            (0, _) => Ok(()),
+            (user, group) => lchown(path, Some(user), Some(group)),
+        }
+    }
+}

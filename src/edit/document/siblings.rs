@@ -1,0 +1,97 @@
+//! Many members of one container, added or removed under one check. A parse for each would take quadratic time.
+//!
+//! The splices are those of single edits, all planned on the same text. Where they do not add up, which the check
+//! shows, the members go one by one.
+
+use std::cmp::Reverse;
+
+use serde_json::Value;
+
+use super::Document;
+use crate::edit::path::{Shape, child};
+use crate::edit::splice::Splice;
+use crate::edit::syntax::Change;
+use crate::edit::{EditError, Step};
+
+impl Document {
+    /// Adds members to the container at `at`, making it and its parents. Either all have new keys, or none has a key.
+    pub fn append(&mut self, at: &[Step], members: &[(Option<&str>, &Value)]) -> Result<(), EditError> {
+        let Some(&(key, _)) = members.first() else { return Ok(()) };
+        self.shape(&child(at, key.map_or(Step::Index(0), Step::from)))?;
+        let length = if let Some(Shape::Array(length)) = self.shape(at)? { length } else { 0 };
+        let paths: Vec<Vec<Step>> = (members.iter().zip(length..))
+            .map(|((key, _), index)| child(at, key.map_or(Step::Index(index), Step::from)))
+            .collect();
+        let new: Vec<(&[Step], &Value)> = paths.iter().zip(members).map(|(at, (_, value))| (&**at, *value)).collect();
+
+        // The first makes or opens the container, so that the rest only have to follow it.
+        self.atomically(|document| {
+            document.insert(new[0].0, new[0].1)?;
+            let rest = &new[1..];
+            let splices = |(path, value): &(&[Step], &Value)| {
+                let path = if key.is_some() { path } else { rest[0].0 };
+                document.syntax.insert(document.text(), path, value, &mut document.receipts.get(at)).ok()
+            };
+            let planned: Option<Vec<Vec<Splice>>> = rest.iter().map(splices).collect();
+            let changes: Vec<Change> = rest.iter().map(|&(at, value)| Change { at, value: Some(value) }).collect();
+            if planned.is_some_and(|planned| document.try_together(&planned.concat(), &changes)) {
+                return Ok(());
+            }
+            rest.iter().try_for_each(|(at, value)| document.insert(at, value))
+        })
+    }
+
+    /// Like [`remove`](Self::remove) for each of these members of the container at `at`, which are all there.
+    pub fn remove_all(&mut self, at: &[Step], members: &[Step]) -> Result<(), EditError> {
+        let mut leaving = Vec::new();
+        for path in members.iter().map(|step| child(at, step.clone())) {
+            leaving.push((self.syntax.delete(self.text(), &path, &mut self.receipts.get(at))?, path));
+        }
+        // From the last to the first, so that no removal moves an element that is still to go.
+        leaving.sort_by_key(|(splices, path)| match path.last() {
+            Some(&Step::Index(index)) => Reverse(Some(index)),
+            _ => Reverse(splices.iter().map(|splice| splice.range.end).max()),
+        });
+
+        // How the first and the last leave depends on what is left around them, so those go alone.
+        if let [_, middle @ .., _] = leaving.as_slice() {
+            let splices: Vec<Splice> = middle.iter().flat_map(|(splices, _)| splices.iter().cloned()).collect();
+            let changes: Vec<Change> = middle.iter().map(|(_, at)| Change { at, value: None }).collect();
+            let count = middle.len();
+            if are_apart(&splices) && self.try_together(&splices, &changes) {
+                self.buffer.commit();
+                leaving.drain(1..=count);
+                if let Some(Step::Index(last)) = leaving[0].1.last_mut() {
+                    *last -= count;
+                }
+            }
+        }
+        leaving.iter().try_for_each(|(_, path)| self.remove(path))
+    }
+
+    /// Whether the splices made just these changes. If not, the text is as it was.
+    fn try_together(&mut self, splices: &[Splice], changes: &[Change]) -> bool {
+        if changes.len() < 2 {
+            return false;
+        }
+        let mark = self.buffer.mark();
+        let Ok(syntax) = self.syntax.apply(&mut self.buffer, splices, changes) else {
+            self.buffer.roll_back_to(mark);
+            return false;
+        };
+        self.syntax = syntax;
+        for Change { at, value } in changes {
+            self.receipts.forget(at);
+            if let (None, Some((&Step::Index(index), array))) = (value, at.split_last()) {
+                self.receipts.close_gap(array, index);
+            }
+        }
+        true
+    }
+}
+
+fn are_apart(splices: &[Splice]) -> bool {
+    let mut ranges: Vec<_> = splices.iter().map(|splice| (splice.range.start, splice.range.end)).collect();
+    ranges.sort_unstable();
+    ranges.windows(2).all(|two| two[0].1 <= two[1].0)
+}

@@ -1,0 +1,51 @@
+//! Work on more than one core. A panic in a helper thread goes on in the caller's.
+
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+/// Runs `there` on a thread of its own, and `here` on this one.
+pub fn join<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + Send) -> (A, B) {
+    thread::scope(|scope| {
+        let helper = scope.spawn(there);
+        (here(), helper.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })
+}
+
+/// The results for the first items, in their order: for all of them, unless `enough` comes true first.
+pub fn map<T: Sync, R: Send>(
+    items: &[T],
+    most_threads: usize,
+    enough: impl Fn() -> bool + Sync,
+    job: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut results = Vec::new();
+        while !enough() {
+            let at = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(at) else { break };
+            results.push((at, job(item)));
+        }
+        results
+    };
+    let threads = match most_threads.min(items.len()) {
+        0 | 1 => 1,
+        wanted => thread::available_parallelism().map_or(1, usize::from).min(wanted),
+    };
+    let mut results = thread::scope(|scope| {
+        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
+        let mut results = work();
+        results
+            .extend(helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic))));
+        results
+    });
+    results.sort_unstable_by_key(|(at, _)| *at);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Frees a large value on another thread, so that the caller need not wait for that.
+pub fn discard(value: impl Send + 'static) {
+    // If no thread starts, the value goes with the closure.
+    _ = thread::Builder::new().spawn(move || drop(value));
+}

@@ -1,0 +1,151 @@
+//! The slots of a document: its keys and its arrays' elements, found and written.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::fields;
+use super::open_file::{Found, Write};
+use super::slot::{Content, Slot};
+use crate::edit::{Document, EditError, Step, meaning};
+
+pub struct Entries {
+    pub document: Document,
+    /// The array that was last searched, until the next write.
+    searched: RefCell<Option<Searched>>,
+}
+
+struct Searched {
+    /// Any slot in the array.
+    slot: Slot,
+    /// Each after its id.
+    items: Vec<(Option<String>, Value)>,
+}
+
+/// What tells an array's element from its neighbours.
+pub fn item_id(item: &Value, identity: &str) -> Option<String> {
+    item.pointer(identity).map(meaning::of_value)
+}
+
+impl Entries {
+    pub fn new(document: Document) -> Entries {
+        Entries { document, searched: RefCell::default() }
+    }
+
+    pub fn find(&self, slot: &Slot) -> Result<Found, EditError> {
+        let (container, places) = (container(slot), self.places(slot)?);
+        let excerpt = places.first().map(|place| self.document.excerpt(&below(&container, place))).transpose()?;
+        Ok(Found {
+            content: excerpt.flatten().map(Content::Excerpt),
+            surplus: places.len().saturating_sub(1),
+            sealed: false,
+        })
+    }
+
+    /// The slots share a container. New members go in together and old ones leave together; the rest is one by one.
+    pub fn write(&mut self, edits: &[(&Slot, Write)]) -> Result<(), EditError> {
+        let container = edits.first().map(|(slot, _)| container(slot)).unwrap_or_default();
+        let (mut new, mut changed, mut leaving) = (Vec::new(), Vec::new(), Vec::new());
+        for (slot, write) in edits {
+            let key = if let Slot::Key { at } = slot { at.last().map(String::as_str) } else { None };
+            match (self.places(slot)?.is_empty(), write.value()) {
+                (true, value) => new.extend(value.map(|value| (key, value))),
+                (false, Some(value)) => changed.push((slot, write, value)),
+                (false, None) => leaving.push(slot),
+            }
+        }
+
+        for (slot, write, value) in changed {
+            let places = self.places(slot)?;
+            self.editable().remove_all(&container, &places[1..])?;
+            change(&mut self.document, &below(&container, &places[0]), write, value)?;
+        }
+        self.editable().append(&container, &new)?;
+        let places: Result<Vec<_>, _> = leaving.into_iter().map(|slot| self.places(slot)).collect();
+        self.editable().remove_all(&container, &places?.concat())
+    }
+
+    fn editable(&mut self) -> &mut Document {
+        self.searched.take();
+        &mut self.document
+    }
+
+    /// Where a slot is in its container, and then where its exact copies are.
+    fn places(&self, slot: &Slot) -> Result<Vec<Step>, EditError> {
+        match slot {
+            Slot::Key { at } => {
+                let mut path = steps(at);
+                Ok(Vec::from_iter(self.document.has(&path)?.then(|| path.pop()).flatten()))
+            }
+            Slot::Item { at, identity, id } => {
+                let searched = match self.searched.take().filter(|searched| searched.slot.is_beside(slot)) {
+                    Some(searched) => searched,
+                    None => {
+                        let items = self.document.items(&steps(at))?.into_iter();
+                        Searched { slot: slot.clone(), items: items.map(|it| (item_id(&it, identity), it)).collect() }
+                    }
+                };
+                let items = &searched.items;
+                let ours = items.iter().find(|(found, _)| found.as_ref() == Some(id));
+                let places = (0..items.len()).filter(|&index| Some(&items[index]) == ours).map(Step::Index).collect();
+                self.searched.replace(Some(searched));
+                Ok(places)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+}
+
+fn container(slot: &Slot) -> Vec<Step> {
+    match slot {
+        Slot::Key { at } => steps(at.split_last().map_or(&[], |(_, parent)| parent)),
+        Slot::Item { at, .. } => steps(at),
+        _ => Vec::new(),
+    }
+}
+
+fn steps(keys: &[String]) -> Vec<Step> {
+    keys.iter().cloned().map(Step::Key).collect()
+}
+
+fn below(container: &[Step], place: &Step) -> Vec<Step> {
+    container.iter().chain([place]).cloned().collect()
+}
+
+/// Gives `value` to a member that is there.
+fn change(document: &mut Document, place: &[Step], write: &Write, value: &Value) -> Result<(), EditError> {
+    match (write, document.get(place)?) {
+        (Write::Merge { entry, ours }, Some(standing @ Value::Object(_))) => {
+            merge(document, place, &standing, entry, ours)
+        }
+        (Write::Put(Content::Excerpt(excerpt)), _) => document.restore(place, excerpt),
+        (Write::Displace(_), _) => document.displace(place, value),
+        _ => document.set(place, value),
+    }
+}
+
+fn merge(
+    document: &mut Document,
+    place: &[Step],
+    standing: &Value,
+    entry: &Value,
+    ours: &BTreeSet<String>,
+) -> Result<(), EditError> {
+    let inside = |keys: &[String]| [place, &steps(keys)].concat();
+    for (pointer, value) in fields::of(entry).filter(|(pointer, value)| standing.pointer(pointer) != Some(value)) {
+        document.set(&inside(&fields::keys(&pointer)), value)?;
+    }
+    for pointer in ours.iter().filter(|pointer| entry.pointer(pointer).is_none() && standing.pointer(pointer).is_some())
+    {
+        let mut keys = fields::keys(pointer);
+        document.remove(&inside(&keys))?;
+        // A map such as `env` goes with its last field.
+        while keys.pop().is_some() && !keys.is_empty() {
+            if document.get(&inside(&keys))?.is_some_and(|map| map.as_object().is_some_and(|map| map.is_empty())) {
+                document.remove(&inside(&keys))?;
+            }
+        }
+    }
+    Ok(())
+}
