@@ -1,6 +1,10 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { hosts } from "@agent-connector/core";
 import { root, scratch } from "./support/index.mjs";
 
@@ -225,6 +229,37 @@ test("a connector is found by its package's name, in CommonJS too, and pruned on
   assert.match(box.cli(["doctor"]).stdout, /orphaned/);
   box.run(0, "prune");
   assert.equal(box.exists("AGENTS.md"), false);
+});
+
+test("a connector that awaits at its top level loads, and no connector runs twice", (t) => {
+  const ran = 'import { appendFileSync } from "node:fs";\nappendFileSync("ran", "x");\n';
+  const box = project(t, {
+    "late.mjs": `${ran}await null;\n${moduleOf(ACME)}`,
+    "throws.mjs": `${ran}throw new Error("No database.");`,
+  });
+  assert.match(box.run(0, "install --connector late.mjs --targets codex"), /acme: changed/);
+  assert.match(box.run(1, "install --connector throws.mjs --targets codex"), /Cannot load .*throws\.mjs: No database/);
+  assert.equal(box.read("ran"), "xx");
+});
+
+test("all of a long report reaches a reader that is slow, through a pipe that does not wait", async (t) => {
+  const skills = [{ name: "long", description: "Long.", body: "A line of the skill.\n".repeat(50_000) }];
+  // Setting the stream up is what makes Node's pipe one that does not wait.
+  const box = project(t, { "slow.mjs": `process.stdout.write("");\n${moduleOf({ id: "acme", skills })}` });
+  const args = [join(root, "dist", "bin.js"), "install", "--connector", "slow.mjs", "--targets", "codex", "--dry-run"];
+  const child = spawn(process.execPath, args, { cwd: box.project, env: box.processEnv });
+  await once(child.stdout, "readable");
+  await setTimeout(200);
+  const printed = await text(child.stdout);
+  assert.equal(printed.split("+A line of the skill.\n").length - 1, 50_000);
+  assert.match(printed, /acme: would change 1 file in .*\.\n$/);
+});
+
+test("a dry run shows a new config file as new, and an old one as changed", (t) => {
+  const box = project(t, { ".mcp.json": "{}\n" });
+  const printed = box.run(0, "install --targets claude-code,codex --dry-run");
+  assert.match(printed, /^--- \/dev\/null\n\+\+\+ b\/\.codex\/config\.toml$/m);
+  assert.match(printed, /^--- a\/\.mcp\.json\n\+\+\+ b\/\.mcp\.json$/m);
 });
 
 test("verbs that only look do not run the project's connector", (t) => {

@@ -343,3 +343,35 @@ for (const [how, reformat] of Object.entries({
     await assertUninstalls(box, await reformatted(box.before));
   });
 }
+
+test("many entries of one connector come, change and go around the user's own", async (t) => {
+  const many = (numbers, word) =>
+    defineConnector({
+      id: "acme",
+      servers: Object.fromEntries(numbers.map((n) => [`s${n}`, { command: `${word}${n}` }])),
+      subagents: numbers.map((n) => ({ name: `a${n}`, description: "d", prompt: `${word}${n}` })),
+      memory: numbers.map((n) => ({ name: `m${n}`, content: `${word}${n}` })),
+    });
+  const files = {
+    ".mcp.json": `${BOM}{\r\n\t"mcpServers": {\r\n\t\t"mine": { "command": "m" }\r\n\t}\r\n}`,
+    ".codex/config.toml": "[mcp_servers.mine] # mine\ncommand = 'm'\n\n[other]\na = 1",
+    ".roomodes": "customModes:\n    - slug: mine # mine\n      roleDefinition: m\nother: 1",
+    "AGENTS.md": "# Mine",
+  };
+  const box = among(t, files, ["claude-code", "codex", "roo-code"]);
+  for (const [numbers, word] of [
+    [[1, 2, 3, 4, 5, 6, 7, 8], "old"],
+    [[2, 6, 9, 10, 11, 12], "new"],
+  ]) {
+    assert.ok((await install(many(numbers, word), box.options)).ok);
+    const wanted = ["m", ...numbers.map((n) => `${word}${n}`)];
+    const commands = (servers) => Object.values(servers).map(({ command }) => command);
+    assert.deepEqual(commands(box.parse(".mcp.json").mcpServers).toSorted(), wanted.toSorted());
+    assert.deepEqual(commands(box.parse(".codex/config.toml").mcp_servers).toSorted(), wanted.toSorted());
+    const roles = box.parse(".roomodes", "yaml").customModes.map(({ roleDefinition }) => roleDefinition);
+    assert.deepEqual(roles, wanted);
+    assert.deepEqual(box.read("AGENTS.md").match(/^(old|new)\d+$/gm), wanted.slice(1));
+  }
+  await uninstall("acme", box.options);
+  assert.deepEqual(box.snapshot(), box.before);
+});

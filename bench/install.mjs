@@ -26,10 +26,16 @@ compare("Import and install, project scope", box, 31, [
   installing("Ten times the content", reference(10), { before: box.empty, most: 5 }),
 ]);
 
-compare("Growth with content", box, 5, [
-  NODE_ALONE,
-  ...[1, 10, 100].map((times) => installing(`${times} × the content`, reference(times), { before: box.empty })),
-]);
+for (const times of [1, 10, 100]) {
+  const fresh = installing(`Install ${times}`, reference(times), { before: box.empty });
+  compare(`${times} × the content`, box, times < 100 ? 7 : 3, [
+    NODE_ALONE,
+    { ...fresh, name: "Install" },
+    { name: "Again, nothing to do", args: fresh.args, check: unchanged },
+    { ...installing(`Upgrade ${times}`, reference(times, "acme", "2.0.0")), name: "Upgrade, all of it changed" },
+    { name: "Uninstall", args: [bin, "uninstall", "acme"], check: changed },
+  ]);
+}
 
 box.empty();
 const newcomer = installing("Install one more", reference(1, "newcomer"));

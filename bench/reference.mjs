@@ -8,22 +8,25 @@ export const HOSTS =
 const PARAGRAPH =
   "Read the schema before you answer, and name each table that a query touches. Prefer *small* steps.\n\n";
 
-/** 1 server, 5 commands, 5 skills of 2 resources, 3 subagents and 1 memory block, each `times` over. */
-export function reference(times = 1, id = "acme") {
+/** 1 server, 5 commands, 5 skills of 2 resources, 3 subagents and 1 memory block, each `times` over. All of it names the version. */
+export function reference(times = 1, id = "acme", version = "1.0.0") {
   const many = (count, kind, make) =>
     Array.from({ length: count * times }, (_, index) => {
       const name = `${id}-${kind}-${index}`;
       return {
         name,
         description: `The ${kind} ${name}`,
-        ...make((paragraphs) => `# ${name}\n\n${PARAGRAPH.repeat(paragraphs)}`),
+        ...make((paragraphs) => `# ${name} ${version}\n\n${PARAGRAPH.repeat(paragraphs)}`),
       };
     });
   return {
     id,
-    version: "1.0.0",
+    version,
     servers: Object.fromEntries(
-      many(1, "server", () => ({})).map(({ name }) => [name, { command: "acme-mcp", args: ["serve", name] }]),
+      many(1, "server", () => ({})).map(({ name }) => [
+        name,
+        { command: "acme-mcp", args: ["serve", `${name}@${version}`] },
+      ]),
     ),
     commands: many(5, "command", (text) => ({ prompt: `${text(4)}Do it for {{args}}.` })),
     skills: many(5, "skill", (text) => ({

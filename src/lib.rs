@@ -1,30 +1,33 @@
 //! Installs a connector into AI coding agents ("hosts") and takes it out again without a trace.
 //!
-//! Imports point one way: `node` → `store` → `ops` → `apply`, `ingest` → `plan` → `render` → `runtime`, `edit` →
+//! Imports point one way: `node` → `store`, `screen` → `ops` → `apply`, `ingest` → `plan` → `render` → `runtime`, `edit` →
 //! `host`, `connector`.
 
-pub mod apply;
-pub mod claim;
-pub mod connector;
-pub mod edit;
-pub mod env;
-pub mod error;
-pub mod hash;
-pub mod host;
-pub mod ingest;
+// Only the bindings call in, so without them nearly all is unused.
+#![cfg_attr(any(test, not(feature = "node")), allow(dead_code, unused_imports))]
+
+mod apply;
+mod claim;
+mod connector;
+mod edit;
+mod env;
+mod error;
+mod hash;
+mod host;
+mod ingest;
 mod links;
 mod memo;
 // napi registers no function in a test build.
 #[cfg(all(feature = "node", not(test)))]
 mod node;
-pub mod ops;
+mod ops;
 mod package;
 mod parallel;
-pub mod paths;
-pub mod plan;
-pub mod render;
-pub mod report;
-pub mod runtime;
-pub mod screen;
-pub mod store;
-pub mod view;
+mod paths;
+mod plan;
+mod render;
+mod report;
+mod runtime;
+mod screen;
+mod store;
+mod view;

@@ -1,5 +1,6 @@
 //! The machine as renderers and planners see it: read-only, and passed in.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -23,6 +24,21 @@ pub struct File {
     pub bytes: Bytes,
     /// Unix permission bits. Elsewhere 0o600, or 0o400 for a read-only file.
     pub mode: u32,
+}
+
+/// As a [`File`] has it.
+#[cfg(unix)]
+pub fn mode(metadata: &Metadata) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(metadata) & 0o7777
+}
+
+#[cfg(not(unix))]
+pub fn mode(metadata: &Metadata) -> u32 {
+    if metadata.permissions().readonly() { 0o400 } else { 0o600 }
+}
+
+pub fn is_executable(metadata: &Metadata) -> bool {
+    mode(metadata) & 0o100 != 0
 }
 
 /// Why one path cannot be handled. The other paths go on.

@@ -31,10 +31,24 @@ export function findConnector(given: string | undefined): string {
   }
 }
 
+/** `require` is a tenth of Node's start quicker, but knows nothing of the loaders that a flag may have set up. */
+async function defaultExport(path: string) {
+  const isPlainNode = process.execArgv.length === 0 && !process.env["NODE_OPTIONS"];
+  if (isPlainNode && process.features.require_module && path.endsWith(".mjs")) {
+    try {
+      return require(path).default;
+    } catch (error) {
+      // Such as for a top-level `await`. Nothing has run yet.
+      if (!codeOf(error)?.startsWith("ERR_REQUIRE_")) throw error;
+    }
+  }
+  return (await import(pathToFileURL(path).href)).default;
+}
+
 export async function loadConnector(path: string): Promise<Connector> {
   let exported: Connector | { default: Connector } | undefined;
   try {
-    exported = (await import(pathToFileURL(path).href)).default;
+    exported = await defaultExport(path);
   } catch (error) {
     if (codeOf(error) === "invalid-connector" || codeOf(error)?.startsWith("binary-")) throw error;
     const hint =

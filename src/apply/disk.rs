@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
 use crate::memo::Memo;
-use crate::view::{File, Node, Refusal, View};
+use crate::view::{File, Node, Refusal, View, mode};
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 const PIECE_BYTES: usize = 128 << 10;
@@ -136,14 +136,4 @@ pub fn holds(path: &Path, node: &Node) -> bool {
 
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
-}
-
-#[cfg(unix)]
-fn mode(metadata: &fs::Metadata) -> u32 {
-    std::os::unix::fs::MetadataExt::mode(metadata) & 0o7777
-}
-
-#[cfg(not(unix))]
-fn mode(metadata: &fs::Metadata) -> u32 {
-    if metadata.permissions().readonly() { 0o400 } else { 0o600 }
 }

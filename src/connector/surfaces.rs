@@ -147,10 +147,6 @@ impl HookEvent {
         HookEvent::NAMED[self as usize].0
     }
 
-    pub fn parse(name: &str) -> Option<HookEvent> {
-        HookEvent::NAMED.iter().find(|(known, _)| *known == name).map(|(_, event)| *event)
-    }
-
     /// Whether the event is about one tool call, so that a matcher applies.
     pub fn has_tool(self) -> bool {
         use HookEvent::{PermissionRequest, PostToolUse, PostToolUseFailure, PreToolUse};

@@ -61,6 +61,11 @@ pub fn read(format: Format, text: &str) -> Result<Value, EditError> {
     Ok(format.parse(text)?.value(text, &[])?.unwrap_or_else(|| Value::Object(Default::default())))
 }
 
+/// The member at the end of these keys.
+pub fn value_at(root: &Value, keys: impl IntoIterator<Item = impl AsRef<str>>) -> Option<&Value> {
+    keys.into_iter().try_fold(root, |value, key| value.get(key.as_ref()))
+}
+
 /// A new document that reads back as `value`.
 pub fn print(format: Format, value: &Value) -> Result<String, EditError> {
     let text = match format {

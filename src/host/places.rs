@@ -45,6 +45,7 @@ pub struct Places {
     pub evidence: Evidence,
     /// With `reported`: the tools that agree.
     #[serde(default)]
+    #[expect(dead_code, reason = "it is there for the reader of a row, and the tests of the evidence")]
     pub peers: Vec<String>,
     /// A URL.
     pub source: String,

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::Host;
+use crate::error::Error;
 
 /// Id and JSON, sorted by id.
 const ROWS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rows.rs"));
@@ -26,8 +27,13 @@ pub fn find(id_or_alias: &str) -> Option<&'static Host> {
     })
 }
 
+/// For a caller's argument.
+pub fn require(id_or_alias: &str) -> crate::error::Result<&'static Host> {
+    find_or_suggest(id_or_alias).map_err(|message| Error::call("unknown-host", message))
+}
+
 /// The error suggests the nearest id.
-pub fn require(id_or_alias: &str) -> Result<&'static Host, String> {
+pub fn find_or_suggest(id_or_alias: &str) -> Result<&'static Host, String> {
     find(id_or_alias).ok_or_else(|| {
         let typed = id_or_alias.chars().take(64).collect::<String>().to_lowercase();
         let likeness = |host: &Host| {
@@ -97,6 +103,6 @@ mod tests {
 
     #[test]
     fn a_misspelt_id_gets_the_nearest_one() {
-        assert!(require("claud-code").unwrap_err().contains("\"claude-code\""));
+        assert!(find_or_suggest("claud-code").unwrap_err().contains("\"claude-code\""));
     }
 }

@@ -35,10 +35,6 @@ pub fn take_extra(fields: &mut Fields, extra: &Fields, name: &str) {
     fields.retain(|key, value| extra.get(key) != Some(value));
 }
 
-pub fn at<'a>(document: &'a Value, keys: &[String]) -> Option<&'a Value> {
-    keys.iter().try_fold(document, |value, key| value.get(key))
-}
-
 pub fn is_empty(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.is_empty(),

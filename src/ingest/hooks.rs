@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Reader, credentials, fields};
+use super::{Reader, credentials};
+use crate::edit;
 
 impl Reader<'_> {
     pub(super) fn warn_of_hooks(&mut self) {
@@ -19,7 +20,8 @@ impl Reader<'_> {
         let older =
             older.map(|(older, usual)| (usual.with_file_name(&older.file), older.format, vec![older.root.clone()]));
         for (path, format, root) in files.iter().map(|path| (path.clone(), config.format, root.clone())).chain(older) {
-            if let Some(hooks) = self.document(&path, format).as_ref().and_then(|document| fields::at(document, &root))
+            if let Some(hooks) =
+                self.document(&path, format).as_ref().and_then(|document| edit::value_at(document, &root))
             {
                 self.list_commands(&path, &keys, "", hooks);
             }

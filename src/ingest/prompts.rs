@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::fields::{self, Fields, take_text};
 use super::{Found, Reader};
 use crate::connector::{Command, Subagent};
-use crate::edit::frontmatter;
+use crate::edit::{self, frontmatter};
 use crate::host::{Prompts, SurfaceRow, Syntax, join};
 use crate::render::{ARGS, ARGS_IN_WORDS};
 use crate::report::Surface;
@@ -103,7 +103,7 @@ impl Reader<'_> {
 
     fn listed_prompts(&mut self, row: &Prompts, path: &Path) -> Option<Vec<Prompt>> {
         let document = self.document(path, row.format?)?;
-        let items = fields::at(&document, row.root.as_ref()?)?.as_array()?.iter().filter_map(Value::as_object);
+        let items = edit::value_at(&document, row.root.as_ref()?)?.as_array()?.iter().filter_map(Value::as_object);
         Some(items.map(|fields| prompt(row, "", path, fields.clone(), None)).collect())
     }
 

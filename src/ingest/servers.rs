@@ -11,6 +11,7 @@ use super::fields::{self, Fields, take, take_text};
 use super::{Found, Reader};
 use crate::connector::template::{self, Part as Piece};
 use crate::connector::{Server, ToolFilter, Transport};
+use crate::edit;
 use crate::host::{Mcp, Part, TimeUnit, Variables};
 use crate::plan::secrets;
 use crate::render::is_script;
@@ -56,7 +57,7 @@ impl Reader<'_> {
     fn entries(&mut self, path: &Path, row: &Mcp) -> Vec<(String, Value)> {
         let Some(document) = self.document(path, row.format) else { return Vec::new() };
         let named = |entry: &Value| Some((fields::text(entry.get(row.name_key.as_ref()?)?)?, entry.clone()));
-        let (entries, total): (Vec<_>, usize) = match fields::at(&document, &row.root) {
+        let (entries, total): (Vec<_>, usize) = match edit::value_at(&document, &row.root) {
             None | Some(Value::Null) => (Vec::new(), 0),
             Some(Value::Object(members)) => (members.clone().into_iter().collect(), members.len()),
             Some(Value::Array(items)) => (items.iter().filter_map(named).collect(), items.len()),

@@ -1,7 +1,7 @@
 //! A `SKILL.md` folder as a skill.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use super::fields::{take_flag, take_text, tool_list};
 use crate::connector::{MAX_BYTES, MAX_FILES, Resource, Skill, ToolPolicy};
 use crate::edit::frontmatter;
+use crate::view::is_executable;
 
 /// What tools leave in a folder without being asked.
 const LITTER: [&str; 4] = [".git", ".DS_Store", "Thumbs.db", "__pycache__"];
@@ -107,14 +108,4 @@ fn unreadable(path: &Path, cause: &std::io::Error) -> String {
     let is_dangling = path.is_symlink() && !path.exists();
     let cause = if is_dangling { "it is a link to nothing".to_owned() } else { cause.to_string() };
     format!("{} cannot be read: {cause}.", path.display())
-}
-
-#[cfg(unix)]
-fn is_executable(metadata: &Metadata) -> bool {
-    std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &Metadata) -> bool {
-    false
 }

@@ -8,8 +8,7 @@ use serde_json::Value;
 use super::{Work, answer_later};
 use crate::connector::Connector;
 use crate::env::Scope;
-use crate::error::{Error, Result};
-use crate::host::{self, Host};
+use crate::host::{self};
 use crate::ingest::{Reader, edits};
 use crate::ops::{Options, Session, Survey, System};
 
@@ -22,10 +21,6 @@ struct Request {
     connector: Value,
 }
 
-fn require(host: &str) -> Result<&'static Host> {
-    host::require(host).map_err(|message| Error::call("unknown-host", message))
-}
-
 #[napi]
 pub fn ingest(request: String) -> AsyncTask<Work> {
     answer_later(request, |request: Request| {
@@ -36,7 +31,7 @@ pub fn ingest(request: String) -> AsyncTask<Work> {
             Err(refusal) if session.env.scope == Scope::User => return Err(refusal.into()),
             Err(refusal) => (Survey::without_ledger(&session.env), Some(refusal.detail)),
         };
-        let mut reader = Reader::new(require(&request.host)?, &session.env, &survey.disk, &survey.ledger);
+        let mut reader = Reader::new(host::require(&request.host)?, &session.env, &survey.disk, &survey.ledger);
         reader.secrets = session.secrets.clone();
         reader.warnings.extend(trouble);
         Ok(reader.ingest())
@@ -47,7 +42,7 @@ pub fn ingest(request: String) -> AsyncTask<Work> {
 pub fn edits(request: String) -> AsyncTask<Work> {
     answer_later(request, |request: Request| {
         let session = Session::open(request.system, request.options)?;
-        let (host, connector) = (require(&request.host)?, Connector::from_json(&request.connector)?);
+        let (host, connector) = (host::require(&request.host)?, Connector::from_json(&request.connector)?);
         let survey = Survey::take(&session.env)?;
         let has_server = request.connector["server"].get("$bad").is_none() && request.connector.get("server").is_some();
         let reader = Reader::new(host, &session.env, &survey.disk, &survey.ledger);

@@ -11,11 +11,11 @@ use super::answer;
 use super::operations::Request;
 use crate::connector::HookEvent;
 use crate::error::Error;
-use crate::ops;
 use crate::runtime::hook::{self, Surroundings};
 use crate::runtime::saved::manifest::Manifest;
 use crate::runtime::speaker::Speaker;
 use crate::runtime::{payload, process};
+use crate::{host, ops};
 
 struct ThisProcess;
 
@@ -47,7 +47,7 @@ struct Sample {
 #[napi]
 pub fn hook_sample(request: String) -> String {
     answer(&request, |Sample { host, event, input }| {
-        let speaker = Speaker::new(hook::require_host(&host)?, event);
+        let speaker = Speaker::new(host::require(&host)?, event);
         Ok(speaker.map_or(json!({}), |speaker| payload::sample(&speaker, input)))
     })
 }
@@ -61,7 +61,7 @@ struct Status {
 #[napi]
 pub fn statusline_fields(request: String) -> String {
     answer(&request, |status: Status| {
-        let host = hook::require_host(&status.host)?;
+        let host = host::require(&status.host)?;
         let row = host.statusline.as_ref();
         let row = row.ok_or_else(|| Error::call("invalid-option", format!("{} has no status line.", host.name)))?;
         let raw = payload::parse(&status.payload).map_err(|cause| Error::call("invalid-option", cause))?;
@@ -75,7 +75,7 @@ pub fn statusline_fields(request: String) -> String {
 #[napi]
 pub fn host_ids(request: String) -> String {
     answer(&request, |names: Vec<String>| {
-        names.iter().map(|name| Ok(&hook::require_host(name)?.id)).collect::<Result<Vec<_>, _>>()
+        names.iter().map(|name| Ok(&host::require(name)?.id)).collect::<Result<Vec<_>, _>>()
     })
 }
 

@@ -16,4 +16,4 @@ mod transaction_tests;
 pub mod uninstall;
 
 pub use session::{Options, Session, System};
-pub use survey::{Installation, Survey};
+pub use survey::Survey;

@@ -12,11 +12,14 @@ use crate::apply::writer::{RealWriter, Writer};
 use crate::env::{Env, Os, Scope};
 use crate::error::{Error, Result};
 use crate::host::{self, Host};
+use crate::parallel;
 use crate::plan::ledger::PROJECT_FOLDER;
 use crate::plan::secrets::Secrets;
 use crate::report::Surface;
 use crate::runtime::site::Programs;
 use crate::view::View;
+
+const ROWS_PER_THREAD: usize = 12;
 
 /// The calling process. Each part is only a default for an option.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -127,9 +130,12 @@ impl Targets {
             }
             Targets::Named(names) => {
                 let find = |name: &String| {
-                    host::require(name).map_err(|problem| Error::call("unknown-host", format!("targets: {problem}")))
+                    host::require(name).map_err(|error| Error::call(error.code(), format!("targets: {error}")))
                 };
-                names.iter().map(find).collect::<Result<_>>()?
+                // Finding a host parses its row.
+                parallel::map(&names, names.len() / ROWS_PER_THREAD, || false, find)
+                    .into_iter()
+                    .collect::<Result<_>>()?
             }
         };
         hosts.sort_by_key(|host| &host.id);

@@ -142,7 +142,7 @@ impl Planner<'_> {
         if record.slots.is_empty() {
             self.ledger.files.remove(path);
             self.vacated.insert(path, ());
-        } else {
+        } else if self.ledger.files.get(path).is_none_or(|last| **last != record) {
             self.ledger.files.insert(path, record.into());
         }
         for (Judged { change, undo, .. }, task) in judged.into_iter().zip(tasks) {

@@ -197,11 +197,14 @@ impl Ledger {
             version: u32,
         }
 
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let unreadable = |error: serde_json::Error| match bytes
-            .split(|byte| *byte == b'\n')
-            .position(|line| line.starts_with(b"<<<<<<<"))
-        {
+        let cannot_be_read = |error: &dyn std::fmt::Display| {
+            location.refusal(
+                "ledger-unreadable",
+                format!("cannot be read ({error}); restore it from version control or a backup"),
+            )
+        };
+        let text = str::from_utf8(bytes).map_err(|error| cannot_be_read(&error))?.trim_start_matches('\u{feff}');
+        let unreadable = |error: serde_json::Error| match text.lines().position(|line| line.starts_with("<<<<<<<")) {
             Some(index) => location.refusal(
                 "ledger-conflict",
                 format!(
@@ -210,16 +213,13 @@ impl Ledger {
                     index + 1
                 ),
             ),
-            None => location.refusal(
-                "ledger-unreadable",
-                format!("cannot be read ({error}); restore it from version control or a backup"),
-            ),
+            None => cannot_be_read(&error),
         };
-        let stored = serde_json::from_slice::<Stored<FileRecord>>(bytes);
+        let stored = serde_json::from_str::<Stored<FileRecord>>(text);
         // A newer format may not parse as this one.
         let version = match &stored {
             Ok(stored) => stored.version,
-            Err(_) => serde_json::from_slice::<Header>(bytes).map_err(unreadable)?.version,
+            Err(_) => serde_json::from_str::<Header>(text).map_err(unreadable)?.version,
         };
         if version > VERSION {
             let problem = format!(

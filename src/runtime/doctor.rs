@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::command::{self, SavedCommand};
 use super::saved::manifest::{self, Manifest, PROBE_VARIABLE};
-use super::saved::node;
+use super::saved::{node, process_tree};
 use super::{SCRIPT_TEXT, site};
 use crate::connector::Connector;
 use crate::env::{Env, Scope};
@@ -148,7 +148,8 @@ impl Examination<'_> {
         let env = self.env;
         let argv = SavedCommand::new(env, self.connector_id, None, args).argv();
         let on_path = node::on_path(env.var("PATH").map(OsStr::new)).next().filter(|_| env.scope == Scope::Project);
-        let mut child = Command::new(on_path.unwrap_or_else(|| argv[0].clone().into()))
+        let mut command = Command::new(on_path.unwrap_or_else(|| argv[0].clone().into()));
+        command
             .args(&argv[1..])
             .current_dir(env.root())
             .env_clear()
@@ -157,9 +158,9 @@ impl Examination<'_> {
             .env(PROBE_VARIABLE, "1")
             .stdin(Stdio::null())
             .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(|error| format!("{} cannot be started ({error}).", argv[0]))?;
+            .stderr(Stdio::piped());
+        let mut child =
+            process_tree::spawn(&mut command).map_err(|error| format!("{} cannot be started ({error}).", argv[0]))?;
         let (sender, receiver) = mpsc::channel();
         let stderr = child.stderr.take();
         std::thread::spawn(move || {
@@ -168,7 +169,7 @@ impl Examination<'_> {
             sender.send(String::from_utf8_lossy(&said).lines().last().unwrap_or("it gave no cause.").to_owned())
         });
         let last_line = receiver.recv_timeout(PROBE_TIME).unwrap_or_else(|_| {
-            let _ = child.kill();
+            process_tree::end(child.id());
             format!("it did not end within {} seconds.", PROBE_TIME.as_secs())
         });
         if child.wait().is_ok_and(|status| status.success()) { Ok(()) } else { Err(last_line) }

@@ -11,8 +11,8 @@ use super::response::{Decision, Outcome, Response};
 use super::saved::manifest::Handler;
 use super::speaker::Speaker;
 use crate::connector::HookEvent;
-use crate::error::{Error, Result};
-use crate::host::{self, Host};
+use crate::error::Result;
+use crate::host;
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -60,12 +60,8 @@ pub struct Next {
     pub event: Map<String, Value>,
 }
 
-pub fn require_host(id: &str) -> Result<&'static Host> {
-    host::require(id).map_err(|message| Error::call("unknown-host", message))
-}
-
 pub fn step(call: &Call, around: &dyn Surroundings) -> Result<Step> {
-    let host = require_host(&call.host)?;
+    let host = host::require(&call.host)?;
     let Some(mut speaker) = Speaker::new(host, call.event) else {
         let losses = vec![format!("there is no {} hook", call.event.as_str())];
         return Ok(Step { next: None, reply: Reply { losses, ..Reply::default() } });

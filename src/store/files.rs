@@ -1,12 +1,13 @@
 //! Reading the person's files, and the claims that hand files back to them.
 
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use crate::claim::{Claim, Want};
 use crate::connector::{MAX_BYTES, Resource as File};
 use crate::error::{Error, Result};
 use crate::report::Subject;
+use crate::view::is_executable;
 
 /// Follows links. Anything but a regular file is refused, since opening a pipe would wait for ever.
 pub fn read(path: &Path) -> io::Result<File> {
@@ -17,13 +18,7 @@ pub fn read(path: &Path) -> io::Result<File> {
     if metadata.len() > MAX_BYTES as u64 {
         return Err(io::Error::other("it is over the limit of 256 MiB"));
     }
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.read_to_end(&mut bytes)?;
-    #[cfg(unix)]
-    let executable = std::os::unix::fs::MetadataExt::mode(&metadata) & 0o100 != 0;
-    #[cfg(not(unix))]
-    let executable = false;
-    Ok(File { bytes: bytes.into(), executable })
+    Ok(File { bytes: fs::read(path)?.into(), executable: is_executable(&metadata) })
 }
 
 /// Without a byte order mark.

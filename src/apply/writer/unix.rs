@@ -55,10 +55,12 @@ pub fn open_lock_file(path: &Path) -> io::Result<File> {
     Owners::default().hand_over(path).map(|()| file)
 }
 
+type UserAndGroup = (u32, u32);
+
 /// What root makes in a user's folder, as under sudo, becomes that user's.
 pub struct Owners {
-    /// The user and group of each folder that was asked about. `None` for anyone but root.
-    of_folders: Option<Memo<OsString, Result<(u32, u32), ErrorKind>>>,
+    /// Of each folder that was asked about. `None` for anyone but root.
+    of_folders: Option<Memo<OsString, Result<UserAndGroup, ErrorKind>>>,
 }
 
 impl Default for Owners {

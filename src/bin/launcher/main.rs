@@ -19,8 +19,11 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use saved::manifest::{Handler, LAUNCHER_MARGIN_MS, Launcher, Manifest, PROBE_VARIABLE, SCRIPT, SavedEvent};
+use saved::manifest::{Handler, Launcher, Manifest, PROBE_VARIABLE, SCRIPT, SavedEvent};
 use saved::{input, process_tree};
+
+/// How long after a deadline Node is stopped: later than its own watchdog acts, and sooner than the host does.
+const MARGIN_MS: u64 = 500;
 
 fn main() -> ExitCode {
     let args: Vec<String> = env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
@@ -120,7 +123,7 @@ impl<'a> Saved<'a> {
         };
         let (id, mut stdin) = (child.id(), child.stdin.take()?);
         thread::spawn(move || stdin.write_all(payload.as_bytes()));
-        match self.within(deadline_ms + LAUNCHER_MARGIN_MS, || child.wait_with_output()) {
+        match self.within(deadline_ms + MARGIN_MS, || child.wait_with_output()) {
             Some(Ok(output)) if output.status.success() => Some(output.stdout),
             _ => {
                 process_tree::end(id);

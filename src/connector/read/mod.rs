@@ -108,7 +108,7 @@ fn servers(config: &Object, id: &str) -> BTreeMap<String, Server> {
 }
 
 fn host_id(field: &Field, name: &str) -> Option<String> {
-    crate::host::require(name).map(|host| host.id.clone()).map_err(|message| field.fail(message)).ok()
+    crate::host::find_or_suggest(name).map(|host| host.id.clone()).map_err(|message| field.fail(message)).ok()
 }
 
 fn targets(field: &Field) -> Option<Vec<String>> {

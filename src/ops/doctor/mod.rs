@@ -6,14 +6,15 @@ mod probe;
 mod saved;
 mod slots;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 
 use super::engine;
 use super::{Session, Survey, install, orphans, uninstall};
 use crate::apply::journal;
 use crate::connector::Connector;
 use crate::error::Result;
-use crate::report::{Action, Change, Check, Diagnosis, Status, Subject};
+use crate::report::{Action, Change, Check, Diagnosis, Status, Subject, Surface};
 use crate::runtime::doctor::Examination;
 
 /// Whom to examine. Only a connector itself can show that what is installed is out of date.
@@ -51,9 +52,8 @@ pub fn doctor(patient: Patient, probe: bool, session: &Session) -> Result<Diagno
     }
     if let Patient::Connector(connector) = patient {
         let pending = pending_work(connector, session, &survey, &checks)?;
-        checks.retain(|check| {
-            check.status != Status::Pass || !pending.iter().any(|other| is_about_the_same(check, other))
-        });
+        let troubled: HashSet<_> = pending.iter().filter(|check| judges_its_slot(check)).filter_map(place).collect();
+        checks.retain(|check| check.status != Status::Pass || place(check).is_none_or(|it| !troubled.contains(&it)));
         checks.extend(pending);
     }
     for id in ids {
@@ -115,15 +115,18 @@ fn pending_work(connector: &Connector, session: &Session, survey: &Survey, known
         };
         Some(Check { path: change.path, ..check(&connector.id, status, code, change.subject, detail) })
     };
-    let is_news = |new: &Check| !known.iter().any(|old| old.status != Status::Pass && is_about_the_same(old, new));
+    let troubled: HashSet<_> = known.iter().filter(|check| check.status != Status::Pass).filter_map(place).collect();
+    let is_news = |new: &Check| !judges_its_slot(new) || place(new).is_none_or(|it| !troubled.contains(&it));
     Ok(report.changes.into_iter().filter_map(as_check).filter(is_news).collect())
 }
 
-fn is_about_the_same(a: &Check, b: &Check) -> bool {
-    let is_about_the_slot = !matches!(b.code, "lossy" | "overlap" | "unsupported");
-    is_about_the_slot
-        && a.path.is_some()
-        && (&a.path, a.subject.surface, &a.subject.name) == (&b.path, b.subject.surface, &b.subject.name)
+/// The others tell of a host's ways.
+fn judges_its_slot(check: &Check) -> bool {
+    !matches!(check.code, "lossy" | "overlap" | "unsupported")
+}
+
+fn place(check: &Check) -> Option<(PathBuf, Option<Surface>, Option<String>)> {
+    Some((check.path.clone()?, check.subject.surface, check.subject.name.clone()))
 }
 
 fn check(id: &str, status: Status, code: &'static str, subject: Subject, detail: String) -> Check {

@@ -19,7 +19,6 @@ pub const PROBE_VARIABLE: &str = "AGENT_CONNECTOR_PROBE";
 
 /// The runner's own watchdog acts 250 ms after a deadline, the launcher 500 ms, and the host this much.
 const HOST_MARGIN_MS: u64 = 750;
-pub const LAUNCHER_MARGIN_MS: u64 = 500;
 
 /// Leaves a busy machine time to start Node, however short the handlers' own limits are.
 const MIN_SECONDS: u64 = 5;

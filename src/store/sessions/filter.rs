@@ -95,5 +95,5 @@ pub fn named(name: &str) -> Result<&'static Host> {
         return Ok(host);
     }
     let answers = |host: &&Host| host.store.sessions.iter().flat_map(|row| &row.names).any(|own| own == name);
-    host::all().find(answers).map_or(found, Ok).map_err(|message| Error::call("unknown-host", message))
+    host::all().find(answers).map_or(found, Ok)
 }

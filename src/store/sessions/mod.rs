@@ -18,10 +18,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::filter::{ListFilter, TranscriptFilter};
+pub use self::filter::ListFilter;
 use self::locate::Log;
 pub use self::model::Session;
-pub use self::scan::{OnProgress, Progress};
+pub use self::scan::OnProgress;
 pub use self::search::search;
 use super::{Store, Warning, Work, files};
 use crate::claim::{NextStep, Rendered};

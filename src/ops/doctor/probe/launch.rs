@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use regex_lite::{Captures, Regex};
 use serde_json::Value;
 
+use crate::edit;
 use crate::env::{Env, Os};
 use crate::host::{CommandStyle, Mcp, Part, Variables};
-use crate::ops::doctor::saved::descend;
 
 /// What any program needs, and so what even a host that keeps its environment to itself passes on.
 const BASIC_VARIABLES: &str = "HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER \
@@ -73,7 +73,7 @@ pub fn command_words<'a>(entry: &'a Value, row: &Mcp, os: Os) -> Vec<&'a str> {
 }
 
 fn field<'a>(entry: &'a Value, name: &str) -> Option<&'a Value> {
-    descend(entry, name.split('.')).filter(|_| !name.is_empty())
+    edit::value_at(entry, name.split('.')).filter(|_| !name.is_empty())
 }
 
 /// A string, or the strings of an array.
