@@ -30,7 +30,7 @@ pub trait Syntax: Debug + Send + Sync {
     fn delete(&self, text: &str, at: &[Step], look: &mut Option<Look>) -> Splices;
 
     /// Applies the splices and parses the result, which must be the old value plus the changes. Those are to members
-    /// of one container: one of any kind, several new ones in order, or several removals from the last to the first.
+    /// of one container: one of any kind, several new or changed ones in order, or several removals from the last to the first.
     fn apply(&self, buffer: &mut Buffer, splices: &[Splice], changes: &[Change]) -> Result<Arc<dyn Syntax>, EditError>;
 }
 

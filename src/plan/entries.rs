@@ -43,27 +43,47 @@ impl Entries {
         })
     }
 
-    /// The slots share a container. New members go in together and old ones leave together; the rest is one by one.
+    /// The slots share a container, so like writes are made together.
     pub fn write(&mut self, edits: &[(&Slot, Write)]) -> Result<(), EditError> {
         let container = edits.first().map(|(slot, _)| container(slot)).unwrap_or_default();
-        let (mut new, mut changed, mut leaving) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut new, mut changed, mut copies, mut leaving) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (slot, write) in edits {
             let key = if let Slot::Key { at } = slot { at.last().map(String::as_str) } else { None };
-            match (self.places(slot)?.is_empty(), write.value()) {
-                (true, value) => new.extend(value.map(|value| (key, value))),
-                (false, Some(value)) => changed.push((slot, write, value)),
-                (false, None) => leaving.push(slot),
+            match (self.places(slot)?.split_first(), write.value()) {
+                (None, value) => new.extend(value.map(|value| (key, value))),
+                (Some((_, others)), Some(value)) => {
+                    changed.push((*slot, write, value));
+                    copies.extend_from_slice(others);
+                }
+                (Some(_), None) => leaving.push(slot),
             }
         }
 
-        for (slot, write, value) in changed {
-            let places = self.places(slot)?;
-            self.editable().remove_all(&container, &places[1..])?;
-            change(&mut self.document, &below(&container, &places[0]), write, value)?;
-        }
+        self.editable().remove_all(&container, &copies)?;
+        self.change_all(&container, &changed)?;
         self.editable().append(&container, &new)?;
         let places: Result<Vec<_>, _> = leaving.into_iter().map(|slot| self.places(slot)).collect();
         self.editable().remove_all(&container, &places?.concat())
+    }
+
+    /// Each slot is there once.
+    fn change_all(&mut self, container: &[Step], changed: &[(&Slot, &Write, &Value)]) -> Result<(), EditError> {
+        let (mut paths, mut outcomes) = (Vec::new(), Vec::new());
+        for (slot, write, value) in changed {
+            let path = below(container, &self.places(slot)?[0]);
+            let outcome = match write {
+                Write::Merge { entry, .. } => {
+                    self.document.get(&path)?.map(|standing| fields::overlay(standing, entry))
+                }
+                Write::Put(Content::Value(_)) => Some((*value).clone()),
+                _ => None,
+            };
+            outcomes.extend(outcome.map(|outcome| (path.clone(), outcome)));
+            paths.push(path);
+        }
+        let document = self.editable();
+        document.replace_scalars(&outcomes);
+        paths.iter().zip(changed).try_for_each(|(path, (_, write, value))| change(document, path, write, value))
     }
 
     fn editable(&mut self) -> &mut Document {

@@ -45,14 +45,14 @@ pub fn select(entry: &Value, keep: impl Fn(&str) -> bool) -> Value {
     selected
 }
 
+/// `base` with the fields of `over`.
+pub fn overlay(mut base: Value, over: &Value) -> Value {
+    of(over).for_each(|(pointer, value)| set(&mut base, &pointer, value.clone()));
+    base
+}
+
 /// The fields of both, unless they disagree on one.
 pub fn union(first: &Value, second: &Value) -> Option<Value> {
-    let mut both = first.clone();
-    for (pointer, value) in of(second) {
-        if first.pointer(&pointer).is_some_and(|other| other != value) {
-            return None;
-        }
-        set(&mut both, &pointer, value.clone());
-    }
-    Some(both)
+    let agree = of(second).all(|(pointer, value)| first.pointer(&pointer).is_none_or(|other| other == value));
+    agree.then(|| overlay(first.clone(), second))
 }

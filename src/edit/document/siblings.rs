@@ -1,4 +1,4 @@
-//! Many members of one container, added or removed under one check. A parse for each would take quadratic time.
+//! Many members of one container, added, changed or removed under one check. A parse for each would take quadratic time.
 //!
 //! The splices are those of single edits, all planned on the same text. Where they do not add up, which the check
 //! shows, the members go one by one.
@@ -8,9 +8,9 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use super::Document;
-use crate::edit::path::{Shape, child};
+use crate::edit::path::{Shape, child, find, members};
 use crate::edit::splice::Splice;
-use crate::edit::syntax::Change;
+use crate::edit::syntax::{Change, InnerComments};
 use crate::edit::{EditError, Step};
 
 impl Document {
@@ -35,10 +35,46 @@ impl Document {
             let planned: Option<Vec<Vec<Splice>>> = rest.iter().map(splices).collect();
             let changes: Vec<Change> = rest.iter().map(|&(at, value)| Change { at, value: Some(value) }).collect();
             if planned.is_some_and(|planned| document.try_together(&planned.concat(), &changes)) {
+                rest.iter().for_each(|(at, _)| document.receipts.forget(at));
                 return Ok(());
             }
             rest.iter().try_for_each(|(at, value)| document.insert(at, value))
         })
+    }
+
+    /// Does ahead what a [`set`](Self::set) of each of these members would, where that only replaces single values.
+    /// That is most upgrades. The other members stay as they are.
+    pub fn replace_scalars(&mut self, members: &[(Vec<Step>, Value)]) {
+        let plan = |(at, new): &(Vec<Step>, Value)| {
+            let mut splices = Vec::new();
+            self.scalar_splices(at, &self.get(at).ok()??, new, &mut splices).map(|()| splices)
+        };
+        let (mut splices, mut changes) = (Vec::new(), Vec::new());
+        for (member, planned) in members.iter().filter_map(|member| Some((member, plan(member)?))) {
+            splices.extend(planned);
+            changes.push(Change { at: &member.0, value: Some(&member.1) });
+        }
+        if are_apart(&splices) && self.try_together(&splices, &changes) {
+            self.buffer.commit();
+        }
+    }
+
+    /// `None` if the two differ in anything but strings, numbers and booleans.
+    fn scalar_splices(&self, at: &[Step], old: &Value, new: &Value, splices: &mut Vec<Splice>) -> Option<()> {
+        match (Shape::of(old), Shape::of(new)) {
+            _ if old == new => {}
+            (Shape::Scalar, Shape::Scalar) => {
+                splices.extend(self.syntax.replace(self.text(), at, new, InnerComments::Keep, &mut None).ok()?);
+            }
+            (shape, other) if shape == other => {
+                for (step, member) in members(new) {
+                    let old = find(old, std::slice::from_ref(&step))?;
+                    self.scalar_splices(&child(at, step), old, member, splices)?;
+                }
+            }
+            _ => return None,
+        }
+        Some(())
     }
 
     /// Like [`remove`](Self::remove) for each of these members of the container at `at`, which are all there.
@@ -60,7 +96,12 @@ impl Document {
             let count = middle.len();
             if are_apart(&splices) && self.try_together(&splices, &changes) {
                 self.buffer.commit();
-                leaving.drain(1..=count);
+                for (_, path) in leaving.drain(1..=count) {
+                    self.receipts.forget(&path);
+                    if let Some(&Step::Index(index)) = path.last() {
+                        self.receipts.close_gap(at, index);
+                    }
+                }
                 if let Some(Step::Index(last)) = leaving[0].1.last_mut() {
                     *last -= count;
                 }
@@ -80,12 +121,6 @@ impl Document {
             return false;
         };
         self.syntax = syntax;
-        for Change { at, value } in changes {
-            self.receipts.forget(at);
-            if let (None, Some((&Step::Index(index), array))) = (value, at.split_last()) {
-                self.receipts.close_gap(array, index);
-            }
-        }
         true
     }
 }

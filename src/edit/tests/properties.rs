@@ -146,6 +146,17 @@ fn many_members_come_and_go_as_they_would_one_by_one() {
         }
         assert_eq!(parts(&together), parts(&singly));
 
+        let changed = |(owner, value): (&Owner, &Value)| {
+            let rest = if rng.bool() { renamed(&value["rest"]) } else { layouts::value(rng, &AWKWARD, 1) };
+            (owner.path(&together), json!({ "id": owner.id, "rest": rest }))
+        };
+        let changed: Vec<_> = owners.iter().zip(&values).map(changed).collect();
+        together.replace_scalars(&changed);
+        for document in [&mut together, &mut singly] {
+            changed.iter().for_each(|(at, value)| document.set(at, value).unwrap());
+        }
+        assert_eq!(parts(&together), parts(&singly));
+
         rng.shuffle(&mut owners);
         let (first, second) = owners.split_at(rng.usize(..=7));
         for leaving in [first, second] {
@@ -156,6 +167,28 @@ fn many_members_come_and_go_as_they_would_one_by_one() {
         }
         assert_eq!(together.into_parts(), (text.to_owned(), Receipts::default()));
     });
+}
+
+/// The same shape, with other strings.
+fn renamed(value: &Value) -> Value {
+    match value {
+        Value::String(text) => format!("{text}2").into(),
+        Value::Array(items) => items.iter().map(renamed).collect(),
+        Value::Object(members) => members.iter().map(|(key, member)| (key.clone(), renamed(member))).collect(),
+        _ => value.clone(),
+    }
+}
+
+#[test]
+fn single_values_of_many_members_are_replaced_ahead() {
+    for format in FORMATS {
+        let old = json!({ "a": { "x": "1", "y": [1] }, "b": { "x": "2" }, "c": { "x": "3" } });
+        let mut document = open(format, &print(format, &json!({ "m": old })).unwrap());
+        let new = [("a", renamed(&old["a"])), ("b", json!({ "z": "2" })), ("c", renamed(&old["c"]))];
+        document.replace_scalars(&new.map(|(key, value)| (vec!["m".into(), key.into()], value)));
+        let wanted = json!({ "a": { "x": "12", "y": [1] }, "b": { "x": "2" }, "c": { "x": "32" } });
+        assert_eq!(read_elsewhere(format, document.text())["m"], wanted, "{format:?}");
+    }
 }
 
 #[test]
