@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
-import { renameSync, rmSync } from "node:fs";
+import { cpSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, test } from "node:test";
-import { doctor, install, uninstall } from "@agent-connector/core";
+import { doctor, install, revert, uninstall } from "@agent-connector/core";
+import { openStore } from "@agent-connector/core/store";
 import { acme, outcome } from "./support/acme.mjs";
-import { scratch } from "./support/index.mjs";
+import { scratch, snapshot } from "./support/index.mjs";
 
 const skip = process.platform === "win32";
 const LEDGER = ".agent-connector/ledger.json";
@@ -56,6 +58,92 @@ describe("dotfiles", { skip }, () => {
     await uninstall("acme", box.options);
     assert.deepEqual(box.snapshot(), before);
   });
+});
+
+describe("a folder of ours that the user replaces with a link to their own equal copy", { skip }, () => {
+  const SKILL = "~/.claude/skills/acme-triage";
+
+  async function replaced(t, name, { link = false } = {}) {
+    const box = scratch(t, { "~/mine": { folder: true } });
+    const options = { ...box.options, scope: "user", targets };
+    await install(acme(1), { ...options, link });
+    cpSync(box.path(name), box.path("~/mine/copy"), { recursive: true, verbatimSymlinks: true });
+    rmSync(box.path(name), { recursive: true });
+    box.write({ [name]: { link: box.path("~/mine/copy") } });
+    const theirs = () => snapshot(box.path("~/mine"));
+    return { box, options, theirs, before: theirs() };
+  }
+
+  for (const name of [SKILL, `${SKILL}/a`, `${SKILL}/SKILL.md`, "~/.claude/skills", "~/.claude/commands"]) {
+    for (const [what, call] of Object.entries({
+      uninstall: (options) => uninstall("acme", options),
+      "a forced uninstall": (options) => uninstall("acme", { ...options, force: true }),
+      "an upgrade": (options) => install(acme(2), options),
+      "an upgrade that drops it": (options) => install(acme(2, { skills: [], commands: [] }), options),
+      revert,
+      "install, then uninstall": (options) => install(acme(1), options).then(() => uninstall("acme", options)),
+    })) {
+      test(`${name} is kept by ${what}`, async (t) => {
+        const { options, theirs, before } = await replaced(t, name);
+        assert.equal((await call(options)).ok, true);
+        assert.deepEqual(theirs(), before);
+      });
+    }
+  }
+
+  test("the report names the copy that stays", async (t) => {
+    const { box, options } = await replaced(t, SKILL);
+    assert.deepEqual(outcome(await uninstall("acme", options), box.path("~/mine/copy/SKILL.md")), ["skip foreign"]);
+  });
+
+  test("a link in the copy is kept", async (t) => {
+    const { options, theirs, before } = await replaced(t, "~/.claude/skills", { link: true });
+    assert.ok(before["copy/acme-triage"].link);
+    await uninstall("acme", options);
+    assert.deepEqual(theirs(), before);
+  });
+
+  test("our entries leave the copy of a shared file, and the file stays", async (t) => {
+    const { options, theirs } = await replaced(t, "~/.codex");
+    await uninstall("acme", options);
+    assert.doesNotMatch(theirs()["copy/config.toml"].text + theirs()["copy/AGENTS.md"].text, /acme/);
+  });
+
+  test("a folder that was moved is still ours, but not without this machine's record of it", async (t) => {
+    for (const hasRecord of [true, false]) {
+      const box = scratch(t);
+      await install(acme(), { ...box.options, targets: ["claude-code"] });
+      renameSync(box.path(".claude"), box.path("moved"));
+      box.write({ ".claude": { link: "moved" } });
+      if (!hasRecord) rmSync(join(box.state, "folders"), { recursive: true });
+      await uninstall("acme", box.options);
+      assert.equal(box.exists(COMMAND), !hasRecord);
+    }
+  });
+
+  for (const [what, relink] of Object.entries({
+    "links the host's folder to the store": (box) => {
+      rmSync(box.path("~/.claude/skills"), { recursive: true });
+      box.write({ "~/.claude/skills": { link: "../.agents/skills" } });
+    },
+    "moves the host's copy into the store": (box) => {
+      rmSync(box.path("~/.agents/skills/knots"), { recursive: true });
+      renameSync(box.path("~/.claude/skills/knots"), box.path("~/.agents/skills/knots"));
+      box.write({ "~/.claude/skills/knots": { link: "../../.agents/skills/knots" } });
+    },
+  })) {
+    test(`the store keeps its skill after the user ${what}`, async (t) => {
+      const text = "---\nname: knots\ndescription: Tie knots\n---\n\nMy only copy.\n";
+      for (const call of [(store) => store.sync(), (store) => store.unlink("skill", "knots")]) {
+        const box = scratch(t, { "~/.agents/skills/knots/SKILL.md": text });
+        const store = openStore(box.options);
+        await store.link("skill", "knots", { targets: ["claude-code"] });
+        relink(box);
+        await call(store);
+        assert.equal(box.read("~/.agents/skills/knots/SKILL.md"), text);
+      }
+    });
+  }
 });
 
 describe("an untrusted clone", { skip }, () => {

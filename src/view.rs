@@ -65,6 +65,11 @@ pub trait View: Sync {
     /// The names in a folder, sorted. Empty if it is not one.
     fn list(&self, folder: &Path) -> Vec<String>;
 
+    /// Returns what tells a folder from any copy of it. It stays the same when the folder is renamed.
+    fn folder_id(&self, _folder: &Path) -> Option<String> {
+        None
+    }
+
     /// `path` with every link followed, whether or not it exists. Unchanged if a link dangles or loops.
     fn real_path(&self, path: &Path) -> PathBuf {
         crate::links::follow(path, self).unwrap_or_else(|_| path.to_owned())

@@ -83,6 +83,17 @@ impl View for Disk {
         names.sort();
         names
     }
+
+    fn folder_id(&self, folder: &Path) -> Option<String> {
+        let metadata = fs::symlink_metadata(folder).ok().filter(fs::Metadata::is_dir)?;
+        let born = metadata.created().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+        #[cfg(not(unix))]
+        let inode = 0;
+        // A file system gives a deleted folder's inode to the next new one, so the inode alone proves nothing.
+        Some(format!("{inode}-{}", born?.as_nanos()))
+    }
 }
 
 /// What is at `path` at this moment. Only "not found" means absent.

@@ -10,10 +10,12 @@ use crate::apply::history::History;
 use crate::apply::lock::Lock;
 use crate::apply::recover::recover;
 use crate::apply::transaction::{Failure, Transaction};
+use crate::apply::writer::{Writer, replace_unsynced};
 use crate::env::Scope;
 use crate::error::{Error, Result};
 use crate::parallel;
 use crate::plan::Blocked;
+use crate::plan::folder_ids::FolderIds;
 use crate::report::{Action, Change, Report, Subject};
 use crate::view::Refusal;
 
@@ -95,6 +97,8 @@ fn attempt(
         match transaction.run(&survey.location) {
             Ok(()) => {
                 History::of(&session.env, &survey.state).trim(&*session.writer);
+                // Without the record, more files count as the user's, so a failure here harms nothing.
+                _ = record_folders(&plan, &survey, &*session.writer);
                 parallel::discard((survey.disk, survey.ledger, std::mem::take(&mut plan.steps)));
                 return Ok(plan);
             }
@@ -118,6 +122,14 @@ fn attempt(
         // A rollback that could not clear its staged files has left its journal.
         recover(&*session.writer, &survey.state)?;
     }
+}
+
+/// A folder has its id only once it is on the disk, so this follows the transaction.
+fn record_folders(plan: &Plan, survey: &Survey, writer: &dyn Writer) -> io::Result<()> {
+    let path = FolderIds::path(&survey.state, &survey.location);
+    let before = FolderIds::load(&path, &survey.disk);
+    let after = before.updated(plan.folders.paths(), &plan.ledger, &survey.disk);
+    if after == before { Ok(()) } else { replace_unsynced(writer, &path, after.to_bytes().as_deref()) }
 }
 
 fn lock_and_repair(session: &Session) -> Result<Lock, Refusal> {

@@ -1,7 +1,7 @@
 //! From what an operation wants to the steps and the report of one attempt.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Session, Survey};
@@ -22,6 +22,8 @@ pub struct Goal {
     pub intents: Vec<Intent>,
     /// A history entry to take back.
     pub revert: Option<history::Entry>,
+    /// The real paths of folders that hold the user's originals.
+    pub originals: Vec<PathBuf>,
     pub notes: Vec<Change>,
     pub next_steps: Vec<NextStep>,
 }
@@ -32,6 +34,10 @@ pub(super) struct Plan {
     pub next_steps: Vec<String>,
     pub steps: Vec<Step>,
     pub stamp: String,
+    /// The ledger as the steps leave it.
+    pub ledger: Ledger,
+    /// The folders in which a file of the ledger is written, or was found again after a move.
+    pub folders: PathSet,
 }
 
 pub(super) fn plan(
@@ -45,8 +51,14 @@ pub(super) fn plan(
     let id = history.next_id();
     let time = humantime::format_rfc3339_seconds(session.env.now).to_string();
     let stamp = format!("{}-{id}", time.replace(['-', ':'], ""));
-    let policy =
-        Policy { force: session.force, dry_run: session.dry_run, secrets: &session.secrets, blocked, stamp: &stamp };
+    let policy = Policy {
+        force: session.force,
+        dry_run: session.dry_run,
+        secrets: &session.secrets,
+        blocked,
+        originals: &goal.originals,
+        stamp: &stamp,
+    };
 
     let mut planner = Planner::new(&session.env, &survey.state, &survey.disk, survey.ledger.clone(), &policy);
     if let Some(entry) = goal.revert {
@@ -69,11 +81,14 @@ pub(super) fn plan(
         )?;
         steps = planner.draft.into_steps();
     }
-    parallel::discard((planner.ledger, planner.outcome));
+    let (ledger, mut folders) = (planner.ledger, planner.followed);
+    folders
+        .add_all(steps.iter().filter(|step| ledger.files.contains(&step.path)).filter_map(|step| step.path.parent()));
+    parallel::discard(planner.outcome);
     let next_steps = next_steps(goal.next_steps, &changes);
     changes.extend(goal.notes);
     changes.sort_by_cached_key(|change| change.subject.surface);
-    Ok(Plan { changes, next_steps, steps, stamp })
+    Ok(Plan { changes, next_steps, steps, stamp, ledger, folders })
 }
 
 /// Adds the ledger and the history entry to the draft, so that they land with the rest or not at all.

@@ -35,8 +35,14 @@ pub fn explain(connector: &Connector, session: &Session) -> Vec<Change> {
     };
     let Rendered { claims, notes, .. } = render::render(&job);
 
-    let policy =
-        Policy { force: false, dry_run: true, secrets: &session.secrets, blocked: &Blocked::default(), stamp: "" };
+    let policy = Policy {
+        force: false,
+        dry_run: true,
+        secrets: &session.secrets,
+        blocked: &Blocked::default(),
+        originals: &[],
+        stamp: "",
+    };
     let state = env.state_dir();
     let mut planner = Planner::new(env, &state, &Empty, Ledger::default(), &policy);
     planner.pursue(Intent { owner: connector.id.clone(), claims, ..Intent::default() });
@@ -106,7 +112,7 @@ fn goal_for(
 
     let memory_files = super::uninstall::memory_files(hosts, survey);
     let intent = Intent { owner: connector.id.clone(), claims, covers, installed: Some(installed), memory_files };
-    Goal { intents: vec![intent], notes, next_steps, revert: None }
+    Goal { intents: vec![intent], notes, next_steps, ..Goal::default() }
 }
 
 /// A server's entry in a file that an untargeted host reads too must keep the fields that are there for that host.

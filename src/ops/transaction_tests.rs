@@ -116,6 +116,10 @@ fn meddler<F: Fn(usize, Op) -> io::Result<()>>(before_each: F) -> Meddler<F> {
 
 impl<F: Fn(usize, Op) -> io::Result<()> + Send + Sync> Writer for Meddler<F> {
     fn perform(&self, op: Op) -> io::Result<()> {
+        // The record of folders is written after the transaction, and has a test of its own.
+        if is_about_folder_ids(op) {
+            return Hasty.perform(op);
+        }
         let Err(error) = self.1(self.0.fetch_add(1, Ordering::SeqCst), op) else { return Hasty.perform(op) };
         if let Op::Create { path, bytes, mode, replaces, sync } = op
             && error.kind() == ErrorKind::StorageFull
@@ -124,6 +128,11 @@ impl<F: Fn(usize, Op) -> io::Result<()> + Send + Sync> Writer for Meddler<F> {
         }
         Err(error)
     }
+}
+
+fn is_about_folder_ids(op: Op) -> bool {
+    let (Op::Create { path, .. } | Op::Remove(path) | Op::MakeFolder { path, .. }) = op else { return false };
+    path.ancestors().any(|folder| folder.ends_with("state/folders"))
 }
 
 fn failing_at(turn: usize) -> impl Writer {
@@ -235,6 +244,20 @@ fn an_upgrade_to_copies_is_all_or_nothing() {
 #[test]
 fn an_uninstall_is_all_or_nothing() {
     assert_all_or_nothing(&[install], uninstall);
+}
+
+#[test]
+fn a_record_of_folders_that_cannot_be_written_costs_nothing_else() {
+    struct NoRecord;
+    impl Writer for NoRecord {
+        fn perform(&self, op: Op) -> io::Result<()> {
+            if is_about_folder_ids(op) { Err(ErrorKind::StorageFull.into()) } else { Hasty.perform(op) }
+        }
+    }
+    let (_, after, _) = undisturbed(&[], install);
+    let machine = prepared(&[]);
+    assert!(install(&machine.session(NoRecord)).ok && !machine.path("state/folders").exists());
+    assert!(machine.tree("project") == after);
 }
 
 #[test]

@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::ledger::SlotRecord;
+use super::moved::left_behind_link;
 use super::open_file::OpenFile;
 use super::slot::{Content, Medium, Slot};
 use super::task::{Aim, Task, Wanted};
 use super::undo::Undo;
 use super::{Intent, Planner};
 use crate::claim::Claim;
-use crate::edit::Receipts;
+
 use crate::links::Follower;
 use crate::paths;
 use crate::report::{Change, Subject, Surface};
@@ -146,45 +145,26 @@ impl Planner<'_> {
         }
     }
 
+    /// Tells whether the path of a whole file in history now leads to a file that is not the one that was written.
+    fn is_another_file(&self, undo: &Undo, real: &Path) -> bool {
+        let is_whole = matches!(undo.slot.medium(), Medium::File | Medium::Link);
+
+        is_whole && real != undo.path && self.draft.exists(real) && !self.holds(&undo.owner, real)
+    }
+
     pub(super) fn gather_undo(&mut self, undo: Vec<Undo>, agenda: &mut Agenda) {
         let mut links = Follower::new(&self.draft);
         for undo in undo {
             let Undo { owner, slot, format, subject, .. } = undo.clone();
             match self.fence.locate(&undo.path, slot.medium(), &mut links) {
+                Ok(real) if self.is_another_file(&undo, &real) => {
+                    self.outcome.changes.push(left_behind_link(subject, &undo.path, &real));
+                }
                 Ok(real) => {
                     let aim = Aim::Revert(Box::new(undo));
                     agenda.add(real, Task { owner, slot, format, subject, covers: None, follows: None, aim });
                 }
                 Err(refusal) => self.outcome.refuse(&owner, &subject, &undo.path, &refusal),
-            }
-        }
-    }
-
-    /// Moves the owner's records to where their files really are, since a folder may have become a link.
-    pub(super) fn follow_moved_files(&mut self, owner: &str) {
-        let mut links = Follower::new(&self.draft);
-        let moved = |(path, record): (&Path, &SlotRecord)| {
-            let medium = record.slot.medium();
-            let real = self.fence.locate(path, medium, &mut links).ok().filter(|real| real.as_os_str() != path)?;
-            Some((path.to_owned(), medium, real))
-        };
-        for (path, medium, real) in self.ledger.slots_of(owner).filter_map(moved).collect::<Vec<_>>() {
-            let Some(mut record) = self.ledger.files.remove(&path).map(Arc::unwrap_or_clone) else { continue };
-            // To delete the target of a link that the user made would leave that link dangling.
-            if self.draft.link(&path).is_some() {
-                if medium == Medium::File {
-                    continue;
-                }
-                (record.created, record.receipts) = (false, Receipts::default());
-            }
-            let Some(there) = self.ledger.files.get_mut(&real).map(Arc::make_mut) else {
-                self.ledger.files.insert(real, record.into());
-                continue;
-            };
-            for slot in record.slots {
-                if there.get(&slot.slot).is_none() {
-                    there.put(&slot.slot.clone(), Some(slot));
-                }
             }
         }
     }

@@ -9,18 +9,21 @@ pub mod draft;
 pub mod entries;
 pub mod fields;
 mod file;
+pub mod folder_ids;
 mod gather;
 mod handover;
 pub mod judge;
 mod keepsakes;
 pub mod ledger;
 mod ledger_layout;
+mod moved;
 pub mod open_file;
 pub mod secrets;
 pub mod slot;
 mod task;
 pub mod undo;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -28,6 +31,7 @@ use std::sync::Arc;
 
 use self::confine::Fence;
 use self::draft::Draft;
+use self::folder_ids::FolderIds;
 use self::gather::Agenda;
 use self::keepsakes::Keepsakes;
 use self::ledger::{Installed, Ledger};
@@ -63,6 +67,8 @@ pub struct Policy<'a> {
     pub dry_run: bool,
     pub secrets: &'a Secrets,
     pub blocked: &'a Blocked,
+    /// The real paths of folders that hold the user's originals. No record follows a link into one.
+    pub originals: &'a [PathBuf],
     /// Names this operation's folder of backups.
     pub stamp: &'a str,
 }
@@ -87,6 +93,9 @@ pub struct Planner<'a> {
     vacated: PathSet,
     /// Files that now hold what was handed over.
     handed_over: PathSet,
+    folder_ids: OnceCell<FolderIds>,
+    /// The new paths of folders that the user has moved with our files in them.
+    pub followed: PathSet,
     pub draft: Draft<'a>,
     pub ledger: Ledger,
     pub outcome: Outcome,
@@ -125,6 +134,8 @@ impl<'a> Planner<'a> {
             meanings: Arc::default(),
             vacated: PathSet::default(),
             handed_over: PathSet::default(),
+            folder_ids: OnceCell::new(),
+            followed: PathSet::default(),
             draft: Draft::new(disk),
             ledger,
             outcome: Outcome::default(),

@@ -55,7 +55,11 @@ pub fn read<T>(session: &Session, look: impl FnOnce(&Store) -> Result<T>) -> Res
 
 /// `operation` names the entry in history.
 pub fn write(session: &Session, operation: &str, decide: &dyn Fn(&Store) -> Result<Work>) -> Result<Report> {
-    let mut report = engine::run(session, operation, None, |survey| Ok(decide(&Store::new(session, survey))?.into()))?;
+    let mut report = engine::run(session, operation, None, |survey| {
+        let store = Store::new(session, survey);
+        let originals = ["skills", "agents", "hooks"].map(|folder| store.view.real_path(&store.path(folder))).into();
+        Ok(engine::Goal { originals, ..decide(&store)?.into() })
+    })?;
     // Our own bookkeeping has no subject, and is no news unless it fails.
     report
         .changes

@@ -10,6 +10,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 pub use self::os::open_lock_file;
+use crate::plan::draft::PRIVATE;
 
 /// A virus scanner or an editor holds a file for a moment; a bind mount holds it for good.
 const BUSY_WAITS_MS: [u64; 5] = [5, 20, 75, 200, 500];
@@ -66,6 +67,18 @@ impl Writer for RealWriter {
             Op::SyncFolder(path) => os::sync_folder(path),
         }
     }
+}
+
+/// Writes or removes a private file outside any transaction. It is for a record that may be lost or cut short.
+pub fn replace_unsynced(writer: &dyn Writer, path: &Path, bytes: Option<&[u8]>) -> io::Result<()> {
+    if path.exists() {
+        writer.perform(Op::Remove(path))?;
+    }
+    let (Some(bytes), Some(folder)) = (bytes, path.parent()) else { return Ok(()) };
+    if !folder.exists() {
+        writer.perform(Op::MakeFolder { path: folder, private: true })?;
+    }
+    writer.perform(Op::Create { path, bytes, mode: PRIVATE, replaces: None, sync: false })
 }
 
 fn while_busy(mut attempt: impl FnMut() -> io::Result<()>) -> io::Result<()> {
