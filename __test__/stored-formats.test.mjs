@@ -28,6 +28,11 @@ function restore(t, name) {
   return { box, tree: (state) => scratch(t, states[state]).snapshot() };
 }
 
+/** A ledger's layout is no part of its format. */
+function withParsedLedger({ ".agent-connector/ledger.json": ledger, ...rest }) {
+  return { ledger: JSON.parse(ledger.text), ...rest };
+}
+
 async function troubles(options) {
   const { checks } = await doctor(undefined, options);
   return checks.filter((check) => check.status !== "pass" && !["untrusted", "unapproved"].includes(check.code));
@@ -98,7 +103,7 @@ describe("what the release d6d4b3d stored", { skip: process.platform === "win32"
 
     assert.equal((await history(box.options)).length, 3);
     await revert(box.options);
-    assert.deepEqual(box.snapshot(), tree("earlier"));
+    assert.deepEqual(withParsedLedger(box.snapshot()), withParsedLedger(tree("earlier")));
     await uninstall("acme", box.options);
     await uninstall("other", box.options);
     assert.deepEqual(box.snapshot(), tree("before"));

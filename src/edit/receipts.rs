@@ -28,6 +28,9 @@ pub(super) enum Look {
     Spelled(String),
     /// TOML: it had sub-tables but no header of its own.
     Implicit,
+    /// A later release wrote this receipt.
+    #[serde(untagged)]
+    Unknown(serde_json::Value),
 }
 
 impl Look {
@@ -51,6 +54,10 @@ impl Look {
 impl Receipts {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn add_all(&mut self, other: Receipts) {
+        self.0.extend(other.0);
     }
 
     pub(super) fn get(&self, at: &[Step]) -> Option<Look> {

@@ -44,7 +44,7 @@ pub fn compare(mut reader: Reader, connector: &Connector, has_server: bool) -> O
     let Reader { host, env, view, ledger, .. } = reader;
     let installed = ledger.connectors.get(&connector.id).filter(|installed| installed.hosts.contains(&host.id))?;
     let hosts: Vec<&Host> = installed.hosts.iter().filter_map(|id| crate::host::find(id)).collect();
-    let is_installed = |surface: &Surface| installed.surfaces.as_ref().is_none_or(|chosen| chosen.contains(surface));
+    let is_installed = |surface: &Surface| installed.chosen_surfaces().contains(surface);
     let surfaces = [Surface::Mcp, Surface::Commands, Surface::Skills, Surface::Subagents, Surface::Memory];
     let surfaces: Vec<Surface> = surfaces.into_iter().filter(is_installed).collect();
     let footprint = &Footprint { created: ledger.created(), settled: Vec::new() };
@@ -196,7 +196,7 @@ impl<'a> Rendering<'a> {
         // The ledger knows files by their real paths, and this machine has no links.
         let recorded =
             |path: &PathBuf| Some((path.clone(), like.ledger.files.get(&self.machine.real_path(path))?.clone()));
-        let ledger = Ledger { files: self.files.keys().filter_map(recorded).collect(), ..Ledger::default() };
+        let ledger = Ledger::of_files(self.files.keys().filter_map(recorded).collect());
         json!(Reader { load_skill: &load_skill, ..Reader::new(like.host, like.env, self, &ledger) }.ingest().config)
     }
 }

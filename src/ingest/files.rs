@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
 
     /// The surface for which we wrote a file.
     pub(super) fn written_for(&self, path: &Path) -> Option<Surface> {
-        self.slots(path).first()?.surface
+        self.slots(path).first()?.surface()
     }
 
     /// Warns of the fields that are left over once a definition has taken those that it has a place for.

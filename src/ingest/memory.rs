@@ -118,7 +118,7 @@ impl Reader<'_> {
         }
         // An author may have named a file of their own for this host.
         let is_for_host = |slot: &SlotRecord| {
-            slot.surface == Some(Surface::Memory)
+            slot.surface() == Some(Surface::Memory)
                 && matches!(slot.slot, Slot::Block { .. })
                 && slot.owners.values().any(|hosts| hosts.contains(&host.id))
         };

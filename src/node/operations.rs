@@ -67,7 +67,7 @@ pub fn doctor(request: String) -> AsyncTask<Work> {
 pub fn status(request: String) -> AsyncTask<Work> {
     answer_later(request, |request: Request| {
         let session = request.session()?;
-        Ok(Survey::take(&session.env)?.status(&session))
+        Survey::take(&session.env)?.status(&session)
     })
 }
 

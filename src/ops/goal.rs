@@ -13,7 +13,7 @@ use crate::plan::draft::{Care, PRIVATE, Step};
 use crate::plan::ledger::Ledger;
 use crate::plan::undo::Undo;
 use crate::plan::{Blocked, Intent, Planner, Policy};
-use crate::report::Change;
+use crate::report::{Action, Change, Subject};
 use crate::view::{Node, Refusal};
 
 /// What an operation wants, given a survey.
@@ -60,6 +60,11 @@ pub(super) fn plan(
         stamp: &stamp,
     };
 
+    let reverted =
+        goal.revert.iter().flat_map(|entry| entry.connectors.keys().chain(entry.slots.iter().map(|it| &it.owner)));
+    for owner in BTreeSet::from_iter(reverted.chain(goal.intents.iter().map(|intent| &intent.owner))) {
+        survey.ledger.check_intact(Some(owner), &survey.location)?;
+    }
     let mut planner = Planner::new(&session.env, &survey.state, &survey.disk, survey.ledger.clone(), &policy);
     if let Some(entry) = goal.revert {
         planner.revert(entry.slots, entry.connectors);
@@ -67,6 +72,10 @@ pub(super) fn plan(
     goal.intents.into_iter().for_each(|intent| planner.pursue(intent));
 
     let mut changes = collapse(std::mem::take(&mut planner.outcome.changes), &survey.state);
+    if planner.ledger.merge.take().is_some() && blocked.everything.is_none() {
+        let detail = "Joins the two sides of a merge in the ledger.";
+        changes.push(Change::new(Action::Update, "merged", Subject::default(), detail).at(&survey.location.path));
+    }
     let mut steps = Vec::new();
     if let Some(cause) = &blocked.everything {
         if changes.iter().all(|change| change.code != cause.code) {

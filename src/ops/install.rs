@@ -8,7 +8,7 @@ use crate::claim::{Claim, Rendered};
 use crate::connector::Connector;
 use crate::error::Result;
 use crate::host::{self, Host};
-use crate::plan::ledger::{Installed, Ledger};
+use crate::plan::ledger::{Installed, Ledger, OrUnknown};
 use crate::plan::{Blocked, Intent, Planner, Policy};
 use crate::render::{self, Job, SkillMode};
 use crate::report::{Change, Report, Subject, Surface};
@@ -71,13 +71,17 @@ pub(super) fn goal(connector: &Connector, session: &Session, survey: &Survey) ->
 
 /// What this call chose, and for the rest what the last one did.
 fn choices(connector: &Connector, session: &Session, hosts: &[&Host], last: Installed) -> Installed {
+    let in_order = |chosen: &Vec<Surface>| {
+        Surface::ALL.into_iter().filter(|it| chosen.contains(it)).map(OrUnknown::Known).collect()
+    };
     Installed {
         version: connector.version.clone(),
         // The recorded hosts may include some that only a newer release knows.
         hosts: &last.hosts | &host::ids_of(hosts),
-        surfaces: session.surfaces.as_ref().map(|surfaces| surfaces.iter().copied().collect()).or(last.surfaces),
+        surfaces: session.surfaces.as_ref().map(in_order).or(last.surfaces),
         link: session.link.unwrap_or(last.link),
         module: orphans::module_to_record(connector, &session.env),
+        unknown: last.unknown,
     }
 }
 
@@ -91,8 +95,7 @@ fn goal_for(
     let ids = host::ids_of(hosts);
     let others = &installed.hosts - &ids;
     let covers = (!others.is_empty()).then_some(ids);
-    let surfaces: Vec<Surface> =
-        installed.surfaces.as_ref().map_or(Surface::ALL.into(), |chosen| chosen.iter().copied().collect());
+    let surfaces = installed.chosen_surfaces();
     let skills = match (installed.link, survey.can_link) {
         (false, _) => SkillMode::Copies,
         (true, true) => SkillMode::Links,

@@ -14,6 +14,7 @@ use crate::links::Follower;
 use crate::paths::PathSet;
 use crate::plan::confine::Fence;
 use crate::plan::ledger::{Ledger, Location};
+use crate::plan::merge;
 use crate::plan::slot::{Medium, Slot};
 use crate::report::Subject;
 use crate::view::{Footprint, Refusal, View};
@@ -49,6 +50,7 @@ impl<'a> Survey<'a> {
     pub fn take(env: &'a Env) -> Result<Survey<'a>, Refusal> {
         let mut survey = Survey::without_ledger(env);
         survey.ledger = Ledger::load(&survey.location, &survey.disk)?;
+        merge::settle(&mut survey.ledger, env, &survey.disk);
         Ok(survey)
     }
 
@@ -66,20 +68,21 @@ impl<'a> Survey<'a> {
         }
     }
 
-    pub fn status(&self, session: &Session) -> Vec<Installation> {
+    pub fn status(&self, session: &Session) -> Result<Vec<Installation>> {
+        self.ledger.check_intact(None, &self.location)?;
         let is_asked = |hosts: &BTreeSet<String>| {
             session.targets.as_ref().is_none_or(|targets| targets.iter().any(|host| hosts.contains(&host.id)))
         };
         let connectors =
             self.ledger.connectors.iter().filter(|(id, installed)| !id.starts_with('_') && is_asked(&installed.hosts));
-        connectors
+        Ok(connectors
             .map(|(id, installed)| Installation {
                 id: id.clone(),
                 version: installed.version.clone(),
                 scope: self.env.scope,
                 hosts: installed.hosts.clone(),
             })
-            .collect()
+            .collect())
     }
 
     /// What only we made is no sign of a host, at either scope.

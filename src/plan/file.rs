@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::draft::Care;
 use super::judge::{Case, Verdict};
-use super::ledger::{FileRecord, PROJECT_FOLDER};
+use super::ledger::{FileRecord, OrUnknown, PROJECT_FOLDER};
 use super::open_file::{Closed, OpenFile, Write, text_node};
 use super::slot::{Content, Medium, Slot};
 use super::task::{Aim, Task};
@@ -129,7 +129,7 @@ impl Planner<'_> {
     /// Lays the file over the draft, and enters it in the ledger and the outcome.
     fn conclude(&mut self, path: &Path, tasks: &[Task], hearing: Hearing) -> Result<(), Refusal> {
         let Hearing { file, mut record, mut judged, written, obstacle } = hearing;
-        record.format = file.format.filter(|_| !record.slots.is_empty());
+        record.format = file.format.map(OrUnknown::Known).or(record.format);
         if written {
             if let Some((cause, by_hand)) = obstacle {
                 let advice = if by_hand.is_empty() { ".".into() } else { format!(", or edit it by hand.{by_hand}") };
@@ -139,7 +139,7 @@ impl Planner<'_> {
             record.created |= file.before == Node::Absent;
             self.save(path, file, &mut record)?;
         }
-        if record.slots.is_empty() {
+        if record.is_empty() {
             self.ledger.files.remove(path);
             self.vacated.insert(path, ());
         } else if self.ledger.files.get(path).is_none_or(|last| **last != record) {
@@ -213,14 +213,14 @@ impl Planner<'_> {
         let before = &file.before.clone();
         match file.close() {
             Closed::Whole(content) => {
-                let care = if record.slots.is_empty() && content.is_some() { Care::Synced } else { Care::Generated };
+                let care = if record.is_empty() && content.is_some() { Care::Synced } else { Care::Generated };
                 if *before == Node::Folder || matches!(content, Some(Content::Folder(_))) {
                     self.put_tree(path, content.as_ref(), care)
                 } else {
                     self.put_node(path, leaf(content.as_ref()), care)
                 }
             }
-            Closed::Text(text, _) if record.created && record.slots.is_empty() && is_blank(&text) => {
+            Closed::Text(text, _) if record.created && record.is_empty() && is_blank(&text) => {
                 self.put_node(path, Node::Absent, Care::Generated)
             }
             Closed::Text(text, receipts) => {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::ledger::OrUnknown;
 use super::moved::left_behind_link;
 use super::open_file::OpenFile;
 use super::slot::{Content, Medium, Slot};
@@ -94,7 +95,9 @@ impl Planner<'_> {
     pub(super) fn gather_releases(&mut self, intent: &Intent, accept: impl Fn(Medium) -> bool, agenda: &mut Agenda) {
         let mut links = Follower::new(&self.draft);
         for (path, record) in self.ledger.slots_of(&intent.owner) {
-            if !accept(record.slot.medium()) || agenda.has(path, &record.slot) {
+            // This release cannot claim anything on a newer surface, so only an uninstall takes that out.
+            let is_newer = matches!(record.surface, Some(OrUnknown::Unknown(_))) && intent.installed.is_some();
+            if is_newer || !accept(record.slot.medium()) || agenda.has(path, &record.slot) {
                 continue;
             }
             let mut subject = record.subject(&intent.owner);

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::draft::{EXECUTABLE, PLAIN};
 use super::fields;
-use super::ledger::SlotRecord;
+use super::ledger::{OrUnknown, SlotRecord};
 use super::open_file::{Found, Write};
 use super::secrets::{self, Secrets, Templates};
 use super::slot::{Content, Print, Slot};
@@ -328,13 +328,14 @@ impl Case<'_> {
         let shared = self.record.filter(|last| last.print == print && last.co_owner(owner).is_some());
         SlotRecord {
             slot: slot.clone(),
-            surface: shared.map_or(subject.surface, |last| last.surface),
+            surface: shared.map_or(subject.surface.map(OrUnknown::Known), |last| last.surface.clone()),
             name: shared.map_or(&subject.name, |last| &last.name).clone(),
             owners,
             hold,
             print,
             secrets,
             displaced: self.record.and_then(|last| last.displaced.clone()),
+            unknown: self.record.map(|last| last.unknown.clone()).unwrap_or_default(),
         }
     }
 

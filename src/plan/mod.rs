@@ -15,7 +15,7 @@ mod handover;
 pub mod judge;
 mod keepsakes;
 pub mod ledger;
-mod ledger_layout;
+pub mod merge;
 mod moved;
 pub mod open_file;
 pub mod secrets;
@@ -174,6 +174,7 @@ impl<'a> Planner<'a> {
         self.gather_releases(&intent, |medium| medium != Medium::Link, &mut agenda);
         self.gather_unrecorded_blocks(&intent, &mut agenda);
         self.plan_agenda(agenda, |tasks| !has_claim(tasks));
+        self.warn_of_newer_slots(&intent);
         self.remember(intent.owner, intent.installed);
     }
 
@@ -254,6 +255,14 @@ impl<'a> Planner<'a> {
             if self.fence.admit(folder).is_ok() && self.obstacle(folder, &Node::Folder).is_none() {
                 self.draft.remove_if_empty(folder);
             }
+        }
+    }
+
+    /// Only a release that knows a slot's kind can take it out.
+    fn warn_of_newer_slots(&mut self, intent: &Intent) {
+        for (path, _) in self.ledger.undecoded_slots(Some(&intent.owner)).filter(|_| intent.installed.is_none()) {
+            let detail = "Kept what a newer release put there; upgrade @agent-connector/core, and uninstall again.";
+            self.outcome.changes.push(Change::warn("ledger-newer", Subject::default(), detail).at(path));
         }
     }
 

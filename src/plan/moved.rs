@@ -54,6 +54,7 @@ impl Planner<'_> {
         let Some(there) = self.ledger.files.get_mut(path).map(Arc::make_mut) else {
             return self.ledger.files.insert(path, record.into());
         };
+        there.undecoded.extend(record.undecoded);
         for slot in record.slots {
             if there.get(&slot.slot).is_none() {
                 there.put(&slot.slot.clone(), Some(slot));

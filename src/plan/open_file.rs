@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::draft::{PLAIN, PRIVATE};
 use super::entries::Entries;
-use super::ledger::FileRecord;
+use super::ledger::{FileRecord, OrUnknown};
 use super::slot::{Content, Medium, Slot};
 use crate::edit::block::{self, Scan};
 use crate::edit::{self, Document, EditError, Format, Receipts};
@@ -84,7 +84,14 @@ impl OpenFile {
             let detail = format!("{} is a folder where a file is needed; move it away.", path.display());
             return Err(Refusal::new("wrong-shape", detail));
         }
-        let format = format.or(record.and_then(|record| record.format));
+        let format = match record.and_then(|record| record.format.as_ref()) {
+            Some(OrUnknown::Unknown(name)) if medium == Medium::Document => {
+                let detail =
+                    format!("A newer release edits {} as {name:?}; upgrade @agent-connector/core.", path.display());
+                return Err(Refusal::new("ledger-newer", detail));
+            }
+            recorded => format.or(recorded.and_then(OrUnknown::known)),
+        };
         let body = match medium {
             Medium::File | Medium::Link => Body::Whole(whole(path, before.clone(), view)?),
             Medium::Text => Body::Text(text(path, &before)?, OnceCell::new()),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::fields;
+use super::ledger::UnknownKeys;
 use crate::claim::Hold;
 use crate::edit::Excerpt;
 use crate::edit::meaning::{self, Meanings};
@@ -15,7 +16,7 @@ use crate::view::Bytes;
 use crate::view::File;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
+#[serde(tag = "kind", rename_all = "lowercase", try_from = "StoredSlot")]
 pub enum Slot {
     File,
     Link,
@@ -31,6 +32,31 @@ pub enum Slot {
     Block {
         id: String,
     },
+}
+
+/// A key that a later release added may change which slot is meant, so it is refused and not ignored.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredSlot {
+    kind: String,
+    at: Option<Vec<String>>,
+    identity: Option<String>,
+    id: Option<String>,
+}
+
+impl TryFrom<StoredSlot> for Slot {
+    type Error = &'static str;
+
+    fn try_from(StoredSlot { kind, at, identity, id }: StoredSlot) -> Result<Slot, Self::Error> {
+        match (kind.as_str(), at, identity, id) {
+            ("file", None, None, None) => Ok(Slot::File),
+            ("link", None, None, None) => Ok(Slot::Link),
+            ("key", Some(at), None, None) => Ok(Slot::Key { at }),
+            ("item", Some(at), Some(identity), Some(id)) => Ok(Slot::Item { at, identity, id }),
+            ("block", None, None, Some(id)) => Ok(Slot::Block { id }),
+            _ => Err("an unknown kind of slot"),
+        }
+    }
 }
 
 /// How a file has to be opened to reach a slot.
@@ -153,6 +179,8 @@ pub struct Print {
     /// The meaning of each field that we wrote, by JSON pointer.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub fields: BTreeMap<String, String>,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
 }
 
 impl Print {
@@ -162,6 +190,16 @@ impl Print {
 
     /// Like [`Print::of`], but takes the meaning from an earlier print of the same text.
     pub fn reusing(earlier: Option<&Print>, meanings: &Meanings, path: &Path, content: &Content, hold: Hold) -> Print {
+        let new = Print::compute(earlier, meanings, path, content, hold);
+        // What a later release added is true only of the content that it saw.
+        let extended = earlier.filter(|earlier| !earlier.unknown.is_empty());
+        extended
+            .filter(|earlier| Print { unknown: earlier.unknown.clone(), ..new.clone() } == **earlier)
+            .cloned()
+            .unwrap_or(new)
+    }
+
+    fn compute(earlier: Option<&Print>, meanings: &Meanings, path: &Path, content: &Content, hold: Hold) -> Print {
         if let (Hold::Fields, Some(entry @ Value::Object(_))) = (hold, content.value()) {
             let fields = fields::of(entry).map(|(pointer, value)| (pointer, meaning::of_value(value))).collect();
             return Print { fields, ..Print::default() };
@@ -172,7 +210,7 @@ impl Print {
             (_, Content::File(file)) => meanings.of_file(path, &file.bytes),
             _ => content.meaning(path),
         };
-        Print { meaning, spelling, executable: content.is_executable(), fields: BTreeMap::new() }
+        Print { meaning, spelling, executable: content.is_executable(), ..Print::default() }
     }
 
     /// Whether `found` is this content, however it was reformatted and whatever fields were added to it.

@@ -10,7 +10,7 @@ use crate::report::{Check, Status, Subject, Surface};
 use crate::view::View;
 
 pub fn check_all(id: &str, survey: &Survey) -> Vec<Check> {
-    let blocks = survey.ledger.slots_of(id).filter(|(_, record)| record.surface == Some(Surface::Memory));
+    let blocks = survey.ledger.slots_of(id).filter(|(_, record)| record.surface() == Some(Surface::Memory));
     let readers: BTreeSet<_> =
         blocks.flat_map(|(path, record)| record.owners[id].iter().map(move |host| (path, host))).collect();
     let mut checks = Vec::new();

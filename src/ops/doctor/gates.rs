@@ -23,7 +23,7 @@ pub fn check_all(id: &str, survey: &Survey) -> Vec<Check> {
     for host in install::known(&installed.hosts) {
         for gate in host.gates.iter().filter(|gate| gate.scope.is_none_or(|scope| scope == survey.env.scope)) {
             let guarded = survey.ledger.slots_of(id).filter(|(_, record)| {
-                record.owners[id].contains(&host.id) && record.surface.is_some_and(|it| gate.surfaces.contains(&it))
+                record.owners[id].contains(&host.id) && record.surface().is_some_and(|it| gate.surfaces.contains(&it))
             });
             // The state folder holds only what the hosts' own entries point to.
             let guarded = guarded.filter(|(path, _)| !path.starts_with(&survey.state));

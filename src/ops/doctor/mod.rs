@@ -33,12 +33,18 @@ pub fn doctor(patient: Patient, probe: bool, session: &Session) -> Result<Diagno
     };
     let general =
         |status, code, detail: String| check(id.unwrap_or_default(), status, code, Subject::default(), detail);
-    let survey = match Survey::take(&session.env) {
+    let intact = |survey: &Survey| survey.ledger.check_intact(id, &survey.location);
+    let survey = match Survey::take(&session.env).and_then(|survey| intact(&survey).map(|()| survey)) {
         Ok(survey) => survey,
         Err(refusal) => return Ok(diagnosis(vec![general(Status::Fail, refusal.code, refusal.detail)])),
     };
 
     let mut checks = Vec::new();
+    if survey.ledger.merge.as_ref().is_some_and(|merge| merge.had_markers) {
+        let detail =
+            format!("{} has merge-conflict markers; run install, which resolves them.", survey.location.path.display());
+        checks.push(general(Status::Fail, "ledger-conflict", detail));
+    }
     if journal::is_pending(&survey.state) {
         let detail = "Another run is under way or was stopped; the next install or uninstall finishes its work.";
         checks.push(general(Status::Warn, "interrupted", detail.into()));
@@ -104,6 +110,7 @@ fn pending_work(connector: &Connector, session: &Session, survey: &Survey, known
     let as_check = |change: Change| {
         let (status, code, detail) = match change.action {
             Action::Skip => return None,
+            _ if change.code == "merged" => return None,
             Action::Warn => (Status::Warn, change.code, change.detail),
             Action::Error => (Status::Fail, change.code, change.detail),
             _ if is_installed => (

@@ -37,7 +37,7 @@ impl<'a> Documents<'a> {
 
     /// What is in a slot of a document that the ledger knows.
     pub fn find(&self, path: &Path, slot: &Slot) -> Option<Saved> {
-        let root = self.read(path, self.survey.ledger.files.get(path)?.format?)?;
+        let root = self.read(path, self.survey.ledger.files.get(path)?.format.as_ref()?.known()?)?;
         match slot {
             Slot::Key { at } => Some(Saved { value: edit::value_at(&root, at)?.clone(), index: None }),
             Slot::Item { at, identity, id } => {

@@ -70,7 +70,7 @@ fn sightings(store: &Store) -> (BTreeMap<String, Vec<Sighting>>, BTreeSet<String
         let is_ours = |found: &Found<Server>| {
             let mut slots =
                 ledger.files.get(&store.view.real_path(&found.path)).into_iter().flat_map(|file| &file.slots);
-            slots.any(|slot| slot.surface == Some(Surface::Mcp) && slot.name.as_ref() == Some(&found.name))
+            slots.any(|slot| slot.surface() == Some(Surface::Mcp) && slot.name.as_ref() == Some(&found.name))
         };
         // Many hosts read other hosts' files too. A file is read once, and by a host that writes it if there is one.
         let mut read = BTreeSet::new();

@@ -100,7 +100,7 @@ fn declared_servers(connector: &Connector, hosts: &[&'static Host], survey: &Sur
 fn saved_entries<'a>(id: &'a str, hosts: &[&'static Host], survey: &'a Survey) -> Vec<Entry<'a>> {
     let documents = Documents::new(survey);
     let mut entries = Vec::new();
-    for (path, record) in survey.ledger.slots_of(id).filter(|(_, record)| record.surface == Some(Surface::Mcp)) {
+    for (path, record) in survey.ledger.slots_of(id).filter(|(_, record)| record.surface() == Some(Surface::Mcp)) {
         for &host in hosts.iter().filter(|host| record.owners[id].contains(&host.id)) {
             let read = || {
                 let row = host.mcp.as_ref()?;

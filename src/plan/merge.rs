@@ -1,0 +1,140 @@
+//! Lets the disk decide where the two sides of a merged ledger disagree.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::confine::Fence;
+use super::ledger::{FileRecord, Ledger, PROJECT_FOLDER, SlotRecord};
+use super::open_file::OpenFile;
+use super::slot::{Content, Medium};
+use crate::env::Env;
+use crate::links::Follower;
+use crate::paths::{self, PathSet};
+use crate::view::{Refusal, View};
+
+/// Gives each disputed slot the record that fits the disk. A slot that fits neither keeps both, and counts as edited.
+pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
+    let disputed = ledger.files.iter().filter(|(_, file)| !file.alternatives.is_empty());
+    let disputed: Vec<PathBuf> = disputed.map(|(path, _)| path.to_owned()).collect();
+    if disputed.is_empty() && ledger.merge.is_none() {
+        return;
+    }
+    let disk = Slots { fence: Fence::new(env, view), view };
+    let removed = removed_owners(ledger, &disk);
+    // For each owner, this counts the slots that went to the second side, less those that went to the first.
+    let mut lead: BTreeMap<String, i32> = BTreeMap::new();
+    for path in disputed {
+        let Some(file) = ledger.files.get_mut(&path).map(Arc::make_mut) else { continue };
+        for (winner, is_second) in settle_file(&path, file, &disk) {
+            winner.owners.into_keys().for_each(|id| *lead.entry(id).or_default() += if is_second { 1 } else { -1 });
+            ledger.merge.get_or_insert_default();
+        }
+    }
+    let Some(merge) = ledger.merge.clone() else { return };
+    for (id, other) in merge.other_versions {
+        let Some(installed) = ledger.connectors.get_mut(&id) else { continue };
+        let parse = |version: &Option<String>| semver::Version::parse(version.as_ref()?.trim_start_matches('v')).ok();
+        if (lead.get(&id).copied().unwrap_or_default(), parse(&other)) > (0, parse(&installed.version)) {
+            installed.version = other;
+        }
+    }
+    removed.iter().for_each(|id| forget(id, ledger));
+    if merge.had_markers {
+        record_own_folders(ledger, env.root(), view);
+    }
+}
+
+/// Reads single slots from the disk.
+struct Slots<'a> {
+    fence: Fence,
+    view: &'a dyn View,
+}
+
+impl Slots<'_> {
+    fn content(&self, path: &Path, file: Option<&FileRecord>, record: &SlotRecord) -> Result<Option<Content>, Refusal> {
+        let medium = record.slot.medium();
+        let real = self.fence.locate(path, medium, &mut Follower::new(self.view))?;
+        Ok(OpenFile::open(&real, medium, None, file, self.view)?.find(&record.slot)?.content)
+    }
+}
+
+/// Returns each record that won, and whether it is the second side's.
+fn settle_file(path: &Path, file: &mut FileRecord, disk: &Slots) -> Vec<(SlotRecord, bool)> {
+    let mut winners = Vec::new();
+    for second in std::mem::take(&mut file.alternatives) {
+        let Ok(index) = file.position(&second.slot) else { continue };
+        let found = disk.content(path, Some(file), &second).ok().flatten();
+        // An entry with a further field fits the record without that field too, so the fuller record wins.
+        let fit = |SlotRecord { print, .. }: &SlotRecord| {
+            let found = found.as_ref().filter(|found| print.matches(path, found))?;
+            Some((print.is_spelled_as(found), print.executable == found.is_executable(), print.fields.len()))
+        };
+        let first = &mut file.slots[index];
+        if fit(first).is_none() && fit(&second).is_none() {
+            file.alternatives.push(second);
+            continue;
+        }
+        let is_second = fit(&second) > fit(first);
+        let loser = if is_second { std::mem::replace(first, second) } else { second };
+        for (owner, hosts) in loser.owners {
+            first.owners.entry(owner).and_modify(|own| own.extend(hosts));
+        }
+        first.displaced = first.displaced.take().or(loser.displaced);
+        winners.push((first.clone(), is_second));
+    }
+    winners
+}
+
+fn removed_owners(ledger: &Ledger, disk: &Slots) -> BTreeSet<String> {
+    let Some(merge) = ledger.merge.as_ref().filter(|merge| merge.had_markers) else { return BTreeSet::new() };
+    let owners = |records: fn(&FileRecord) -> &[SlotRecord]| {
+        BTreeSet::from_iter(ledger.files.iter().flat_map(|(_, file)| records(file)).flat_map(|it| it.owners.keys()))
+    };
+    let (disputing, mut doubtful) = (owners(|file| &file.alternatives), owners(|file| &file.slots));
+    doubtful.retain(|id| !ledger.connectors.contains_key(*id));
+    doubtful.extend(&merge.one_sided);
+    doubtful.difference(&disputing).filter(|id| was_uninstalled(id, ledger, disk)).map(|id| (*id).clone()).collect()
+}
+
+/// Tells an owner that one side removed from one that the other side added.
+///
+/// An entry may have been lost as someone resolved a conflict in its file. So a connector that is still on record
+/// counts as removed only if a whole file of its own is gone, which Git does only when a side deleted it.
+fn was_uninstalled(id: &str, ledger: &Ledger, disk: &Slots) -> bool {
+    let own: Vec<_> = ledger.slots_of(id).filter(|(_, record)| record.co_owner(id).is_none()).collect();
+    let is_gone = |(path, record): &(&Path, &SlotRecord)| {
+        disk.content(path, ledger.files.get(path).map(|file| &**file), record) == Ok(None)
+    };
+    let has_whole_file = own.iter().any(|(_, record)| matches!(record.slot.medium(), Medium::File | Medium::Link));
+    let is_conclusive = has_whole_file || !ledger.connectors.contains_key(id) || ledger.slots_of(id).next().is_none();
+    is_conclusive && own.iter().all(is_gone) && ledger.undecoded_slots(Some(id)).next().is_none()
+}
+
+fn forget(id: &str, ledger: &mut Ledger) {
+    ledger.connectors.remove(id);
+    let held: Vec<_> = ledger.slots_of(id).map(|(path, record)| (path.to_owned(), record.clone())).collect();
+    for (path, mut record) in held {
+        let Some(file) = ledger.files.get_mut(&path).map(Arc::make_mut) else { continue };
+        record.owners.remove(id);
+        file.put(&record.slot.clone(), Some(record).filter(|record| !record.owners.is_empty()));
+        if file.is_empty() {
+            ledger.files.remove(&path);
+        }
+    }
+}
+
+/// Git may have dropped a folder's line for one side while it kept the other side's files in that folder.
+fn record_own_folders(ledger: &mut Ledger, root: &Path, view: &dyn View) {
+    let mut ours = ledger.created();
+    let above = ours.paths().flat_map(|path| path.ancestors().skip(1)).filter(|folder| paths::is_below(root, folder));
+    for folder in PathSet::of(above).paths().rev() {
+        if view.list(folder).iter().all(|name| ours.contains(&folder.join(name))) && !folder.ends_with(PROJECT_FOLDER) {
+            ours.insert(folder, ());
+            ledger.folders.insert(folder, ());
+        }
+    }
+    // A folder with no file of ours is still on record only for the side that lost.
+    ledger.folders =
+        PathSet::of(ledger.folders.paths().filter(|it| view.exists(it) || ledger.first_within(it).is_some()));
+}
