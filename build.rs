@@ -8,9 +8,6 @@ use std::{env, fs};
 use serde_json::Value;
 
 fn main() {
-    if env::var_os("CARGO_FEATURE_NODE").is_some() {
-        napi_build::setup();
-    }
     println!("cargo::rerun-if-changed=hosts");
     let rows = read("hosts", ".toml");
     let json = |table| Value::Object(table).to_string();

@@ -1,7 +1,20 @@
 import type { ActionDef, HookDefs, StatuslineDef } from "./types/handlers.js";
 import type { HostId } from "./types/host-id.js";
+import type {
+  DetectedHost,
+  Diagnosis,
+  EditedText,
+  HistoryEntry,
+  HostInfo,
+  Installation,
+  ListedBlock,
+  Report,
+  Scope,
+  Surface,
+} from "./types/results.js";
 
 export * from "./types/handlers.js";
+export * from "./types/results.js";
 export type { HostId };
 
 // ── Defining a connector ────────────────────────────────────────────────────────────────────────
@@ -155,10 +168,10 @@ export function doctor(connector?: Connector | string, options?: Context & { pro
 export function prune(options?: WriteOptions): Promise<Report>;
 
 /** The connectors installed at a scope. */
-export function status(options?: Context): Promise<{ id: string; version?: string; scope: Scope; hosts: HostId[] }[]>;
+export function status(options?: Context): Promise<Installation[]>;
 
 /** The hosts found on this machine, each with what gave it away. */
-export function detect(options?: Context): Promise<{ id: HostId; name: string; reason: string }[]>;
+export function detect(options?: Context): Promise<DetectedHost[]>;
 
 /** Every supported host. */
 export function hosts(): HostInfo[];
@@ -170,16 +183,10 @@ export function ingest(
 ): Promise<{ config: Partial<ConnectorConfig>; warnings: string[] }>;
 
 /** The operations that changed files at this scope, newest first. */
-export function history(
-  options?: Context,
-): Promise<{ id: string; time: string; connectorId: string; operation: string; paths: string[] }[]>;
+export function history(options?: Context): Promise<HistoryEntry[]>;
 
 /** Undoes one history entry, the newest by default. */
 export function revert(options?: WriteOptions & { id?: string }): Promise<Report>;
-
-export type Scope = "project" | "user";
-/** One kind of thing that a host can take. */
-export type Surface = "mcp" | "commands" | "skills" | "subagents" | "memory" | "hooks" | "statusline" | "actions";
 
 export interface Context {
   /** Default `"project"`. */
@@ -213,72 +220,6 @@ export interface InstallOptions extends WriteOptions {
   secrets?: Record<string, string>;
 }
 
-/** `skip`: already as wanted. `warn`: not done, or done with a loss. `error`: a file could not be handled. */
-export type Action = "create" | "update" | "remove" | "skip" | "warn" | "error";
-
-export interface Change {
-  action: Action;
-  /** Stable. Among them: `unchanged`, `unsupported`, `lossy`, `edited`, `foreign`, `conflict`, `unparsable`, `outside-project`, `stub`, `overlap`, `hides`, `inactive`, `downgrade`, `no-hosts`. */
-  code: string;
-  /** Every host that this concerns: several may share one file. */
-  hosts: HostId[];
-  surface?: Surface;
-  name?: string;
-  /** Absolute. */
-  path?: string;
-  /** One sentence: what, why, and what to do next. */
-  detail: string;
-  /** Unified diff, in a dry run. */
-  diff?: string;
-  /** Absolute path of the backup, where one was taken. */
-  backup?: string;
-}
-
-export interface Report {
-  /** No change is an `error`. Warnings do not make it false. */
-  ok: boolean;
-  connectorId?: string;
-  scope: Scope;
-  /** The project that was used, at project scope. */
-  projectDir?: string;
-  dryRun: boolean;
-  changes: Change[];
-  /** What the user still has to do: restart a host, trust a hook. */
-  nextSteps: string[];
-}
-
-export interface Diagnosis {
-  /** No check failed. */
-  ok: boolean;
-  /** Among the codes: `ok`, `file-missing`, `missing`, `edited`, `outdated`, `orphaned`. */
-  checks: (Omit<Change, "action" | "diff" | "backup"> & { connectorId: string; status: "pass" | "warn" | "fail" })[];
-}
-
-export interface HostInfo {
-  id: HostId;
-  name: string;
-  /** Other tools' ids for this host, accepted at run time wherever an id is. {@link HostId} has only the ids. */
-  aliases: string[];
-  readsAgentsMd: boolean;
-  /** Supported surfaces only. */
-  surfaces: Partial<
-    Record<
-      Surface,
-      {
-        scopes: Scope[];
-        /** The usual ones: relative to the project, or starting with `~/`. */
-        paths: Partial<Record<Scope, string>>;
-        evidence: Evidence;
-        sourceUrl: string;
-        verifiedOn: string;
-      }
-    >
-  >;
-}
-
-/** `tested`: our tests show the real host loading it. `documented`: the vendor says so. `reported`: two other tools agree. */
-export type Evidence = "tested" | "documented" | "reported";
-
 // ── Managed blocks, on plain text ───────────────────────────────────────────────────────────────
 
 /** Replaces the block in place, or appends it. A block that was edited is left (`warn`) unless `force` is set. */
@@ -286,10 +227,10 @@ export function upsertBlock(
   text: string,
   block: { id: string; content: string },
   options?: { force?: boolean },
-): { text: string; action: Action };
+): EditedText;
 
 /** Takes out the block and the separator that came with it. */
-export function removeBlock(text: string, id: string): { text: string; action: Action };
+export function removeBlock(text: string, id: string): EditedText;
 
 /** The blocks in order. Markers inside code fences do not count. */
-export function listBlocks(text: string): { id: string; content: string; hash: string; edited: boolean }[];
+export function listBlocks(text: string): ListedBlock[];

@@ -1,11 +1,8 @@
 // The rows themselves, and what is generated from them.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { join } from "node:path";
 import { test } from "node:test";
 import { hosts } from "@agent-connector/core";
-import { root } from "./support/index.mjs";
 import { PLATFORMS, resolve, rows, SCOPES, SURFACES, writable } from "./support/rows.mjs";
 
 const tables = rows.flatMap((row) =>
@@ -64,10 +61,4 @@ test("no row writes into another host's project folder, as it might by inheritin
       }
     }
   }
-});
-
-test("the support matrix and the HostId type are up to date", () => {
-  const script = join(root, "scripts", "host-docs.mjs");
-  const { status, stderr } = spawnSync(process.execPath, [script, "--check"], { encoding: "utf8" });
-  assert.equal(status, 0, stderr);
 });

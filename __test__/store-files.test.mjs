@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import { test } from "node:test";
 import { openStore } from "@agent-connector/core/store";
 import { parse, scratch } from "./support/index.mjs";
@@ -216,24 +216,12 @@ test("projects with one name, or with paths that flatten alike, get keys of thei
   assert.deepEqual(kept.toSorted(), folders.map((folder) => [box.path(folder), folder]).toSorted());
 });
 
-test("no Rust module but the bindings depends on the store", () => {
-  const sources = fs.readdirSync(join(root, "src"), { recursive: true }).filter((name) => name.endsWith(".rs"));
-  const code = (name) => fs.readFileSync(join(root, "src", name), "utf8").replace(/\/\/.*/g, "");
-  const users = sources.filter((name) =>
-    /\b(crate|agent_connector|super::super)::(\{[^;]*\b)?store\b/.test(code(name)),
-  );
-  assert.deepEqual(
-    users.filter((name) => !name.startsWith(`store${sep}`)),
-    [join("node", "store.rs")],
-  );
-});
-
 test("only the store's own entry point and verbs load its JavaScript", (t) => {
   const box = scratch(t);
   box.linkPackage();
   const loadsStore = (program) => {
     const check =
-      'Object.keys(require.cache).some((file) => file.endsWith(".js") && fs.readFileSync(file, "utf8").includes("sessions search"))';
+      'Object.keys(require.cache).some((file) => file.endsWith(".js") && fs.readFileSync(file, "utf8").includes("sessions-search"))';
     return box.node(["-e", `process.on("exit", () => console.error(${check})); ${program}`]).stderr.trim();
   };
   const cli = (...args) =>

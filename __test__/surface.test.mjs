@@ -13,23 +13,25 @@ const words = (text) => text.match(/\w+/g) ?? [];
 
 const ENTRIES = {
   ".": {
-    files: ["index.d.ts", "types/handlers.d.ts", "types/host-id.d.ts"],
+    files: ["index.d.ts", "types/handlers.d.ts", "types/host-id.d.ts", "types/results.d.ts"],
     values: words(`ConnectorConfigError defineConnector detect doctor history hosts ingest install listBlocks loadSkill
       prune removeBlock revert runLifecycle status uninstall upsertBlock`),
     types: words(`Action ActionContext ActionDef Change CommandDef Connector ConnectorConfig Context Diagnosis Evidence
       HookDef HookDefs HookEvent HookEventName HookResponse HostCtx HostId HostInfo HostOverride InstallOptions MemoryDef
       Report Scope ServerDef SkillDef StatuslineContext StatuslineDef StatuslineOptions SubagentDef Surface
-      SurfaceToolPolicy WriteOptions`),
+      SurfaceToolPolicy WriteOptions Check CheckStatus Code DetectedHost EditedText HistoryEntry Installation ListedBlock
+      SurfaceInfo`),
   },
   "./cli": { files: ["types/cli.d.ts"], values: ["createConnectorCli"], types: [] },
   "./test": { files: ["types/test.d.ts"], values: ["explain", "sandbox", "simulate"], types: ["Simulated"] },
   "./store": {
-    files: ["types/store.d.ts"],
+    files: ["types/store.d.ts", "types/store-results.d.ts"],
     values: ["openStore"],
     types:
       words(`DiscoverOptions HandoffOptions HookScript LinkOptions MemoryFile MemoryFilter PermissionRule Permissions
       Plan Plugin ProjectSnapshot Resource ResourceKind ScanProgress SearchFilter SearchReport SearchResult ServerOptions
-      Session SessionFilter SessionRole SessionSource Store StoreWarning StoredServer`),
+      Session SessionFilter SessionRole SessionSource Store StoreWarning StoredServer HostPermissions MemoryState
+      RuleKind SearchMatch SessionExport SessionList`),
   },
 };
 

@@ -6,7 +6,7 @@ import type * as declaredStore from "../types/store.js";
 import type * as declaredTest from "../types/test.js";
 import type * as cli from "./cli.js";
 import type * as main from "./index.js";
-import type * as store from "./store.js";
+import type * as store from "./api/store.js";
 import type * as test from "./test.js";
 
 type Conforms<Declared, Actual extends Declared & Record<Exclude<keyof Actual, keyof Declared>, never>> = Actual;

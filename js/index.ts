@@ -1,16 +1,17 @@
-export { listBlocks, removeBlock, upsertBlock } from "./blocks.js";
-export { defineConnector, loadSkill } from "./define.js";
-export { ConnectorConfigError } from "./errors.js";
-export { ingest } from "./ingest.js";
+export { listBlocks, removeBlock, upsertBlock } from "./api/blocks.js";
+export { defineConnector, loadSkill } from "./api/define.js";
+export { ConnectorConfigError } from "./api/errors.js";
+
 export {
   detect,
   doctor,
   history,
   hosts,
+  ingest,
   install,
   prune,
   revert,
   runLifecycle,
   status,
   uninstall,
-} from "./operations.js";
+} from "./api/operations.js";

@@ -11,11 +11,11 @@ const ENTRIES = { index: "../index.js", cli: "../types/cli.js", test: "../types/
 /** Started as programs, by path. */
 const PROGRAMS = ["bin", "runner"];
 /** Each file costs about a millisecond to load, so all that the main entry point needs is one. */
-const CORE = { name: "core", test: /js[\\/](blocks|define|ingest|operations)\.ts$/ };
+const CORE = { name: "core", test: /js[\\/]api[\\/](blocks|define|operations)\.ts$/ };
 /** Likewise all that the CLI needs for an install. */
 const CLI = {
   name: "main",
-  test: /js[\\/]cli[\\/](main|call|connector|installed|screen|secrets|terminal|verb)\.ts$/,
+  test: /js[\\/]cli[\\/](main|call|connector|installed|paths|report[\\/]\w+|secrets|terminal|verb)\.ts$/,
 };
 
 export async function buildJs() {

@@ -2,19 +2,26 @@ import { copyFileSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { run } from "./run.mjs";
 
+/** A debug build makes the whole workspace, so that the tests and the generator share what it compiled. */
+const SHIPPED = ["--package", "agent-connector-node", "--package", "agent-connector-launcher"];
+
 /** Runs Cargo with `args`, and copies the addon and the launcher into `outDir`. */
 export function buildNative(args, outDir, env = process.env) {
-  const messages = run("cargo", [...args, "--message-format=json-render-diagnostics"], {
-    stdio: ["ignore", "pipe", "inherit"],
-    env,
-  });
+  const messages = run(
+    "cargo",
+    [...args, ...(args.includes("--release") ? SHIPPED : []), "--message-format=json-render-diagnostics"],
+    {
+      stdio: ["ignore", "pipe", "inherit"],
+      env,
+    },
+  );
   mkdirSync(outDir, { recursive: true });
   for (const line of messages.split("\n").filter((text) => text.startsWith("{"))) {
     const { reason, target, filenames, executable } = JSON.parse(line);
     if (reason !== "compiler-artifact") continue;
-    if (executable) {
+    if (target.name === "launcher") {
       replace(executable, join(outDir, basename(executable)));
-    } else if (target.name === "agent_connector") {
+    } else if (target.name === "agent_connector_node") {
       const library = filenames.find((file) => /\.(so|dylib|dll)$/.test(file));
       replace(library, join(outDir, "agent-connector.node"));
     }

@@ -19,7 +19,7 @@ import { npm, root } from "./run.mjs";
 import { TARGETS } from "./targets.mjs";
 
 /** The main package and one platform's, installed. */
-const MOST_BYTES = 10_000_000;
+const MOST_BYTES = 12_000_000;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

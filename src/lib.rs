@@ -1,33 +1,68 @@
-//! Installs a connector into AI coding agents ("hosts") and takes it out again without a trace.
+//! Installs a connector into AI coding agents ("hosts"), and takes it out again without a trace.
 //!
-//! Imports point one way: `node` → `store`, `screen` → `ops` → `apply`, `ingest` → `plan` → `render` → `runtime`, `edit` →
-//! `host`, `connector`.
+//! ```no_run
+//! use agent_connector::{CallContext, Connector, ContextOptions, InstallOptions, System, install};
+//!
+//! let definition = serde_json::json!({ "id": "acme", "server": { "command": "acme-mcp" } });
+//! let connector = Connector::from_json(&definition)?;
+//! let context = CallContext::new(System::current()?, ContextOptions::default())?;
+//! for change in install(&context, &connector, &InstallOptions::default())?.changes {
+//!     println!("{}", change.detail);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A call returns an [`Error`] only when the call itself is wrong. Trouble with one file is a [`Change`] in its
+//! [`Report`]. `docs/contributing/architecture.md` says what each module is for.
 
-// Only the bindings call in, so without them nearly all is unused.
-#![cfg_attr(any(test, not(feature = "node")), allow(dead_code, unused_imports))]
+#![warn(missing_docs)]
 
 mod apply;
 mod claim;
+mod code;
 mod connector;
-mod edit;
+mod destination;
+// The fuzzers call the editors.
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod edit;
+mod engine;
 mod env;
 mod error;
-mod hash;
+mod fs;
+mod handlers;
+mod hook_event;
 mod host;
-mod ingest;
-mod links;
+mod ids;
+pub mod json;
 mod memo;
-// napi registers no function in a test build.
-#[cfg(all(feature = "node", not(test)))]
-mod node;
 mod ops;
-mod package;
 mod parallel;
-mod paths;
 mod plan;
+mod read;
 mod render;
 mod report;
-mod runtime;
-mod screen;
+mod runner;
+mod sessions;
+mod state;
 mod store;
-mod view;
+mod surface;
+
+pub use crate::code::{Code, CodeClass};
+pub use crate::connector::Connector;
+pub use crate::destination::Scope;
+pub use crate::engine::{CallContext, ContextOptions, System, Targets, WriteOptions};
+pub use crate::env::Os;
+pub use crate::error::{Error, Issue, Result};
+pub use crate::handlers::location::Programs;
+pub use crate::host::{Detected, Evidence, HostInfo, SurfaceInfo, hosts};
+pub use crate::ids::HostId;
+pub use crate::ops::doctor::{DoctorOptions, DoctorTarget, doctor};
+pub use crate::ops::history::{history, revert};
+pub use crate::ops::install::{InstallOptions, install};
+pub use crate::ops::prune::prune;
+pub use crate::ops::status::{Installation, detect, status};
+pub use crate::ops::uninstall::uninstall;
+pub use crate::report::{Change, ChangeKind, Check, Diagnosis, Report, Status, Subject};
+pub use crate::state::history::Summary;
+pub use crate::surface::Surface;

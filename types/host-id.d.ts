@@ -1,4 +1,4 @@
-// Generated from hosts/*.toml by scripts/host-docs.mjs. Edit the rows instead.
+// Generated from hosts/*.toml by `npm run generate`. Edit the rows instead.
 
 export type HostId =
   | "amazon-q"

@@ -1,4 +1,22 @@
-import type { Change, Context, Diagnosis, HostId, InstallOptions, Report, ServerDef, WriteOptions } from "../index.js";
+import type { Context, Diagnosis, HostId, InstallOptions, Report, ServerDef, WriteOptions } from "../index.js";
+import type {
+  HookScript,
+  MemoryFile,
+  Permissions,
+  Plan,
+  Plugin,
+  ProjectSnapshot,
+  Resource,
+  ResourceKind,
+  ScanProgress,
+  SearchReport,
+  SessionExport,
+  SessionList,
+  SessionRole,
+  StoredServer,
+} from "./store-results.js";
+
+export * from "./store-results.js";
 
 /**
  * The shared store in `~/.agents`. Opening it reads nothing. The scope defaults to `"user"`; at `"project"`, links go
@@ -92,40 +110,16 @@ export interface Store {
 
   sessions: {
     /** Newest first. */
-    list(filter?: SessionFilter): Promise<{ sessions: Session[]; truncated: boolean; warnings: StoreWarning[] }>;
+    list(filter?: SessionFilter): Promise<SessionList>;
     /** Literal text in any case, with any white space for a space. An empty query leaves the choice to the filter. */
     search(query: string, filter?: SearchFilter): Promise<SearchReport>;
     /** A session as Markdown. `id` may be the start of one; without it, the newest. */
-    export(source: SessionSource, id?: string): Promise<Session & { markdown: string; warnings: StoreWarning[] }>;
+    export(source: SessionSource, id?: string): Promise<SessionExport>;
     /** Leaves a handoff for `target` in `sessions/<target>/`, readable by its owner only. */
     sync(source: SessionSource, target: SessionSource, options?: HandoffOptions): Promise<Report>;
     /** Does the same with a Markdown file. */
     import(target: SessionSource, file: string, options?: WriteOptions): Promise<Report>;
   };
-}
-
-export type ResourceKind =
-  "skill" | "agent" | "project-config" | "instruction-file" | "llms-txt" | "memory" | "session" | "plan";
-
-export interface Resource {
-  kind: ResourceKind;
-  name: string;
-  /** A skill's folder, and any other kind's file. */
-  path: string;
-  /** It is in the store, has its like there, is tracked where it lies, or was installed by a connector. */
-  managed: boolean;
-  inStore: boolean;
-  /** The host whose folder holds it, unless several share that. */
-  host?: HostId;
-  /** The connector that installed it. */
-  connectorId?: string;
-  description?: string;
-  /** The hosts that it is linked to. */
-  links: HostId[];
-  /** The paths of other content under the same kind and name. */
-  conflicts: string[];
-  /** What is wrong with it, a sentence each. */
-  problems: string[];
 }
 
 export interface DiscoverOptions {
@@ -140,117 +134,12 @@ export interface DiscoverOptions {
 export type LinkOptions = WriteOptions & Pick<InstallOptions, "link">;
 export type ServerOptions = WriteOptions & Pick<InstallOptions, "secrets">;
 
-export interface StoredServer {
-  name: string;
-  path: string;
-  /** Absent if the file has a problem. */
-  server?: ServerDef;
-  links: HostId[];
-  problems: string[];
-}
-
-export interface PermissionRule {
-  kind: "shell" | "file_read" | "file_write" | "network" | "mcp_tool" | "wildcard";
-  /** The program, or the MCP server. */
-  cmd?: string;
-  /** The arguments, the paths, the domain or the MCP tool. */
-  pattern?: string;
-  comment?: string;
-}
-
-export interface Permissions {
-  path: string;
-  allow: PermissionRule[];
-  deny: PermissionRule[];
-  /** The entries are in each host's own form. */
-  hosts: {
-    host: HostId;
-    allow: (string | Record<string, unknown>)[];
-    deny: (string | Record<string, unknown>)[];
-    warnings: Change[];
-  }[];
-}
-
-export interface HookScript {
-  name: string;
-  path: string;
-  /** It is in the store. */
-  managed: boolean;
-  /** The hosts whose folder has it. */
-  hosts: HostId[];
-}
-
-/** One installation. A field that the host does not record is empty. */
-export interface Plugin {
-  plugin: string;
-  marketplace: string;
-  scope: string;
-  version: string;
-  gitCommitSha: string;
-  host: HostId;
-}
-
-export interface Plan {
-  name: string;
-  path: string;
-  description?: string;
-  source?: string;
-  updatedAt?: string;
-  problems: string[];
-}
-
 export interface MemoryFilter {
   /** Part of the project's path or key. */
   project?: string;
 }
 
-export interface MemoryFile {
-  /** The host's key for the project. */
-  project: string;
-  file: string;
-  host: HostId;
-  hostPath: string;
-  storePath: string;
-  /** Changes count from the last pull or push. Two files that differ with neither before them are `both-changed`. */
-  state: "same" | "host-only" | "store-only" | "host-changed" | "store-changed" | "both-changed" | "unreadable";
-}
-
-export interface ProjectSnapshot {
-  key: string;
-  /** The snapshot's folder. */
-  path: string;
-  /** Absent if another program took the snapshot. */
-  projectDir?: string;
-  files: string[];
-}
-
-/** Trouble that cost one line or one file of a result. */
-export interface StoreWarning {
-  code: "unparsable" | "unreadable";
-  path: string;
-  detail: string;
-}
-
 export type SessionSource = HostId | "claude" | "copilot" | "gemini";
-export type SessionRole = "user" | "assistant" | "tool";
-
-export interface Session {
-  host: HostId;
-  id: string;
-  /** The host's log. */
-  path: string;
-  project?: string;
-  cwd?: string;
-  branch?: string;
-  model?: string;
-  summary?: string;
-  /** In UTC, as `toISOString` gives it. */
-  startedAt?: string;
-  /** Its first 100 characters. */
-  firstPrompt?: string;
-  /** The shell command that exports this session. */
-  exportCommand: string;
-}
 
 export interface SessionFilter {
   source?: SessionSource;
@@ -279,46 +168,6 @@ export interface SearchFilter extends SessionFilter {
   hits?: number;
   /** Characters in an excerpt. Default 160. */
   excerpt?: number;
-}
-
-export interface ScanProgress {
-  /** `scan` goes through every log; `read` parses those that may match. */
-  phase: "scan" | "read";
-  done: number;
-  total: number;
-  doneBytes: number;
-  totalBytes: number;
-}
-
-export interface SearchReport {
-  /** Newest first. */
-  results: SearchResult[];
-  /** More sessions match than `limit`. */
-  truncated: boolean;
-  /** Logs that passed the filters on metadata. */
-  candidates: number;
-  /** Candidates that their raw bytes ruled out. */
-  prefiltered: number;
-  /** Candidates that were parsed. */
-  scanned: number;
-  warnings: StoreWarning[];
-}
-
-export interface SearchResult extends Session {
-  messageCount: number;
-  /** The texts, tool calls and tool results that match. */
-  matchCount: number;
-  filesTouched: string[];
-  toolsUsed: string[];
-  matches: {
-    /** The message's place in the conversation, from 0. */
-    index: number;
-    role: SessionRole;
-    timestamp?: string;
-    kind: "text" | "tool_use" | "tool_result";
-    tool?: string;
-    excerpt: string;
-  }[];
 }
 
 export interface HandoffOptions extends WriteOptions {

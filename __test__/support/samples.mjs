@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "./scratch.mjs";
 
-export const PAGES = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
+const docs = readdirSync(join(root, "docs"), { recursive: true }).filter((name) => name.endsWith(".md"));
+export const PAGES = ["README.md", ...docs.map((name) => `docs/${name.replaceAll("\\", "/")}`)];
 
 const FENCED = /^```(\w*)\n(.*?)^```$/gms;
 const read = (page) => readFileSync(join(root, page), "utf8").replaceAll("\r\n", "\n");

@@ -1,6 +1,6 @@
 #![no_main]
 
-use agent_connector_fuzz::edit::block::{put, remove, scan, source};
+use agent_connector::edit::block::{put, remove, scan, source};
 
 const ID: &str = "acme/memory";
 

@@ -1,7 +1,7 @@
 #![no_main]
 
 use agent_connector_fuzz::check_editor;
-use agent_connector_fuzz::edit::{Format, read};
+use agent_connector::edit::{Format, read};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if serde_json::from_str::<serde_json::Value>(text).is_ok() {

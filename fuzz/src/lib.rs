@@ -1,25 +1,11 @@
 //! What must hold for an editor on any text at all.
 
-#[path = "../../src/edit/mod.rs"]
-pub mod edit;
-#[path = "../../src/env.rs"]
-pub mod env;
-#[path = "../../src/error.rs"]
-pub mod error;
-#[path = "../../src/hash.rs"]
-pub mod hash;
-#[path = "../../src/memo.rs"]
-pub mod memo;
-#[path = "../../src/report.rs"]
-pub mod report;
-
+use agent_connector::edit::{Document, EmptyLayouts, Format, PathSegment, read};
 use serde_json::{Value, json};
-
-use crate::edit::{Document, Format, Receipts, Step, read};
 
 /// An edit may be refused, but it never panics, never half happens, and can always be undone.
 pub fn check_editor(format: Format, text: &str) {
-    let Ok(document) = Document::parse(format, text.to_owned(), Receipts::default()) else { return };
+    let Ok(document) = Document::parse(format, text.to_owned(), EmptyLayouts::default()) else { return };
     let root = read(format, text).unwrap();
     let mut paths = Vec::new();
     collect_paths(&root, &mut Vec::new(), &mut paths);
@@ -33,10 +19,10 @@ pub fn check_editor(format: Format, text: &str) {
     assert!(removed.remove(at).is_ok() || removed.text() == text);
 }
 
-fn check_insert(format: Format, mut document: Document, parent: &[Step], ours: &Value) {
+fn check_insert(format: Format, mut document: Document, parent: &[PathSegment], ours: &Value) {
     let before = document.text().to_owned();
     let steps = match document.get(parent) {
-        Ok(Some(Value::Array(items))) => vec![Step::Index(items.len())],
+        Ok(Some(Value::Array(items))) => vec![PathSegment::Index(items.len())],
         _ => vec!["made".into(), "ours".into()],
     };
     let at = [parent, &steps].concat();
@@ -47,10 +33,10 @@ fn check_insert(format: Format, mut document: Document, parent: &[Step], ours: &
     let mut document = Document::parse(format, text, receipts).unwrap();
     assert_eq!(document.get(&at).unwrap().as_ref(), Some(ours));
     document.remove(&at).unwrap();
-    assert_eq!(document.into_parts(), (before, Receipts::default()));
+    assert_eq!(document.into_parts(), (before, EmptyLayouts::default()));
 }
 
-fn check_displace(mut document: Document, at: &[Step], ours: &Value) {
+fn check_displace(mut document: Document, at: &[PathSegment], ours: &Value) {
     let before = document.text().to_owned();
     let Ok(Some(excerpt)) = document.excerpt(at) else { return };
     if document.displace(at, ours).is_ok() {
@@ -59,10 +45,10 @@ fn check_displace(mut document: Document, at: &[Step], ours: &Value) {
     assert_eq!(document.text(), before);
 }
 
-fn collect_paths(value: &Value, at: &mut Vec<Step>, paths: &mut Vec<Vec<Step>>) {
+fn collect_paths(value: &Value, at: &mut Vec<PathSegment>, paths: &mut Vec<Vec<PathSegment>>) {
     paths.push(at.clone());
-    let fields = value.as_object().into_iter().flatten().map(|(key, value)| (Step::from(key.as_str()), value));
-    let items = value.as_array().into_iter().flatten().enumerate().map(|(index, value)| (Step::Index(index), value));
+    let fields = value.as_object().into_iter().flatten().map(|(key, value)| (PathSegment::from(key.as_str()), value));
+    let items = value.as_array().into_iter().flatten().enumerate().map(|(index, value)| (PathSegment::Index(index), value));
     for (step, member) in fields.chain(items).take(8) {
         at.push(step);
         collect_paths(member, at, paths);

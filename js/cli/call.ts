@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import type { Context, HostId, Scope } from "../../index.js";
 import { findConnector, loadConnector } from "./connector.js";
-import { shown, type Shown } from "./screen.js";
+import { reportLines, writes } from "./report/report.js";
 import { print, terminal, write } from "./terminal.js";
 import { usageError, type Call } from "./verb.js";
 
@@ -32,17 +32,11 @@ export function makeCall(program: Program, operands: string[], flags: Call["flag
     },
     connector: async () => loadConnector(program.module ?? findConnector(flags.connector as string | undefined)),
     show,
-    detail,
     report(report) {
-      const result = shown(report, detail);
-      show(report, () => [result.text]);
-      return statusOf(result, flags);
+      show(report, () => reportLines(report, detail));
+      return report.ok && !(flags.check && report.changes.some(writes)) ? 0 : 1;
     },
   };
-}
-
-export function statusOf({ ok, writes }: Shown, flags: Call["flags"]): number {
-  return ok && !(flags.check && writes) ? 0 : 1;
 }
 
 function contextOf(flags: Call["flags"]): Context {

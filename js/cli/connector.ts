@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Connector } from "../../index.js";
-import { codeOf, failure, messageOf } from "../errors.js";
+import { codeOf, failure, messageOf } from "../api/errors.js";
 import { usageError } from "./verb.js";
 
 export const DEFAULT_MODULE = "agent-connector.config";

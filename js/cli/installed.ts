@@ -1,6 +1,6 @@
 import type { Context } from "../../index.js";
-import { failure } from "../errors.js";
-import { status } from "../operations.js";
+import { failure } from "../api/errors.js";
+import { status } from "../api/operations.js";
 import type { Call } from "./verb.js";
 
 export async function isInstalled(id: string, context: Context): Promise<boolean> {

@@ -2,7 +2,7 @@
 
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
-import { codeOf, messageOf } from "../errors.js";
+import { codeOf, messageOf } from "../api/errors.js";
 import { makeCall, type Program } from "./call.js";
 import { loadConnector } from "./connector.js";
 import { groupHelp, verbHelp } from "./help.js";

@@ -1,7 +1,7 @@
 // Lets a person tick hosts in a list.
 
 import { emitKeypressEvents, type Key } from "node:readline";
-import { shorten } from "./screen.js";
+import { shorten } from "./paths.js";
 import { columns, paint } from "./terminal.js";
 
 const ESCAPES = { hideCursor: "\x1b[?25l", showCursor: "\x1b[?25h", noWrap: "\x1b[?7l", wrap: "\x1b[?7h" };

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { name as core, version } from "../../package.json";
-import { failure } from "../errors.js";
+import { failure } from "../api/errors.js";
 import { DEFAULT_MODULE } from "./connector.js";
 import { usageError } from "./verb.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { parseEnv } from "node:util";
-import { messageOf } from "../errors.js";
+import { messageOf } from "../api/errors.js";
 import { usageError, type Call, type Flags } from "./verb.js";
 
 export const SECRETS_FLAG = {

@@ -1,7 +1,6 @@
 // What a verb is. Each one is a module under verbs/ whose default export is a `Verb`, with a line in verbs/index.ts.
 
 import type { Connector, Context, Report, WriteOptions } from "../../index.js";
-import type { Detail } from "./screen.js";
 
 export interface Flag {
   /** What follows the flag, as help shows it: "<dir>". A flag without it is a switch. */
@@ -46,8 +45,7 @@ export interface Call {
   connector(): Promise<Connector>;
   /** Prints `value` with --json, and otherwise the lines of `text()`. */
   show(value: unknown, text: () => string[]): void;
-  /** How much of a report the flags ask for. */
-  detail: Detail;
+
   /** Prints a report, and returns the exit status that it calls for. */
   report(report: Report): number;
 }

@@ -4,11 +4,8 @@
 //! nothing of the user's has changed, and recovery only clears the staged files away. After that, recovery finishes
 //! the work.
 
-pub mod disk;
-pub mod history;
-pub mod journal;
 pub mod lock;
-mod parcel;
 pub mod recover;
+mod staging;
 pub mod transaction;
 pub mod writer;

@@ -3,19 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::disk::{self, Disk};
-use super::journal::{self, Entry, Journal, Mark};
 use super::transaction::{clear, op_for};
 use super::writer::{Op, Writer};
-use crate::plan::ledger::{Ledger, Location};
-use crate::view::{Node, Refusal, View};
+use crate::code::Code;
+use crate::error::Diagnostic;
+use crate::fs::disk::{self, Disk};
+use crate::fs::view::{Node, View};
+use crate::state::journal::{self, Journal, JournalEntry, NodeDigest};
+use crate::state::ledger::{Ledger, Location};
 
 /// Call it under the lock.
-pub fn recover(writer: &dyn Writer, state: &Path) -> Result<(), Refusal> {
+pub fn recover(writer: &dyn Writer, state: &Path) -> Result<(), Diagnostic> {
     for (path, committed) in [(journal::staging_path(state), false), (journal::committed_path(state), true)] {
         let Node::File(file) = disk::read(&path)? else { continue };
         let stuck = |cause: String| {
-            Refusal::new("interrupted", format!("An earlier run was stopped, and {} {cause}.", path.display()))
+            Diagnostic::new(Code::Interrupted, format!("An earlier run was stopped, and {} {cause}.", path.display()))
         };
         let version =
             serde_json::from_slice::<serde_json::Value>(&file.bytes).ok().and_then(|json| json["version"].as_u64());
@@ -67,15 +69,15 @@ enum Progress {
     Overtaken,
 }
 
-fn progress(entry: &Entry) -> Progress {
-    let is_removal = entry.after == Mark::Absent;
+fn progress(entry: &JournalEntry) -> Progress {
+    let is_removal = entry.after == NodeDigest::Absent;
     // A folder on the way is gone or has become a link, so the path leads somewhere else now.
     if !entry.path.parent().is_some_and(|folder| folder.is_dir() && Disk::default().real_path(folder) == folder) {
         return if is_removal { Progress::Done } else { Progress::Overtaken };
     }
-    let mark = |path: &Path| disk::read(path).ok().map(|node| Mark::of(&node));
-    let Some(now) = mark(&entry.path) else { return Progress::Overtaken };
-    let staged = entry.staged.as_deref().filter(|_| !is_removal).and_then(mark);
+    let digest = |path: &Path| disk::read(path).ok().map(|node| NodeDigest::of(&node));
+    let Some(now) = digest(&entry.path) else { return Progress::Overtaken };
+    let staged = entry.staged.as_deref().filter(|_| !is_removal).and_then(digest);
     match staged {
         Some(staged) if staged == entry.after && now == entry.before => Progress::Due,
         _ if now == entry.after => Progress::Done,
@@ -83,13 +85,13 @@ fn progress(entry: &Entry) -> Progress {
         // A later step has put something of another kind here.
         None if is_removal && std::mem::discriminant(&now) != std::mem::discriminant(&entry.before) => Progress::Done,
         // Ours went in, and has been changed since.
-        Some(Mark::Absent) if now != entry.before => Progress::Done,
+        Some(NodeDigest::Absent) if now != entry.before => Progress::Done,
         _ => Progress::Overtaken,
     }
 }
 
 /// Writes the new ledger, but with the old records of the files that were not written after all.
-fn amend_ledger(writer: &dyn Writer, entry: &Entry, location: &Location, dropped: &[PathBuf]) -> io::Result<()> {
+fn amend_ledger(writer: &dyn Writer, entry: &JournalEntry, location: &Location, dropped: &[PathBuf]) -> io::Result<()> {
     let load =
         |path: &Path| fs::read(path).ok().and_then(|bytes| Ledger::parse(&bytes, location).ok()).unwrap_or_default();
     let (Progress::Due, Some(staged)) = (progress(entry), &entry.staged) else { return Ok(()) };

@@ -5,14 +5,14 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::disk;
-use super::journal::{self, Entry, Journal, Mark};
-use super::parcel::{self, Parcel};
+use super::staging::{self, StagedRename};
 use super::writer::{Op, Writer};
-use crate::plan::draft::{Care, PRIVATE, Step};
-use crate::plan::ledger::Location;
-use crate::view::Node;
-use crate::{parallel, paths};
+use crate::fs::view::{Node, PRIVATE};
+use crate::fs::{disk, paths};
+use crate::parallel;
+use crate::plan::overlay::{Durability, Step};
+use crate::state::journal::{self, Journal, JournalEntry, NodeDigest};
+use crate::state::ledger::Location;
 
 /// Fewer steps than this are staged sooner than a thread starts.
 const STEPS_PER_THREAD: usize = 64;
@@ -41,10 +41,13 @@ pub struct Transaction<'a> {
 
 impl Transaction<'_> {
     pub fn run(&self, ledger: &Location) -> Result<(), Failure> {
-        let parcels = parcel::pack(self.steps);
-        let journal =
-            Journal { version: journal::VERSION, ledger: ledger.clone(), steps: parcel::entries(&parcels, self.stamp) };
-        let work: Vec<(&Parcel, &Entry)> = parcels.iter().zip(&journal.steps).collect();
+        let renames = staging::group(self.steps);
+        let journal = Journal {
+            version: journal::VERSION,
+            ledger: ledger.clone(),
+            steps: staging::entries(&renames, self.stamp),
+        };
+        let work: Vec<(&StagedRename, &JournalEntry)> = renames.iter().zip(&journal.steps).collect();
         let (staging, committed) = (journal::staging_path(self.state), journal::committed_path(self.state));
         let in_state = |error| Failure::Io { place: self.state.to_owned(), error };
 
@@ -60,8 +63,8 @@ impl Transaction<'_> {
 
         let mut done = 0;
         let finished = self.writer.perform(Op::SyncFolder(self.state)).map_err(in_state).and_then(|()| {
-            for (parcel, entry) in &work {
-                self.carry_out(parcel.step, (&entry.before, &entry.after), entry.staged.as_deref())?;
+            for (rename, entry) in &work {
+                self.carry_out(rename.step, (&entry.before, &entry.after), entry.staged.as_deref())?;
                 done += 1;
             }
             self.sync_folders()
@@ -83,16 +86,16 @@ impl Transaction<'_> {
         self.writer.perform(Op::Create { path, bytes: &bytes, mode: PRIVATE, replaces: None, sync: true })
     }
 
-    fn stage_all(&self, work: &[(&Parcel, &Entry)]) -> Result<(), Failure> {
+    fn stage_all(&self, work: &[(&StagedRename, &JournalEntry)]) -> Result<(), Failure> {
         // What has to wait for the disk goes first, so that the other threads can work meanwhile.
         let mut work = work.to_vec();
-        work.sort_by_key(|(parcel, _)| parcel.step.care == Care::Generated);
+        work.sort_by_key(|(rename, _)| rename.step.durability == Durability::Generated);
         let failed = AtomicBool::new(false);
-        let stage = |&(parcel, entry): &(&Parcel, &Entry)| {
+        let stage = |&(rename, entry): &(&StagedRename, &JournalEntry)| {
             let Some(staged) = &entry.staged else { return Ok(()) };
-            let mut inside = parcel.inside.iter().zip(&entry.inside);
+            let mut inside = rename.inside.iter().zip(&entry.inside);
             let outcome = self
-                .stage(parcel.step, staged)
+                .stage(rename.step, staged)
                 .and_then(|()| inside.try_for_each(|(step, (name, _))| self.stage(step, &staged.join(name))));
             failed.fetch_or(outcome.is_err(), Ordering::Relaxed);
             outcome.map_err(|error| in_folder(staged, error))
@@ -105,7 +108,13 @@ impl Transaction<'_> {
         self.writer.perform(match &step.after {
             Node::File(file) => {
                 let replaces = matches!(step.before, Node::File(_)).then_some(&*step.path);
-                Op::Create { path, bytes: &file.bytes, mode: file.mode, replaces, sync: step.care != Care::Generated }
+                Op::Create {
+                    path,
+                    bytes: &file.bytes,
+                    mode: file.mode,
+                    replaces,
+                    sync: step.durability != Durability::Generated,
+                }
             }
             Node::Folder => Op::MakeFolder { path, private: paths::is_within(self.state, &step.path) },
             Node::Absent | Node::Link(_) => return Ok(()),
@@ -113,12 +122,17 @@ impl Transaction<'_> {
     }
 
     /// Hosts ignore our lock, so each path is looked at again just before it is touched.
-    fn carry_out(&self, step: &Step, marks: (&Mark, &Mark), staged: Option<&Path>) -> Result<(), Failure> {
+    fn carry_out(
+        &self,
+        step: &Step,
+        digests: (&NodeDigest, &NodeDigest),
+        staged: Option<&Path>,
+    ) -> Result<(), Failure> {
         let Step { path, before, after, .. } = step;
         if !disk::holds(path, before) {
             return Err(Failure::Changed(path.clone()));
         }
-        let Some(op) = op_for(path, marks.0, marks.1, staged, self.state) else { return Ok(()) };
+        let Some(op) = op_for(path, digests.0, digests.1, staged, self.state) else { return Ok(()) };
         self.writer.perform(op).map_err(|error| match (after, error.kind()) {
             (_, ErrorKind::AlreadyExists | ErrorKind::DirectoryNotEmpty) => Failure::Changed(path.clone()),
             (Node::Link(_), _) if lacks_links(&error) => Failure::NoLinks,
@@ -129,8 +143,10 @@ impl Transaction<'_> {
 
     /// The journal may go only once the renames of the user's files and of the ledger would survive a power cut.
     fn sync_folders(&self) -> Result<(), Failure> {
-        let synced =
-            self.steps.iter().filter(|step| step.care != Care::Generated && matches!(step.after, Node::File(_)));
+        let synced = self
+            .steps
+            .iter()
+            .filter(|step| step.durability != Durability::Generated && matches!(step.after, Node::File(_)));
         for folder in synced.filter_map(|step| step.path.parent()).collect::<BTreeSet<_>>() {
             self.writer
                 .perform(Op::SyncFolder(folder))
@@ -139,19 +155,20 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn roll_back(&self, done: &[(&Parcel, &Entry)]) -> Result<(), Failure> {
-        for (parcel, entry) in done.iter().rev().filter(|(parcel, _)| parcel.step.care != Care::Keepsake) {
-            parcel.inside.iter().rev().try_for_each(|step| self.take_back(step, None))?;
-            self.take_back(parcel.step, entry.staged.as_deref())?;
+    fn roll_back(&self, done: &[(&StagedRename, &JournalEntry)]) -> Result<(), Failure> {
+        for (rename, entry) in done.iter().rev().filter(|(rename, _)| rename.step.durability != Durability::Backup) {
+            rename.inside.iter().rev().try_for_each(|step| self.take_back(step, None))?;
+            self.take_back(rename.step, entry.staged.as_deref())?;
         }
         Ok(())
     }
 
     fn take_back(&self, step: &Step, staged: Option<&Path>) -> Result<(), Failure> {
-        let (ours, old) = (Mark::of(&step.after), Mark::of(&step.before));
+        let (ours, old) = (NodeDigest::of(&step.after), NodeDigest::of(&step.before));
         // What someone else has written since is theirs.
-        let Some(now) = disk::read(&step.path).ok().filter(|now| Mark::of(now) == ours) else { return Ok(()) };
-        let back = Step { path: step.path.clone(), before: now, after: step.before.clone(), care: step.care };
+        let Some(now) = disk::read(&step.path).ok().filter(|now| NodeDigest::of(now) == ours) else { return Ok(()) };
+        let back =
+            Step { path: step.path.clone(), before: now, after: step.before.clone(), durability: step.durability };
         let outcome = staged
             .map_or(Ok(()), |staged| self.stage(&back, staged).map_err(|error| in_folder(staged, error)))
             .and_then(|()| self.carry_out(&back, (&ours, &old), staged));
@@ -172,7 +189,11 @@ impl Transaction<'_> {
 pub(super) fn clear(writer: &dyn Writer, journal: &Journal, journal_path: &Path) -> io::Result<()> {
     for entry in journal.unpacked().iter().rev() {
         let Some(staged) = entry.staged.as_deref().filter(|staged| staged.exists()) else { continue };
-        match writer.perform(if entry.after == Mark::Folder { Op::RemoveFolder(staged) } else { Op::Remove(staged) }) {
+        match writer.perform(if entry.after == NodeDigest::Folder {
+            Op::RemoveFolder(staged)
+        } else {
+            Op::Remove(staged)
+        }) {
             // What someone has put there is not ours to remove.
             Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => {}
             outcome => outcome?,
@@ -184,18 +205,18 @@ pub(super) fn clear(writer: &dyn Writer, journal: &Journal, journal_path: &Path)
 /// The one operation that turns `before` into `after`.
 pub(super) fn op_for<'a>(
     path: &'a Path,
-    before: &Mark,
-    after: &'a Mark,
+    before: &NodeDigest,
+    after: &'a NodeDigest,
     staged: Option<&'a Path>,
     state: &Path,
 ) -> Option<Op<'a>> {
     Some(match (before, after) {
-        (_, Mark::File(_)) => Op::Rename { from: staged?, to: path },
-        (_, Mark::Folder) if staged.is_some() => Op::Rename { from: staged?, to: path },
-        (_, Mark::Folder) => Op::MakeFolder { path, private: paths::is_within(state, path) },
-        (_, Mark::Link(target)) => Op::MakeLink { path, target },
-        (Mark::Folder, Mark::Absent) => Op::RemoveFolder(path),
-        (_, Mark::Absent) => Op::Remove(path),
+        (_, NodeDigest::File(_)) => Op::Rename { from: staged?, to: path },
+        (_, NodeDigest::Folder) if staged.is_some() => Op::Rename { from: staged?, to: path },
+        (_, NodeDigest::Folder) => Op::MakeFolder { path, private: paths::is_within(state, path) },
+        (_, NodeDigest::Link(target)) => Op::MakeLink { path, target },
+        (NodeDigest::Folder, NodeDigest::Absent) => Op::RemoveFolder(path),
+        (_, NodeDigest::Absent) => Op::Remove(path),
     })
 }
 

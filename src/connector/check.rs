@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use serde_json::{Map, Value};
 
 use crate::error::Issue;
+use crate::ids::Name;
 
 /// Keeps a file name within every file system's limit, whatever a host adds to it.
 pub const MAX_NAME: usize = 128;
@@ -100,7 +101,7 @@ impl<'a> Field<'a> {
 
     pub fn check_name(&self, name: &str, max: usize) -> Option<()> {
         self.unless(name.is_empty(), "must not be empty")?;
-        if !is_name(name) {
+        if Name::parse(name).is_none() {
             let hint = Some(slug(name, max)).filter(|slug| !slug.is_empty());
             let hint = hint.map(|slug| format!("; try \"{slug}\"")).unwrap_or_default();
             let rule = "must be lower-case letters, digits and hyphens, and not start with a hyphen";
@@ -197,10 +198,6 @@ pub fn member_path(object: &str, key: &str) -> String {
         (true, _) => format!("{object}.{key}"),
         (false, _) => format!("{object}[{}]", quote(key)),
     }
-}
-
-pub fn is_name(name: &str) -> bool {
-    name.starts_with(|first| first != '-') && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 /// The nearest valid name. Empty if `text` has no ASCII letter or digit.

@@ -4,6 +4,7 @@
 //! resource keys stay inside their skill, and hosts are canonical ids.
 
 mod check;
+mod items;
 pub mod paths;
 mod read;
 mod server;
@@ -11,107 +12,80 @@ mod size;
 mod surfaces;
 pub mod template;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-pub use self::check::{MAX_NAME, is_name, member_path, slug};
+pub use self::check::{MAX_NAME, member_path, slug};
+pub use self::items::{HostOverride, Items, MemoryMode, MemoryOverride};
+pub use self::read::CheckedItem;
 pub use self::server::{Server, ToolFilter, Transport};
 pub use self::size::{MAX_BYTES, MAX_FILES, Size};
 pub use self::surfaces::{
-    ActionDef, Command, Confirm, Hook, HookEvent, Memory, OnError, Placement, Resource, Skill, Statusline,
-    StatuslineHost, StatuslineOptions, Subagent, ToolPolicy,
+    ActionDef, Command, Confirm, Hook, Memory, OnError, Placement, Resource, Skill, Statusline, StatuslineHost,
+    StatuslineOptions, Subagent, ToolPolicy,
 };
 use crate::error::Result;
-use crate::report::Surface;
+use crate::ids::{HostId, Name, Owner};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+/// A connector is a definition that has been checked.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Connector {
-    pub id: String,
-    pub display_name: Option<String>,
-    pub version: Option<String>,
-    /// Absolute. The module whose default export is this connector.
-    pub module: Option<PathBuf>,
-    /// `server` is here too, under the connector's id. Renderers want [`Connector::servers_for`].
-    pub servers: BTreeMap<String, Server>,
-    pub commands: Vec<Command>,
-    pub skills: Vec<Skill>,
-    pub subagents: Vec<Subagent>,
-    pub memory: Vec<Memory>,
-    /// Only events with at least one hook, each in the author's order.
-    pub hooks: BTreeMap<HookEvent, Vec<Hook>>,
-    pub statusline: Option<Statusline>,
-    pub actions: Vec<ActionDef>,
-    pub platforms: BTreeMap<String, HostOverride>,
-    /// `None` is "auto": the detected hosts.
-    pub targets: Option<Vec<String>>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct HostOverride {
-    /// The surfaces set to `false`.
-    pub off: Vec<Surface>,
-    /// Each already merged over the connector's own server. `None` leaves the server out.
-    pub servers: BTreeMap<String, Option<Server>>,
-    pub memory: MemoryOverride,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct MemoryOverride {
-    /// Relative to the scope's root, with `/`, and never outside it.
-    pub path: Option<String>,
-    pub mode: Option<MemoryMode>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MemoryMode {
-    Block,
-    AgentsImport,
+    id: Name,
+    version: Option<String>,
+    module: Option<PathBuf>,
+    targets: Option<Vec<HostId>>,
+    items: Items,
 }
 
 impl Connector {
-    /// Checks a definition, and lists every problem. On the wire a function is `{"$fn": true}` and bytes are
-    /// `{"$bytes": "<base64>"}`.
-    pub fn from_json(wire: &Value) -> Result<Connector> {
-        read::connector(wire)
+    /// Checks a definition, and lists every problem. It is the only way to make a connector.
+    ///
+    /// The fields are those of `defineConnector`. A function is `{"$fn": true}`, and bytes are `{"$bytes": "<base64>"}`.
+    pub fn from_json(definition: &Value) -> Result<Connector> {
+        read::connector(definition)
     }
 
-    /// The display name, or else the id.
-    pub fn title(&self) -> &str {
-        self.display_name.as_deref().unwrap_or(&self.id)
+    /// Returns the id, by which the connector is uninstalled.
+    pub fn id(&self) -> &str {
+        &self.id
     }
 
-    /// The servers as overridden for one host, without those turned off there.
-    pub fn servers_for<'a>(&'a self, host: &str) -> impl Iterator<Item = (&'a str, &'a Server)> + use<'a> {
-        let overrides = self.platforms.get(host).map(|platform| &platform.servers);
-        self.servers.iter().filter_map(move |(name, server)| {
-            let server = overrides.and_then(|servers| servers.get(name)).map_or(Some(server), Option::as_ref)?;
-            Some((name.as_str(), server))
-        })
+    /// Returns the version, if the author gave one.
+    pub fn version(&self) -> Option<&str> {
+        self.version.as_deref()
     }
 
-    pub fn memory_override(&self, host: &str) -> Option<&MemoryOverride> {
-        self.platforms.get(host).map(|platform| &platform.memory)
+    pub(crate) fn owner(&self) -> Owner {
+        Owner::Connector(self.id.clone())
     }
 
-    /// Whether the connector has something on this surface that is not turned off for this host.
-    pub fn wants(&self, host: &str, surface: Surface) -> bool {
-        self.declares(surface)
-            && (surface != Surface::Mcp || self.servers_for(host).next().is_some())
-            && !self.platforms.get(host).is_some_and(|platform| platform.off.contains(&surface))
+    /// Returns the absolute path of the module whose default export is this connector.
+    pub(crate) fn module(&self) -> Option<&Path> {
+        self.module.as_deref()
     }
 
-    pub fn declares(&self, surface: Surface) -> bool {
-        match surface {
-            Surface::Mcp => !self.servers.is_empty(),
-            Surface::Commands => !self.commands.is_empty(),
-            Surface::Skills => !self.skills.is_empty(),
-            Surface::Subagents => !self.subagents.is_empty(),
-            Surface::Hooks => !self.hooks.is_empty(),
-            Surface::Statusline => self.statusline.is_some(),
-            Surface::Actions => !self.actions.is_empty(),
-            Surface::Memory => !self.memory.is_empty(),
+    /// Returns the hosts of a first install. `None` stands for the detected ones.
+    pub(crate) fn targets(&self) -> Option<&[HostId]> {
+        self.targets.as_deref()
+    }
+
+    pub(crate) fn items(&self) -> &Items {
+        &self.items
+    }
+
+    /// Returns the connector as it is once the folder `from` has been copied to `to`.
+    pub(crate) fn relocated(&self, from: &Path, to: &Path) -> Connector {
+        let mut moved = self.clone();
+        if let Some(inside) = self.module().and_then(|module| module.strip_prefix(from).ok()) {
+            moved.module = Some(to.join(inside));
         }
+        let (from, to) = (from.to_string_lossy(), to.to_string_lossy());
+        for Server { command, args, env, cwd, .. } in moved.items.all_servers_mut() {
+            for text in command.iter_mut().chain(args).chain(env.values_mut()).chain(cwd) {
+                *text = text.replace(from.as_ref(), &to);
+            }
+        }
+        moved
     }
 }

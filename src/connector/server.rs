@@ -57,11 +57,6 @@ impl ToolFilter {
 }
 
 impl Server {
-    /// Checks one server by the rules for a connector's.
-    pub fn from_json(wire: &serde_json::Value) -> crate::error::Result<Server> {
-        super::read::server(wire)
-    }
-
     /// Every string that may hold references.
     pub fn strings(&self) -> impl Iterator<Item = &str> {
         let launch = self.command.iter().chain(&self.args).chain(self.env.values()).chain(&self.cwd);

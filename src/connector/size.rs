@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::surface::{ItemForm, Surface};
+
 pub const MAX_FILES: usize = 10_000;
 pub const MAX_BYTES: usize = 256 << 20;
 
@@ -12,11 +14,14 @@ pub struct Size {
 }
 
 impl Size {
-    pub fn of(wire: &Value) -> Size {
-        let items = |key: &str| wire[key].as_array().map_or(&[][..], Vec::as_slice);
-        let resources = items("skills").iter().filter_map(|skill| skill["resources"].as_object()).map(|map| map.len());
-        let files = resources.chain(["commands", "skills", "subagents", "memory"].map(|key| items(key).len()));
-        Size { files: files.sum(), bytes: bytes(wire) }
+    pub fn of(definition: &Value) -> Size {
+        let items =
+            Surface::with_form(ItemForm::Text).filter_map(|surface| definition[surface.facts().field].as_array());
+        Size { files: items.flatten().map(files).sum(), bytes: bytes(definition) }
+    }
+
+    pub fn of_item(surface: Surface, item: &Value) -> Size {
+        Size { files: if surface.facts().form == ItemForm::Text { files(item) } else { 0 }, bytes: bytes(item) }
     }
 
     pub fn check(self) -> Result<(), &'static str> {
@@ -36,6 +41,10 @@ impl std::ops::Add for Size {
     fn add(self, more: Size) -> Size {
         Size { files: self.files + more.files, bytes: self.bytes + more.bytes }
     }
+}
+
+fn files(item: &Value) -> usize {
+    1 + item["resources"].as_object().map_or(0, |resources| resources.len())
 }
 
 fn bytes(value: &Value) -> usize {

@@ -1,7 +1,8 @@
 //! What a connector declares besides servers. Content serializes as an author would write it; a function leaves no
 //! trace but its presence.
 
-use crate::view::Bytes;
+use crate::fs::view::Bytes;
+use crate::ids::HostId;
 use std::collections::BTreeMap;
 
 use base64::Engine;
@@ -111,49 +112,6 @@ impl Memory {
     pub const MARKERS: [&'static str; 2] = ["agent-connector:begin", "agent-connector:end"];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum HookEvent {
-    SessionStart,
-    SessionEnd,
-    UserPromptSubmit,
-    PreToolUse,
-    PostToolUse,
-    PostToolUseFailure,
-    PermissionRequest,
-    Notification,
-    Stop,
-    SubagentStart,
-    SubagentStop,
-    PreCompact,
-}
-
-impl HookEvent {
-    pub const NAMED: [(&'static str, HookEvent); 12] = [
-        ("SessionStart", HookEvent::SessionStart),
-        ("SessionEnd", HookEvent::SessionEnd),
-        ("UserPromptSubmit", HookEvent::UserPromptSubmit),
-        ("PreToolUse", HookEvent::PreToolUse),
-        ("PostToolUse", HookEvent::PostToolUse),
-        ("PostToolUseFailure", HookEvent::PostToolUseFailure),
-        ("PermissionRequest", HookEvent::PermissionRequest),
-        ("Notification", HookEvent::Notification),
-        ("Stop", HookEvent::Stop),
-        ("SubagentStart", HookEvent::SubagentStart),
-        ("SubagentStop", HookEvent::SubagentStop),
-        ("PreCompact", HookEvent::PreCompact),
-    ];
-
-    pub fn as_str(self) -> &'static str {
-        HookEvent::NAMED[self as usize].0
-    }
-
-    /// Whether the event is about one tool call, so that a matcher applies.
-    pub fn has_tool(self) -> bool {
-        use HookEvent::{PermissionRequest, PostToolUse, PostToolUseFailure, PreToolUse};
-        matches!(self, PreToolUse | PostToolUse | PostToolUseFailure | PermissionRequest)
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Hook {
     /// A regular expression over the whole tool name, in the syntax that `regex-lite` and JavaScript share.
@@ -173,7 +131,7 @@ pub enum OnError {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Statusline {
     pub options: StatuslineOptions,
-    pub hosts: BTreeMap<String, StatuslineHost>,
+    pub hosts: BTreeMap<HostId, StatuslineHost>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

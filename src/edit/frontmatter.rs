@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::EditError;
+use crate::code::Code;
 
 /// The fields, a blank line, and the body with one last newline. With no fields there is no frontmatter, unless the
 /// body would be taken for some.
@@ -101,11 +102,11 @@ pub fn parse(yaml: &str) -> Result<Map<String, Value>, EditError> {
         Ok(Value::Null) => Ok(Map::new()),
         Ok(_) => {
             let message = "the frontmatter is not a list of `key: value` lines".to_owned();
-            Err(EditError { code: "wrong-shape", at: Some((2, 1)), message })
+            Err(EditError { code: Code::WrongShape, at: Some((2, 1)), message })
         }
         Err(error) => {
             let at = error.location().map(|at| (at.line() as usize + 1, at.column() as usize));
-            Err(EditError { code: "unparsable", at, message: "the frontmatter is not valid YAML".to_owned() })
+            Err(EditError { code: Code::Unparsable, at, message: "the frontmatter is not valid YAML".to_owned() })
         }
     }
 }
@@ -178,6 +179,6 @@ mod tests {
     #[test]
     fn names_the_line_that_cannot_be_read() {
         let error = read("---\nname: a\ntools:\n  - a\n b: [\n---\nBody").unwrap_err();
-        assert_eq!((error.code, error.at.map(|(line, _)| line)), ("unparsable", Some(5)));
+        assert_eq!((error.code, error.at.map(|(line, _)| line)), (Code::Unparsable, Some(5)));
     }
 }

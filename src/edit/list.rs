@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::receipts::Look;
+use super::empty_layouts::EmptyLayout;
 use super::splice::{
     Splice, break_before, ends_line, is_blank, is_spaces, line_end, line_indent, spaces_end, spaces_start, starts_line,
 };
@@ -82,7 +82,7 @@ impl List<'_> {
         &self,
         habits: &Habits,
         expand: bool,
-        look: &mut Option<Look>,
+        look: &mut Option<EmptyLayout>,
         member: impl Fn(Option<&str>) -> String,
     ) -> Vec<Splice> {
         let text = self.text;
@@ -90,7 +90,7 @@ impl List<'_> {
         let last = self.members.last();
         if last.is_none() {
             let old = &text[inside.clone()];
-            *look = Look::inside(old);
+            *look = EmptyLayout::inside(old);
             if is_spaces(old) {
                 return vec![Splice::fitted(text, inside, &self.only_member(habits, expand, member))];
             }
@@ -123,7 +123,7 @@ impl List<'_> {
     }
 
     /// `comments` are those within the member, which stay in its place.
-    pub fn remove(&self, index: usize, comments: &[&str], look: &mut Option<Look>) -> Vec<Splice> {
+    pub fn remove(&self, index: usize, comments: &[&str], look: &mut Option<EmptyLayout>) -> Vec<Splice> {
         let text = self.text;
         let mut member = self.members[index].clone();
         let mut splices = Vec::new();
@@ -136,15 +136,15 @@ impl List<'_> {
             }
         }
 
-        let look = if self.members.len() == 1 { look.take() } else { Some(Look::Open) };
+        let look = if self.members.len() == 1 { look.take() } else { Some(EmptyLayout::Open) };
         let inside = self.inside();
         if !comments.is_empty() {
             splices.push(self.leave_comments(member, comments));
-        } else if look != Some(Look::Open)
+        } else if look != Some(EmptyLayout::Open)
             && is_blank(&text[inside.start..member.start])
             && is_blank(&text[member.end..inside.end])
         {
-            splices.push(Splice::exact(inside, look.as_ref().map_or("", Look::spaces)));
+            splices.push(Splice::exact(inside, look.as_ref().map_or("", EmptyLayout::spaces)));
         } else {
             splices.push(Splice::cut(self.with_spacing(index, member)));
         }

@@ -2,13 +2,13 @@
 
 pub mod block;
 mod document;
+mod empty_layouts;
 pub mod frontmatter;
 mod json;
 mod list;
 pub mod meaning;
 mod path;
 mod quote;
-mod receipts;
 mod splice;
 mod syntax;
 #[cfg(test)]
@@ -22,9 +22,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::document::{Document, Excerpt};
-pub use self::path::Step;
-pub use self::receipts::Receipts;
+pub use self::empty_layouts::EmptyLayouts;
+pub use self::path::PathSegment;
 use self::syntax::Syntax;
+use crate::code::Code;
 
 /// Deeper documents are refused, so that code which recurses over a value is safe on a small stack.
 const MAX_DEPTH: usize = 128;
@@ -48,8 +49,7 @@ pub enum Format {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}{message}", .at.map(|(line, column)| format!("line {line}, column {column}: ")).unwrap_or_default())]
 pub struct EditError {
-    /// `unparsable`, `wrong-shape`, `too-deep`, `too-large`, or `unsafe-edit` where a splice would change more than intended.
-    pub code: &'static str,
+    pub code: Code,
     /// Line and column, from 1.
     pub at: Option<(usize, usize)>,
     /// The cause. It never quotes a value from the file, which may be a secret.
@@ -81,7 +81,7 @@ impl Format {
         Ok(match self {
             Format::Toml | Format::Yaml if text.len() > MAX_TREE_BYTES => {
                 let message = format!("it is past the limit of {} MiB for TOML and YAML", MAX_TREE_BYTES >> 20);
-                return Err(EditError { code: "too-large", at: None, message });
+                return Err(EditError { code: Code::TooLarge, at: None, message });
             }
             Format::Toml => Arc::new(toml::Toml::parse(text)?),
             Format::Yaml => Arc::new(yaml::Yaml::parse(text)?),
@@ -91,7 +91,7 @@ impl Format {
 }
 
 impl EditError {
-    fn located(code: &'static str, text: &str, position: usize, message: impl Into<String>) -> EditError {
+    fn located(code: Code, text: &str, position: usize, message: impl Into<String>) -> EditError {
         let before = text.get(splice::body_start(text)..position).unwrap_or_default();
         let line = memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1;
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
@@ -104,19 +104,19 @@ impl EditError {
         let line = text.get(splice::line_start(text, before.len())..splice::line_end(text, before.len()));
         let hint =
             if line.is_some_and(|line| line.contains('\u{a0}')) { " (this line has a no-break space)" } else { "" };
-        EditError::located("unparsable", text, position, format!("{cause}{hint}"))
+        EditError::located(Code::Unparsable, text, position, format!("{cause}{hint}"))
     }
 
     fn too_deep(text: &str, position: usize, limit: usize) -> EditError {
-        EditError::located("too-deep", text, position, format!("nesting is deeper than the limit of {limit} levels"))
+        EditError::located(Code::TooDeep, text, position, format!("nesting is deeper than the limit of {limit} levels"))
     }
 
     fn shape(message: impl Into<String>) -> EditError {
-        EditError { code: "wrong-shape", at: None, message: message.into() }
+        EditError { code: Code::WrongShape, at: None, message: message.into() }
     }
 
     fn unsafe_edit() -> EditError {
         let message = "the way this part is written leaves no edit that would change nothing else";
-        EditError { code: "unsafe-edit", at: None, message: message.to_owned() }
+        EditError { code: Code::UnsafeEdit, at: None, message: message.to_owned() }
     }
 }

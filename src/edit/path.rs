@@ -4,31 +4,32 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::EditError;
+use crate::code::Code;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Step {
+pub enum PathSegment {
     Key(String),
     Index(usize),
 }
 
-impl From<&str> for Step {
-    fn from(key: &str) -> Step {
-        Step::Key(key.to_owned())
+impl From<&str> for PathSegment {
+    fn from(key: &str) -> PathSegment {
+        PathSegment::Key(key.to_owned())
     }
 }
 
-impl From<usize> for Step {
-    fn from(index: usize) -> Step {
-        Step::Index(index)
+impl From<usize> for PathSegment {
+    fn from(index: usize) -> PathSegment {
+        PathSegment::Index(index)
     }
 }
 
-impl Step {
+impl PathSegment {
     pub(super) fn key(&self) -> Option<&str> {
         match self {
-            Step::Key(key) => Some(key),
-            Step::Index(_) => None,
+            PathSegment::Key(key) => Some(key),
+            PathSegment::Index(_) => None,
         }
     }
 }
@@ -60,20 +61,22 @@ impl Shape {
     /// Checks that `step` can be taken from this value, which is at `at` and starts at `position`.
     pub fn admit(
         self,
-        step: &Step,
-        at: &[Step],
+        step: &PathSegment,
+        at: &[PathSegment],
         text: &str,
         position: impl FnOnce() -> usize,
     ) -> Result<(), EditError> {
         let found = match (self, step) {
-            (Shape::Vacant, _) | (Shape::Map(_), Step::Key(_)) | (Shape::Array(_), Step::Index(_)) => return Ok(()),
+            (Shape::Vacant, _) | (Shape::Map(_), PathSegment::Key(_)) | (Shape::Array(_), PathSegment::Index(_)) => {
+                return Ok(());
+            }
             (Shape::Map(_), _) => "a map",
             (Shape::Array(_), _) => "an array",
             (Shape::Scalar, _) => "a single value",
         };
         let wanted = if step.key().is_some() { "a map" } else { "an array" };
         Err(EditError::located(
-            "wrong-shape",
+            Code::WrongShape,
             text,
             position(),
             format!("{} is {found}, but must be {wanted}", name(at)),
@@ -82,55 +85,56 @@ impl Shape {
 }
 
 /// The path as a message names it.
-pub(super) fn name(at: &[Step]) -> String {
+pub(super) fn name(at: &[PathSegment]) -> String {
     if at.is_empty() {
         return "the top level".to_owned();
     }
     let steps = at.iter().enumerate().map(|(depth, step)| match step {
-        Step::Key(key) => format!("{}{key}", if depth == 0 { "" } else { "." }),
-        Step::Index(index) => format!("[{index}]"),
+        PathSegment::Key(key) => format!("{}{key}", if depth == 0 { "" } else { "." }),
+        PathSegment::Index(index) => format!("[{index}]"),
     });
     format!("`{}`", steps.collect::<String>())
 }
 
-pub(super) fn child(at: &[Step], step: impl Into<Step>) -> Vec<Step> {
+pub(super) fn child(at: &[PathSegment], step: impl Into<PathSegment>) -> Vec<PathSegment> {
     at.iter().cloned().chain([step.into()]).collect()
 }
 
-pub(super) fn find<'a>(root: &'a Value, at: &[Step]) -> Option<&'a Value> {
+pub(super) fn find<'a>(root: &'a Value, at: &[PathSegment]) -> Option<&'a Value> {
     at.iter().try_fold(root, |value, step| match step {
-        Step::Key(key) => value.get(key),
-        Step::Index(index) => value.get(index),
+        PathSegment::Key(key) => value.get(key),
+        PathSegment::Index(index) => value.get(index),
     })
 }
 
-pub(super) fn find_mut<'a>(root: &'a mut Value, at: &[Step]) -> Option<&'a mut Value> {
+pub(super) fn find_mut<'a>(root: &'a mut Value, at: &[PathSegment]) -> Option<&'a mut Value> {
     at.iter().try_fold(root, |value, step| match step {
-        Step::Key(key) => value.get_mut(key),
-        Step::Index(index) => value.get_mut(index),
+        PathSegment::Key(key) => value.get_mut(key),
+        PathSegment::Index(index) => value.get_mut(index),
     })
 }
 
 /// New containers that hold only `value`, at `at`.
-pub(super) fn nest(at: &[Step], value: &Value) -> Value {
+pub(super) fn nest(at: &[PathSegment], value: &Value) -> Value {
     at.iter().rev().fold(value.clone(), |inner, step| match step {
-        Step::Key(key) => Value::Object(Map::from_iter([(key.clone(), inner)])),
-        Step::Index(_) => Value::Array(vec![inner]),
+        PathSegment::Key(key) => Value::Object(Map::from_iter([(key.clone(), inner)])),
+        PathSegment::Index(_) => Value::Array(vec![inner]),
     })
 }
 
-pub(super) fn members(value: &Value) -> impl Iterator<Item = (Step, &Value)> {
-    let fields = value.as_object().into_iter().flatten().map(|(key, value)| (Step::Key(key.clone()), value));
-    let items = value.as_array().into_iter().flatten().enumerate().map(|(index, value)| (Step::Index(index), value));
+pub(super) fn members(value: &Value) -> impl Iterator<Item = (PathSegment, &Value)> {
+    let fields = value.as_object().into_iter().flatten().map(|(key, value)| (PathSegment::Key(key.clone()), value));
+    let items =
+        value.as_array().into_iter().flatten().enumerate().map(|(index, value)| (PathSegment::Index(index), value));
     fields.chain(items)
 }
 
 /// Like [`find`], but a step that meets the wrong type is an error, which `position` helps to place in `text`.
 pub(super) fn walk<'a>(
     root: &'a Value,
-    at: &[Step],
+    at: &[PathSegment],
     text: &str,
-    position: impl Fn(&[Step]) -> usize,
+    position: impl Fn(&[PathSegment]) -> usize,
 ) -> Result<Option<&'a Value>, EditError> {
     let mut value = root;
     for depth in 0..at.len() {

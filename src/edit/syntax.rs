@@ -6,10 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::empty_layouts::EmptyLayout;
 use super::path::{Shape, find, find_mut, nest};
-use super::receipts::Look;
 use super::splice::{Buffer, Splice};
-use super::{EditError, Step};
+use super::{EditError, PathSegment};
 
 pub type Splices = Result<Vec<Splice>, EditError>;
 
@@ -18,16 +18,22 @@ pub type Splices = Result<Vec<Splice>, EditError>;
 /// In the edits, `at` is never empty and its parent exists. `look` is the parent's receipt, to read and update.
 pub trait Syntax: Debug + Send + Sync {
     /// `None` if nothing is there, and an error if a step meets the wrong type.
-    fn shape(&self, text: &str, at: &[Step]) -> Result<Option<Shape>, EditError>;
-    fn value(&self, text: &str, at: &[Step]) -> Result<Option<Value>, EditError>;
-    fn source(&self, text: &str, at: &[Step]) -> Result<Vec<Piece>, EditError>;
+    fn shape(&self, text: &str, at: &[PathSegment]) -> Result<Option<Shape>, EditError>;
+    fn value(&self, text: &str, at: &[PathSegment]) -> Result<Option<Value>, EditError>;
+    fn source(&self, text: &str, at: &[PathSegment]) -> Result<Vec<Piece>, EditError>;
 
     /// Adds a member after the others.
-    fn insert(&self, text: &str, at: &[Step], value: &Value, look: &mut Option<Look>) -> Splices;
-    fn replace(&self, text: &str, at: &[Step], value: &Value, inner: InnerComments, look: &mut Option<Look>)
-    -> Splices;
-    fn restore(&self, text: &str, at: &[Step], source: &[Piece]) -> Splices;
-    fn delete(&self, text: &str, at: &[Step], look: &mut Option<Look>) -> Splices;
+    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, look: &mut Option<EmptyLayout>) -> Splices;
+    fn replace(
+        &self,
+        text: &str,
+        at: &[PathSegment],
+        value: &Value,
+        inner: InnerComments,
+        look: &mut Option<EmptyLayout>,
+    ) -> Splices;
+    fn restore(&self, text: &str, at: &[PathSegment], source: &[Piece]) -> Splices;
+    fn delete(&self, text: &str, at: &[PathSegment], look: &mut Option<EmptyLayout>) -> Splices;
 
     /// Applies the splices and parses the result, which must be the old value plus the changes. Those are to members
     /// of one container: one of any kind, several new or changed ones in order, or several removals from the last to the first.
@@ -51,7 +57,7 @@ pub struct Piece {
 /// Where a piece that includes its own keys stood: below the statement at `after` and so many lines of comment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Place {
-    pub after: Vec<Step>,
+    pub after: Vec<PathSegment>,
     pub comments: usize,
 }
 
@@ -72,7 +78,7 @@ impl Piece {
 /// What an edit is meant to do: put `value` at `at`, or with no value, remove what is there.
 #[derive(Clone, Copy)]
 pub struct Change<'a> {
-    pub at: &'a [Step],
+    pub at: &'a [PathSegment],
     pub value: Option<&'a Value>,
 }
 
@@ -97,17 +103,17 @@ impl Change<'_> {
         if expected == *new { Ok(()) } else { Err(EditError::unsafe_edit()) }
     }
 
-    fn make(self, root: &mut Value, at: &[Step]) {
+    fn make(self, root: &mut Value, at: &[PathSegment]) {
         let Some((step, parent)) = at.split_last() else { return };
         let Some(parent) = find_mut(root, parent) else { return };
         match (parent, step, self.value) {
-            (Value::Object(map), Step::Key(key), Some(value)) => drop(map.insert(key.clone(), value.clone())),
-            (Value::Object(map), Step::Key(key), None) => drop(map.shift_remove(key)),
-            (Value::Array(items), &Step::Index(index), Some(value)) => match items.get_mut(index) {
+            (Value::Object(map), PathSegment::Key(key), Some(value)) => drop(map.insert(key.clone(), value.clone())),
+            (Value::Object(map), PathSegment::Key(key), None) => drop(map.shift_remove(key)),
+            (Value::Array(items), &PathSegment::Index(index), Some(value)) => match items.get_mut(index) {
                 Some(item) => *item = value.clone(),
                 None => items.push(value.clone()),
             },
-            (Value::Array(items), &Step::Index(index), None) => drop(items.remove(index)),
+            (Value::Array(items), &PathSegment::Index(index), None) => drop(items.remove(index)),
             (vacant, _, Some(value)) => *vacant = nest(std::slice::from_ref(step), value),
             (_, _, None) => {}
         }
@@ -115,7 +121,7 @@ impl Change<'_> {
 }
 
 /// Splits the path of an edit into the parent and the last step.
-pub fn split(at: &[Step]) -> Result<(&[Step], &Step), EditError> {
+pub fn split(at: &[PathSegment]) -> Result<(&[PathSegment], &PathSegment), EditError> {
     let (step, parent) = at.split_last().ok_or(EditError::shape("the top level cannot be replaced or removed"))?;
     Ok((parent, step))
 }

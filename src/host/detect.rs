@@ -4,10 +4,13 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::{Host, PathRule};
-use crate::env::{Env, Scope};
-use crate::view::View;
+use crate::destination::Scope;
+use crate::env::Env;
+use crate::fs::view::View;
+use crate::ids::HostId;
 
 /// `[detect]`: the signs of an install, tried in this order.
 #[derive(Debug, Default, Deserialize)]
@@ -19,10 +22,15 @@ pub struct Detect {
     pub binaries: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// This is a host that was found on the machine.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[ts(rename = "DetectedHost")]
 pub struct Detected {
-    pub id: String,
+    /// Calls name the host by this id.
+    pub id: HostId,
+    /// This is the vendor's name for it.
     pub name: String,
+    /// The reason says what gave it away.
     pub reason: String,
 }
 

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::PathRule;
+use crate::destination::Scope;
 use crate::edit::Format;
-use crate::env::Scope;
-use crate::report::Surface;
+use crate::surface::Surface;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,7 +26,7 @@ pub struct Gate {
     /// Of the signs' files.
     pub format: Format,
     /// The first that is found for the nearest folder decides. With none, the gate is shut.
-    pub signs: Vec<Sign>,
+    pub signs: Vec<Marker>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -45,7 +45,7 @@ pub enum Grant {
 /// array's key in snake case, `<list>`.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Sign {
+pub struct Marker {
     pub variable: Option<String>,
     #[serde(default)]
     pub files: Vec<PathRule>,

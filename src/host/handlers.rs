@@ -9,8 +9,9 @@ use serde_json::{Map, Value};
 
 use super::dialect::{Dialect, Form};
 use super::{Host, Names};
-use crate::connector::HookEvent;
 use crate::edit::Format;
+use crate::hook_event::HookEvent;
+use crate::ids::HostId;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -86,7 +87,7 @@ pub struct OlderFile {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Guest {
-    pub host: String,
+    pub host: HostId,
     /// A pointer at which only the guest's payloads have something.
     pub field: String,
     /// A variable that the guest sets as well.
@@ -168,6 +169,6 @@ impl Host {
     /// Its id in saved commands, and the name of its manifest.
     pub fn runs_as(&self) -> &str {
         let of_hooks = self.hooks.as_ref().and_then(|row| row.runs_as.as_ref());
-        of_hooks.or(self.actions.as_ref().and_then(|row| row.runs_as.as_ref())).unwrap_or(&self.id)
+        of_hooks.or(self.actions.as_ref().and_then(|row| row.runs_as.as_ref())).map_or(&self.id, String::as_str)
     }
 }

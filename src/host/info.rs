@@ -4,33 +4,49 @@ use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::{Evidence, Host};
-use crate::env::{Env, Os, Scope};
-use crate::report::Surface;
-use crate::view::Empty;
+use crate::destination::Scope;
+use crate::env::{Env, Os};
+use crate::fs::view::Empty;
+use crate::ids::HostId;
+use crate::surface::Surface;
 
-#[derive(Debug, Serialize)]
+/// This describes one supported host.
+#[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct HostInfo {
-    pub id: &'static str,
+    /// Calls name the host by this id.
+    pub id: HostId,
+    /// This is the vendor's name for it.
     pub name: &'static str,
+    /// These are other tools' ids for this host. They are accepted at run time wherever an id is.
     pub aliases: &'static [String],
+    /// Its usual memory file is `AGENTS.md`.
     pub reads_agents_md: bool,
+    /// Only the supported surfaces are here.
     pub surfaces: BTreeMap<Surface, SurfaceInfo>,
 }
 
-#[derive(Debug, Serialize)]
+/// This says where a host keeps one surface, and how we know.
+#[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct SurfaceInfo {
+    /// The host has the surface at these scopes.
     pub scopes: Vec<Scope>,
+    /// These are the usual paths. Each is relative to the project, or starts with `~/`.
     pub paths: BTreeMap<Scope, String>,
+    /// The evidence says how sure we are.
     pub evidence: Evidence,
+    /// The facts were read there.
     pub source_url: &'static str,
+    /// The source was read on this day, written as `YYYY-MM-DD`.
     pub verified_on: &'static str,
 }
 
-pub fn infos() -> Vec<HostInfo> {
+/// Lists every supported host.
+pub fn hosts() -> Vec<HostInfo> {
     super::all().map(info).collect()
 }
 
@@ -48,10 +64,10 @@ fn info(host: &'static Host) -> HostInfo {
         };
         Some((surface, info)).filter(|(_, info)| !info.scopes.is_empty())
     };
-    let surfaces: BTreeMap<Surface, SurfaceInfo> = Surface::ALL.into_iter().filter_map(surface_info).collect();
+    let surfaces: BTreeMap<Surface, SurfaceInfo> = Surface::all().filter_map(surface_info).collect();
     let memory = surfaces.get(&Surface::Memory).and_then(|memory| memory.paths.values().next());
     let reads_agents_md = memory.is_some_and(|path| path.ends_with("AGENTS.md"));
-    HostInfo { id: &host.id, name: &host.name, aliases: &host.aliases, reads_agents_md, surfaces }
+    HostInfo { id: host.id.clone(), name: &host.name, aliases: &host.aliases, reads_agents_md, surfaces }
 }
 
 /// Where the surface goes on a bare machine: on Linux, or else on the first system that has it.

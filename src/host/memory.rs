@@ -7,9 +7,10 @@ use serde_json::{Map, Value};
 
 use super::places::by_scope;
 use super::{Host, PathRule};
+use crate::destination::Scope;
 use crate::edit::{self, EditError, Format};
-use crate::env::{Env, Scope};
-use crate::view::View;
+use crate::env::Env;
+use crate::fs::view::View;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

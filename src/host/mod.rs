@@ -27,29 +27,30 @@ use serde::Deserialize;
 
 pub use detect::{Detect, Detected, detect};
 pub use dialect::{Dialect, Form};
-pub use gates::{Gate, Grant, Sign};
+pub use gates::{Gate, Grant, Marker};
 pub use handlers::{ActionShape, Actions, HookConfig, Hooks, Shell, Statusline};
-pub use info::infos;
+pub use info::{HostInfo, SurfaceInfo, hosts};
 pub use mcp::{CommandStyle, Mcp, Part, TimeUnit, Variables};
 pub use memory::{Budget, Memory, Pick, Rules, Setting};
-pub use paths::{PathRule, join};
+pub use paths::PathRule;
 pub use pattern::Pattern;
 pub use places::{Evidence, Places, SurfaceRow};
-pub use prompts::{Live, ManualFile, Prompts, Skills, Syntax, ToolStyle};
+pub use prompts::{Interpolation, ManualFile, Prompts, Skills, Syntax, ToolStyle};
 pub use store::{LogDialect, Permissions, StoreRow};
 pub use table::{all, find, find_or_suggest, ids, require};
 pub use tools::{Names, Tools};
 
 use crate::env::Env;
-use crate::report::Surface;
-use crate::view::View;
+use crate::fs::view::View;
+use crate::ids::HostId;
+use crate::surface::Surface;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Host {
     /// The row's file name.
     #[serde(skip)]
-    pub id: String,
+    pub id: HostId,
     pub name: String,
     /// Other tools' ids for this host.
     #[serde(default)]
@@ -118,7 +119,7 @@ impl Host {
     }
 }
 
-pub fn ids_of(hosts: &[&Host]) -> BTreeSet<String> {
+pub fn ids_of(hosts: &[&Host]) -> BTreeSet<HostId> {
     hosts.iter().map(|host| host.id.clone()).collect()
 }
 

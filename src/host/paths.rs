@@ -1,12 +1,13 @@
 //! A row's paths, and what they mean on one machine.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 
 use super::Host;
 use crate::env::{Env, Os};
-use crate::view::View;
+use crate::fs::paths::join;
+use crate::fs::view::View;
 
 /// A path that starts with `~`, `$VARIABLE` or `{root}`, or else is relative to the project.
 ///
@@ -103,20 +104,4 @@ fn windows_folder(variable: &str, env: &Env) -> Option<PathBuf> {
         (Os::Windows, "LOCALAPPDATA") => Some(join(&env.home, "AppData/Local")),
         _ => None,
     }
-}
-
-/// Joins a path written with `/`, so that the result has the system's own separators and no `.` or `..`.
-pub fn join(base: &Path, relative: &str) -> PathBuf {
-    let mut path = PathBuf::with_capacity(base.as_os_str().len() + 1 + relative.len());
-    path.push(base);
-    for part in relative.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => {
-                path.pop();
-            }
-            _ => path.push(part),
-        }
-    }
-    path
 }

@@ -3,11 +3,14 @@
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::PathRule;
-use crate::env::Scope;
+use crate::destination::Scope;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// `tested` means that our tests show the real host loading it, `documented` that the vendor says so, and `reported`
+/// that two other tools agree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Evidence {
     /// Our tests show the real host loading it.
@@ -45,7 +48,7 @@ pub struct Places {
     pub evidence: Evidence,
     /// With `reported`: the tools that agree.
     #[serde(default)]
-    #[expect(dead_code, reason = "it is there for the reader of a row, and the tests of the evidence")]
+    #[allow(dead_code, reason = "it is there for the reader of a row, and the tests of the evidence")]
     pub peers: Vec<String>,
     /// A URL.
     pub source: String,

@@ -72,13 +72,13 @@ pub enum ToolStyle {
 pub struct Syntax {
     /// The placeholder for all arguments.
     pub args: Option<String>,
-    pub live: Vec<Live>,
+    pub live: Vec<Interpolation>,
 }
 
 /// Text that the host would replace or run.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Live {
+pub struct Interpolation {
     /// It starts with the sign with which every match starts.
     #[serde(deserialize_with = "signed")]
     pub pattern: Pattern,

@@ -3,7 +3,9 @@
 use std::sync::OnceLock;
 
 use super::Host;
+use crate::code::Code;
 use crate::error::Error;
+use crate::ids::HostId;
 
 /// Id and JSON, sorted by id.
 const ROWS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rows.rs"));
@@ -29,7 +31,7 @@ pub fn find(id_or_alias: &str) -> Option<&'static Host> {
 
 /// For a caller's argument.
 pub fn require(id_or_alias: &str) -> crate::error::Result<&'static Host> {
-    find_or_suggest(id_or_alias).map_err(|message| Error::call("unknown-host", message))
+    find_or_suggest(id_or_alias).map_err(|message| Error::call(Code::UnknownHost, message))
 }
 
 /// The error suggests the nearest id.
@@ -37,7 +39,12 @@ pub fn find_or_suggest(id_or_alias: &str) -> Result<&'static Host, String> {
     find(id_or_alias).ok_or_else(|| {
         let typed = id_or_alias.chars().take(64).collect::<String>().to_lowercase();
         let likeness = |host: &Host| {
-            host.aliases.iter().chain([&host.id]).map(|name| strsim::jaro_winkler(&typed, name)).fold(0.0, f64::max)
+            host.aliases
+                .iter()
+                .map(String::as_str)
+                .chain([&*host.id])
+                .map(|name| strsim::jaro_winkler(&typed, name))
+                .fold(0.0, f64::max)
         };
         let nearest = all().map(|host| (likeness(host), host)).max_by(|a, b| a.0.total_cmp(&b.0));
         match nearest.filter(|(likeness, _)| *likeness > 0.7) {
@@ -58,21 +65,21 @@ fn row(index: usize) -> &'static Host {
     })
 }
 
-fn parse(id: &str, json: &str) -> Result<Host, String> {
+fn parse(id: &'static str, json: &str) -> Result<Host, String> {
     // Only someone who is writing a row needs an error's place, and tracking it costs half a megabyte of code.
     let host: Host = match cfg!(debug_assertions) {
         true => serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
             .map_err(|it| it.to_string())?,
         false => serde_json::from_str(json).map_err(|error| error.to_string())?,
     };
-    Ok(Host { id: id.to_owned(), ..host })
+    Ok(Host { id: HostId::of_row(id), ..host })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn parse(id: &str, text: &str) -> Result<Host, String> {
+    fn parse(id: &'static str, text: &str) -> Result<Host, String> {
         let rows = [("codex".to_owned(), include_str!("../../hosts/codex.toml").to_owned())].into();
         super::parse(id, &serde_json::to_string(&crate::host::compile::row(text, &rows)?).unwrap())
     }
@@ -80,7 +87,7 @@ mod tests {
     #[test]
     fn every_row_parses_and_answers_to_its_aliases() {
         for host in all() {
-            for name in host.aliases.iter().chain([&host.id]) {
+            for name in host.aliases.iter().map(String::as_str).chain([&*host.id]) {
                 assert_eq!(find(name).map(|found| &found.id), Some(&host.id), "{name}");
             }
         }

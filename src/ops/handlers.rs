@@ -2,16 +2,19 @@
 
 use std::path::PathBuf;
 
-use super::{Session, Survey};
+use super::doctor::handlers;
+use crate::engine::{CallContext, Snapshot};
 use crate::error::Result;
-use crate::runtime::{doctor, site};
-use crate::view::View;
+use crate::fs::view::View;
+use crate::handlers::location;
+use crate::ids::Owner;
 
 /// `None` if the connector is not installed at this scope, or its package is gone.
-pub fn installed_module(id: &str, session: &Session) -> Result<Option<PathBuf>> {
-    let Survey { env, disk, ledger, .. } = &Survey::take(&session.env)?;
-    let Some(installed) = ledger.connectors.get(id) else { return Ok(None) };
-    let saved = doctor::manifests(id, env, disk).iter().find_map(|(_, manifest)| site::module_in(manifest, env, disk));
+pub fn installed_module(id: &str, context: &CallContext) -> Result<Option<PathBuf>> {
+    let Snapshot { env, disk, ledger, .. } = &Snapshot::take(&context.env)?;
+    let Some(installed) = ledger.connectors.get(&Owner::from(id.to_owned())) else { return Ok(None) };
+    let saved =
+        handlers::manifests(id, env, disk).iter().find_map(|(_, manifest)| location::module_in(manifest, env, disk));
     // There is no manifest where no host takes handlers.
     let recorded = installed.module.as_ref().map(|module| env.root().join(module));
     Ok(saved.or(recorded.filter(|module| disk.exists(module))))

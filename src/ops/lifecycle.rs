@@ -5,31 +5,36 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::Value;
+use ts_rs::TS;
 
-use super::{Options, Session, System, install, uninstall};
-use crate::apply::disk::Disk;
+use super::install::{self, InstallOptions};
+use super::uninstall;
+use crate::code::Code;
 use crate::connector::Connector;
-use crate::env::{Env, Scope};
+use crate::destination::Scope;
+use crate::engine::{CallContext, ContextOptions, System};
+use crate::env::Env;
 use crate::error::Result;
-use crate::package::{MODULES, asks_for, declares, manifest};
-use crate::report::{Action, Change, Report, Subject};
-use crate::view::View;
+use crate::fs::disk::Disk;
+use crate::fs::package::{MODULES, asks_for, declares, manifest};
+use crate::fs::view::View;
+use crate::report::{Change, ChangeKind, Report, Subject};
 
 /// Most services set `CI`. The others are Azure Pipelines, Jenkins, TeamCity and AWS CodeBuild.
 const CI_VARIABLES: [&str; 5] = ["CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID"];
 /// pnpm keeps each package in `.pnpm/<name>@<version>/node_modules`.
 const PNPM_STORE: &str = ".pnpm";
 
-#[derive(Debug, Serialize)]
-pub struct Outcome {
+#[derive(Debug, Serialize, TS)]
+pub struct LifecycleResult {
     pub report: Report,
     /// One line for the user, unless there is nothing to tell.
     pub summary: Option<String>,
 }
 
-enum Place {
+enum InstallPlace {
     Nowhere {
-        code: &'static str,
+        code: Code,
         why: String,
     },
     /// The folder whose dependency the package is.
@@ -38,36 +43,46 @@ enum Place {
 }
 
 /// `system.cwd` is the package's own folder: every package manager runs scripts there.
-pub fn run(connector: &Connector, system: System, options: Options) -> Result<Outcome> {
+pub fn run(
+    connector: &Connector,
+    system: System,
+    place_options: ContextOptions,
+    options: &InstallOptions,
+) -> Result<LifecycleResult> {
     let disk = Disk::default();
     let package = disk.real_path(&system.cwd);
     // At user scope, since there is no project to check yet.
-    let env = Session::open(system.clone(), Options { scope: Some(Scope::User), ..options.clone() })?.env;
-    let named_project = options.project_dir.is_some().then_some(env.project.as_path());
+    let env = CallContext::new(system.clone(), ContextOptions { scope: Scope::User, ..place_options.clone() })?.env;
+    let named_project = place_options.project_dir.is_some().then_some(env.project.as_path());
 
-    let session = match place(&env, &disk, &package, named_project) {
-        Place::Nowhere { code, why } => return Ok(skipped(connector, &options, code, &why)),
-        Place::Project(cwd) => Session::open(System { cwd, ..system }, options)?,
-        Place::Global => Session::open(system, Options { scope: Some(Scope::User), ..options })?,
+    let context = match place(&env, &disk, &package, named_project) {
+        InstallPlace::Nowhere { code, why } => {
+            return Ok(skipped(connector, place_options.scope, options.write.dry_run, code, &why));
+        }
+        InstallPlace::Project(cwd) => CallContext::new(System { cwd, ..system }, place_options)?,
+        InstallPlace::Global => CallContext::new(system, ContextOptions { scope: Scope::User, ..place_options })?,
     };
     let removing = env.var("npm_lifecycle_event").is_some_and(|event| event.ends_with("uninstall"));
-    let report =
-        if removing { uninstall::uninstall(&connector.id, &session)? } else { install::install(connector, &session)? };
-    Ok(Outcome { summary: summary(&connector.id, &report, removing), report })
+    let report = if removing {
+        uninstall::uninstall(&context, connector.id(), &options.write)?
+    } else {
+        install::install(&context, connector, options)?
+    };
+    Ok(LifecycleResult { summary: summary(connector.id(), &report, removing), report })
 }
 
-fn place(env: &Env, view: &dyn View, package: &Path, named_project: Option<&Path>) -> Place {
-    let nowhere = |code, why: &str| Place::Nowhere { code, why: why.to_owned() };
+fn place(env: &Env, view: &dyn View, package: &Path, named_project: Option<&Path>) -> InstallPlace {
+    let nowhere = |code, why: &str| InstallPlace::Nowhere { code, why: why.to_owned() };
     if is_on(env, "AGENT_CONNECTOR_SKIP") {
-        return nowhere("opted-out", "AGENT_CONNECTOR_SKIP is set");
+        return nowhere(Code::OptedOut, "AGENT_CONNECTOR_SKIP is set");
     }
     if let Some(variable) = CI_VARIABLES.iter().find(|name| is_on(env, name)) {
-        return nowhere("ci", &format!("{variable} is set"));
+        return nowhere(Code::Ci, &format!("{variable} is set"));
     }
     let Some(holder) = holder(env, package) else {
         return match named_project.filter(|project| *project != package) {
-            Some(project) => Place::Project(project.to_owned()),
-            None => nowhere("own-checkout", "this is the connector's own checkout"),
+            Some(project) => InstallPlace::Project(project.to_owned()),
+            None => nowhere(Code::OwnCheckout, "this is the connector's own checkout"),
         };
     };
 
@@ -77,12 +92,12 @@ fn place(env: &Env, view: &dyn View, package: &Path, named_project: Option<&Path
     let is_project = started_in.is_some() || folder("npm_config_local_prefix").as_ref() == Some(&holder);
     let global = is_global(env, package);
     if !(global || is_project) || env.var("npm_command") == Some("dlx") {
-        return nowhere("no-project", "the package is not being added to a project");
+        return nowhere(Code::NoProject, "the package is not being added to a project");
     }
     if !is_direct(view, package, &holder, started_in.as_deref().unwrap_or(&holder)) {
-        return nowhere("indirect", "the package is only a dependency of another package");
+        return nowhere(Code::Indirect, "the package is only a dependency of another package");
     }
-    if global { Place::Global } else { Place::Project(holder) }
+    if global { InstallPlace::Global } else { InstallPlace::Project(holder) }
 }
 
 fn is_on(env: &Env, name: &str) -> bool {
@@ -138,33 +153,33 @@ fn has_dependent(view: &dyn View, folder: &Path, name: &str, package: &Path) -> 
     })
 }
 
-fn skipped(connector: &Connector, options: &Options, code: &'static str, why: &str) -> Outcome {
-    let change = Change::new(Action::Skip, code, Subject::default(), format!("Nothing was changed, since {why}."));
+fn skipped(connector: &Connector, scope: Scope, dry_run: bool, code: Code, why: &str) -> LifecycleResult {
+    let change = Change::new(ChangeKind::Skip, code, Subject::default(), format!("Nothing was changed, since {why}."));
     let report = Report {
         ok: true,
-        connector_id: Some(connector.id.clone()),
-        scope: options.scope.unwrap_or_default(),
+        connector_id: Some(connector.id().to_string()),
+        scope,
         project_dir: None,
-        dry_run: options.dry_run,
+        dry_run,
         changes: vec![change],
         next_steps: Vec::new(),
     };
-    Outcome { report, summary: None }
+    LifecycleResult { report, summary: None }
 }
 
 fn summary(id: &str, report: &Report, removing: bool) -> Option<String> {
     let written = || report.changes.iter().filter(|change| change.writes());
     let files = written().filter_map(|change| change.path.as_ref()).collect::<BTreeSet<_>>().len();
     let is_trouble = |change: &&Change| {
-        change.action == Action::Error
-            || change.action == Action::Warn && files == 0 && change.subject.surface.is_none()
+        change.action == ChangeKind::Error
+            || change.action == ChangeKind::Warn && files == 0 && change.subject.surface.is_none()
     };
     let trouble = report.changes.iter().find(is_trouble).map(|change| change.detail.replace('\n', " "));
     if files == 0 {
         return trouble.map(|detail| format!("{id}: {detail}"));
     }
 
-    let hosts: BTreeSet<&str> = written().flat_map(|change| &change.subject.hosts).map(String::as_str).collect();
+    let hosts: BTreeSet<&str> = written().flat_map(|change| &change.subject.hosts).map(|id| &**id).collect();
     let (place, flag) = match &report.project_dir {
         Some(project) => (format!("in {}", project.display()), ""),
         None => ("at user scope".to_owned(), " --scope user"),

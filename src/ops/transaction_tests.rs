@@ -11,21 +11,24 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::install::InstallOptions;
 use crate::apply::writer::{Op, RealWriter, Writer};
-use crate::claim::{Claim, Hold, Want};
+use crate::claim::{Claim, Desired, Ownership};
+use crate::code::Code;
 use crate::connector::Connector;
 use crate::edit::Format;
-use crate::ops::engine::{self, Goal};
-use crate::ops::{self, Session, System};
-use crate::plan::Intent;
-use crate::report::{Action, Report, Subject};
-use crate::view::View;
+use crate::engine::{self, CallContext, ContextOptions, PlanRequest, System, Targets, WriteOptions};
+use crate::fs::view::View;
+use crate::ids::HostId;
+use crate::ops;
+use crate::plan::OwnerClaims;
+use crate::report::{ChangeKind, Report, Subject};
 
 const MCP: &str = "project/.mcp.json";
 
 /// Path → mode and content.
 type Tree = BTreeMap<PathBuf, (u32, Vec<u8>)>;
-type Operation = fn(&Session) -> Report;
+type Operation = fn(&CallContext) -> Report;
 
 struct Machine(TempDir);
 
@@ -53,19 +56,21 @@ impl Machine {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    fn session(&self, writer: impl Writer + 'static) -> Session {
-        let options = json!({
-            "homeDir": self.path("home"),
-            "projectDir": self.path("project"),
-            "env": { "AGENT_CONNECTOR_STATE_DIR": self.path("state") },
-            "targets": ["claude-code", "codex"],
-        });
-        let session = Session::open(System::default(), serde_json::from_value(options).unwrap()).unwrap();
-        Session { writer: Arc::new(writer), ..session }
+    fn context(&self, writer: impl Writer + 'static) -> CallContext {
+        let state = self.path("state").to_string_lossy().into_owned();
+        let options = ContextOptions {
+            home_dir: Some(self.path("home")),
+            project_dir: Some(self.path("project")),
+            env: Some([("AGENT_CONNECTOR_STATE_DIR".to_owned(), state)].into()),
+            targets: Some(Targets::Named(vec!["claude-code".into(), "codex".into()])),
+            ..ContextOptions::default()
+        };
+        let context = CallContext::new(System::current().unwrap(), options).unwrap();
+        CallContext { writer: Arc::new(writer), ..context }
     }
 
     fn run(&self, operation: Operation) -> Report {
-        let report = operation(&self.session(Hasty));
+        let report = operation(&self.context(Hasty));
         assert!(report.ok, "{:#?}", report.changes);
         report
     }
@@ -148,7 +153,7 @@ fn stopping_at(turn: usize) -> impl Writer {
     })
 }
 
-fn install_version(version: u32, session: &Session) -> Report {
+fn install_version(version: u32, context: &CallContext, options: InstallOptions) -> Report {
     let command = if version == 1 { "old" } else { "new" };
     let definition = json!({
         "id": "acme",
@@ -158,23 +163,27 @@ fn install_version(version: u32, session: &Session) -> Report {
         "skills": [{ "name": "s", "description": "d", "body": "Do.", "resources": { format!("v{version}/r.txt"): "r" } }],
         "memory": [{ "content": format!("Use version {version}.") }],
     });
-    ops::install::install(&Connector::from_json(&definition).unwrap(), session).unwrap()
+    ops::install::install(context, &Connector::from_json(&definition).unwrap(), &options).unwrap()
 }
 
-fn install(session: &Session) -> Report {
-    install_version(1, &Session { force: true, ..session.clone() })
+fn install(context: &CallContext) -> Report {
+    install_version(
+        1,
+        context,
+        InstallOptions { write: WriteOptions { force: true, ..Default::default() }, ..Default::default() },
+    )
 }
 
-fn upgrade_to_links(session: &Session) -> Report {
-    install_version(2, &Session { link: Some(true), ..session.clone() })
+fn upgrade_to_links(context: &CallContext) -> Report {
+    install_version(2, context, InstallOptions { link: Some(true), ..Default::default() })
 }
 
-fn upgrade_to_copies(session: &Session) -> Report {
-    install_version(3, &Session { link: Some(false), ..session.clone() })
+fn upgrade_to_copies(context: &CallContext) -> Report {
+    install_version(3, context, InstallOptions { link: Some(false), ..Default::default() })
 }
 
-fn uninstall(session: &Session) -> Report {
-    ops::uninstall::uninstall("acme", session).unwrap()
+fn uninstall(context: &CallContext) -> Report {
+    ops::uninstall::uninstall(context, "acme", &WriteOptions::default()).unwrap()
 }
 
 fn prepared(earlier: &[Operation]) -> Machine {
@@ -189,7 +198,7 @@ fn undisturbed(earlier: &[Operation], operation: Operation) -> (Tree, Tree, usiz
     let before = machine.tree("project");
     let counter = meddler(|_, _| Ok(()));
     let turns = counter.0.clone();
-    assert!(operation(&machine.session(counter)).ok);
+    assert!(operation(&machine.context(counter)).ok);
     let (after, turns) = (machine.tree("project"), turns.load(Ordering::SeqCst));
     assert!(before != after && turns > 15, "only {turns} operations");
     (before, after, turns)
@@ -199,13 +208,13 @@ fn assert_all_or_nothing(earlier: &[Operation], operation: Operation) {
     let (before, after, turns) = undisturbed(earlier, operation);
     for turn in 0..turns {
         let machine = prepared(earlier);
-        let report = operation(&machine.session(failing_at(turn)));
+        let report = operation(&machine.context(failing_at(turn)));
         assert!(machine.tree("project") == *if report.ok { &after } else { &before }, "failing at {turn}: {report:#?}");
         assert!(report.ok || report.changes.iter().all(|change| !change.writes()), "failing at {turn}: {report:#?}");
         assert!(!report.ok || turn == turns - 1, "a failure at {turn} went unreported");
 
         let machine = prepared(earlier);
-        operation(&machine.session(stopping_at(turn)));
+        operation(&machine.context(stopping_at(turn)));
         for (path, entry) in machine.tree("project").iter().filter(|(path, _)| !is_litter(path)) {
             assert!(
                 before.get(path) == Some(entry) || after.get(path) == Some(entry),
@@ -256,7 +265,7 @@ fn a_record_of_folders_that_cannot_be_written_costs_nothing_else() {
     }
     let (_, after, _) = undisturbed(&[], install);
     let machine = prepared(&[]);
-    assert!(install(&machine.session(NoRecord)).ok && !machine.path("state/folders").exists());
+    assert!(install(&machine.context(NoRecord)).ok && !machine.path("state/folders").exists());
     assert!(machine.tree("project") == after);
 }
 
@@ -264,14 +273,14 @@ fn a_record_of_folders_that_cannot_be_written_costs_nothing_else() {
 fn a_stopped_recovery_is_finished_by_the_next() {
     let (_, after, turns) = undisturbed(&[install], upgrade_to_links);
     let machine = prepared(&[install]);
-    upgrade_to_links(&machine.session(stopping_at(turns / 2)));
-    let runs = (0..turns).take_while(|_| !uninstall_nothing(&machine.session(stopping_at(1))).ok).count();
+    upgrade_to_links(&machine.context(stopping_at(turns / 2)));
+    let runs = (0..turns).take_while(|_| !uninstall_nothing(&machine.context(stopping_at(1))).ok).count();
     assert!(runs > 5, "only {runs} recoveries were stopped");
     assert!(machine.tree("project") == after);
 }
 
-fn uninstall_nothing(session: &Session) -> Report {
-    ops::uninstall::uninstall("someone-else", session).unwrap()
+fn uninstall_nothing(context: &CallContext) -> Report {
+    ops::uninstall::uninstall(context, "someone-else", &WriteOptions::default()).unwrap()
 }
 
 fn add_setting(path: &Path) {
@@ -289,11 +298,11 @@ fn what_a_host_writes_after_a_stop_survives_and_the_next_run_completes_the_rest(
     let (_, _, turns) = undisturbed(&[install], upgrade_to_links);
     for turn in 0..turns {
         let machine = prepared(&[install]);
-        upgrade_to_links(&machine.session(stopping_at(turn)));
+        upgrade_to_links(&machine.context(stopping_at(turn)));
         add_setting(&machine.path(MCP));
         let report = machine.run(upgrade_to_links);
         assert!(
-            report.changes.iter().all(|change| !matches!(change.code, "edited" | "foreign")),
+            report.changes.iter().all(|change| !matches!(change.code, Code::Edited | Code::Foreign)),
             "{turn}: {report:#?}"
         );
         assert_has_both_changes(&machine);
@@ -305,7 +314,7 @@ fn a_folder_that_someone_makes_after_a_stop_gets_what_was_staged_for_it() {
     let (_, after, turns) = undisturbed(&[], install);
     for turn in 0..turns {
         let machine = prepared(&[]);
-        install(&machine.session(stopping_at(turn)));
+        install(&machine.context(stopping_at(turn)));
         let theirs = machine.path("project/.agents/skills/theirs.txt");
         fs::create_dir_all(theirs.parent().unwrap()).unwrap();
         fs::write(&theirs, "Theirs.").unwrap();
@@ -320,11 +329,11 @@ fn a_folder_that_someone_makes_after_a_stop_gets_what_was_staged_for_it() {
     }
 }
 
-fn install_enough_for_threads(session: &Session) -> Report {
+fn install_enough_for_threads(context: &CallContext) -> Report {
     let skill =
         |n| json!({ "name": format!("s{n}"), "description": "d", "body": "Do.", "resources": { "a/r.txt": "r" } });
     let definition = json!({ "id": "acme", "skills": Vec::from_iter((0..40).map(skill)) });
-    ops::install::install(&Connector::from_json(&definition).unwrap(), session).unwrap()
+    ops::install::install(context, &Connector::from_json(&definition).unwrap(), &InstallOptions::default()).unwrap()
 }
 
 #[test]
@@ -333,9 +342,9 @@ fn staging_on_several_threads_is_all_or_nothing() {
     assert!(turns > 300, "only {turns} operations");
     for turn in (0..turns - 1).step_by(23) {
         let machine = prepared(&[]);
-        assert!(!install_enough_for_threads(&machine.session(failing_at(turn))).ok, "failing at {turn}");
+        assert!(!install_enough_for_threads(&machine.context(failing_at(turn))).ok, "failing at {turn}");
         assert!(machine.tree("project") == before, "failing at {turn}");
-        install_enough_for_threads(&machine.session(stopping_at(turn)));
+        install_enough_for_threads(&machine.context(stopping_at(turn)));
         machine.recover();
         assert!([&before, &after].contains(&&machine.tree("project")), "stopping at {turn} left a mixture");
     }
@@ -351,7 +360,7 @@ fn what_a_host_writes_after_the_plan_is_made_survives() {
         }
         Ok(())
     });
-    assert!(upgrade_to_links(&machine.session(host)).ok);
+    assert!(upgrade_to_links(&machine.context(host)).ok);
     assert_has_both_changes(&machine);
 }
 
@@ -360,9 +369,12 @@ fn a_file_that_never_stops_changing_ends_the_operation_with_nothing_changed() {
     let machine = prepared(&[]);
     let (mut before, path) = (machine.tree("project"), machine.path(MCP));
     let host = meddler(move |now, _| fs::write(&path, format!("{{\"n\": {now}}}")));
-    let report = install(&machine.session(host));
+    let report = install(&machine.context(host));
     assert!(
-        report.changes.iter().any(|change| change.action == Action::Error && change.detail.contains("keeps changing"))
+        report
+            .changes
+            .iter()
+            .any(|change| change.action == ChangeKind::Error && change.detail.contains("keeps changing"))
     );
     let mut after = machine.tree("project");
     assert!(before.remove(Path::new(MCP)) != after.remove(Path::new(MCP)) && before == after);
@@ -377,9 +389,12 @@ fn a_folder_that_refuses_writes_costs_only_its_own_files() {
         }
         _ => Ok(()),
     });
-    let report = install(&machine.session(locked));
-    let errors: Vec<_> = report.changes.iter().filter(|change| change.action == Action::Error).collect();
-    assert!(errors.iter().all(|error| error.code == "read-only" && error.subject.hosts == ["codex"]), "{errors:#?}");
+    let report = install(&machine.context(locked));
+    let errors: Vec<_> = report.changes.iter().filter(|change| change.action == ChangeKind::Error).collect();
+    assert!(
+        errors.iter().all(|error| error.code == Code::ReadOnly && error.subject.hosts == [HostId::of_row("codex")]),
+        "{errors:#?}"
+    );
     assert!(errors[0].detail.contains("[mcp_servers.acme]\ncommand = \"acme\""), "{}", errors[0].detail);
     assert!(machine.read(MCP).contains("acme"));
     assert_eq!(machine.read("project/.codex/config.toml"), "# mine\nmodel = 'x'");
@@ -391,8 +406,8 @@ fn stubs_stand_in_where_links_cannot_be_made() {
     let before = machine.tree("project");
     let no_links =
         meddler(|_, op| if matches!(op, Op::MakeLink { .. }) { Err(ErrorKind::Unsupported.into()) } else { Ok(()) });
-    let report = upgrade_to_links(&machine.session(no_links));
-    assert!(report.ok && report.changes.iter().any(|change| change.code == "stub"), "{report:#?}");
+    let report = upgrade_to_links(&machine.context(no_links));
+    assert!(report.ok && report.changes.iter().any(|change| change.code == Code::Stub), "{report:#?}");
     let skills = [".claude", ".agents"].map(|folder| machine.read(&format!("project/{folder}/skills/s/SKILL.md")));
     assert_eq!(skills.iter().filter(|skill| skill.contains("Do.")).count(), 1);
     machine.run(uninstall);
@@ -408,7 +423,7 @@ fn only_the_journal_the_ledger_backups_and_the_users_own_files_are_synced() {
         count.fetch_add(usize::from(matches!(op, Op::Create { sync: true, .. })), Ordering::SeqCst);
         Ok(())
     });
-    assert!(upgrade_to_links(&machine.session(counter)).ok);
+    assert!(upgrade_to_links(&machine.context(counter)).ok);
     // The journal, the ledger, .mcp.json, config.toml and AGENTS.md.
     assert_eq!(synced.load(Ordering::SeqCst), 5);
 }
@@ -419,13 +434,21 @@ fn a_file_that_its_host_is_still_writing_is_never_saved_over() {
         let machine = Machine::new();
         let path = machine.path(MCP);
         fs::write(&path, partial).unwrap();
-        let report = engine::run(&machine.session(Hasty), "install", None, |survey| {
-            if survey.disk.text(&path).as_deref() == Some(partial) {
+        let report = engine::run(&machine.context(Hasty), &WriteOptions::default(), "install", None, |snapshot| {
+            if snapshot.disk.text(&path).as_deref() == Some(partial) {
                 fs::write(&path, "{\"theme\": \"dark\"}").unwrap();
             }
-            let want = Want::Key { format: Format::Json, at: vec!["ours".into()], value: json!(1), hold: Hold::Whole };
-            let claims = vec![Claim::new(&path, want, Subject::default())];
-            Ok(Goal { intents: vec![Intent { owner: "acme".into(), claims, ..Intent::default() }], ..Goal::default() })
+            let desired = Desired::Key {
+                format: Format::Json,
+                at: vec!["ours".into()],
+                value: json!(1),
+                ownership: Ownership::Whole,
+            };
+            let claims = vec![Claim::new(&path, desired, Subject::default())];
+            Ok(PlanRequest {
+                owners: vec![OwnerClaims::new("acme".to_owned().into(), claims)],
+                ..PlanRequest::default()
+            })
         });
         assert!(report.unwrap().ok);
         assert_eq!(machine.read(MCP), "{\"theme\": \"dark\", \"ours\": 1}");

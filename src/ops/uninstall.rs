@@ -2,50 +2,57 @@
 
 use std::path::PathBuf;
 
-use super::engine::{self, Goal};
-use super::{Session, Survey};
-use crate::connector::is_name;
+use crate::code::Code;
+use crate::engine::{self, CallContext, PlanRequest, Snapshot, WriteOptions};
 use crate::error::{Error, Result};
 use crate::host::{self, Host};
-use crate::plan::Intent;
-use crate::plan::ledger::Installed;
+use crate::ids::{HostId, Name, Owner};
+use crate::plan::OwnerClaims;
 use crate::render;
-use crate::report::{Action, Change, Report, Subject};
+use crate::report::{Change, ChangeKind, Report, Subject};
+use crate::state::ledger::Installed;
 
-pub fn uninstall(id: &str, session: &Session) -> Result<Report> {
-    check_id(id)?;
-    let mut report = engine::run(session, "uninstall", Some(id), |survey| {
-        Ok(Goal { intents: vec![intent(id, session, survey)], ..Goal::default() })
+/// Takes a connector out. Its id is enough, so this works after its package is gone.
+pub fn uninstall(context: &CallContext, id: &str, options: &WriteOptions) -> Result<Report> {
+    let id = &connector_owner(id)?;
+    let mut report = engine::run(context, options, "uninstall", Some(id), |snapshot| {
+        Ok(PlanRequest { owners: vec![no_claims(id, context, snapshot)], ..PlanRequest::default() })
     })?;
     if report.changes.is_empty() {
-        let detail = format!("{id} has nothing installed at {} scope.", session.env.scope.as_str());
-        report.changes.push(Change::new(Action::Skip, "not-installed", Subject::default(), detail));
+        let detail = format!("{id} has nothing installed at {} scope.", context.env.scope.as_str());
+        report.changes.push(Change::new(ChangeKind::Skip, Code::NotInstalled, Subject::default(), detail));
     }
     Ok(report)
 }
 
-pub(super) fn check_id(id: &str) -> Result<()> {
+pub(super) fn connector_owner(id: &str) -> Result<Owner> {
     let message = || format!("{id:?} is not a connector's id, which has only lower-case letters, digits and hyphens.");
-    if is_name(id) { Ok(()) } else { Err(Error::call("invalid-option", message())) }
+    Name::parse(id).map(Owner::Connector).ok_or_else(|| Error::call(Code::InvalidOption, message()))
 }
 
-pub(super) fn intent(id: &str, session: &Session, survey: &Survey) -> Intent {
-    let hosts = session.targets.clone().unwrap_or_else(|| host::all().collect());
-    let leaving = session.targets.as_deref().map(host::ids_of);
-    let last = survey.ledger.connectors.get(id);
+pub(super) fn no_claims(id: &Owner, context: &CallContext, snapshot: &Snapshot) -> OwnerClaims {
+    let hosts = context.targets.clone().unwrap_or_else(|| host::all().collect());
+    let leaving = context.targets.as_deref().map(host::ids_of);
+    let last = snapshot.ledger.connectors.get(id);
     let installed = last
         .zip(leaving.as_ref())
         .map(|(last, leaving)| Installed { hosts: &last.hosts - leaving, ..last.clone() })
         .filter(|rest| !rest.hosts.is_empty());
     // The last recorded host takes with it what belongs to no host.
-    let covers = leaving.filter(|_| installed.is_some() || last.is_none());
-    Intent { owner: id.to_owned(), claims: Vec::new(), covers, installed, memory_files: memory_files(&hosts, survey) }
+    let only_hosts = leaving.filter(|_| installed.is_some() || last.is_none());
+    OwnerClaims {
+        owner: id.to_owned(),
+        claims: Vec::new(),
+        only_hosts,
+        installed,
+        memory_files: memory_files(&hosts, snapshot),
+    }
 }
 
-pub(super) fn memory_files(hosts: &[&'static Host], survey: &Survey) -> Vec<(PathBuf, String)> {
+pub(super) fn memory_files(hosts: &[&'static Host], snapshot: &Snapshot) -> Vec<(PathBuf, HostId)> {
     let files = |host: &&Host| {
         let id = host.id.clone();
-        render::memory_files(host, survey.env, &survey.disk).into_iter().map(move |path| (path, id.clone()))
+        render::memory_files(host, snapshot.env, &snapshot.disk).into_iter().map(move |path| (path, id.clone()))
     };
     hosts.iter().flat_map(files).collect()
 }

@@ -5,33 +5,34 @@ use std::path::Path;
 use serde_json::Value;
 use similar::TextDiff;
 
-use super::judge::{Case, Verdict};
-use super::ledger::SlotRecord;
+use super::judge::{SlotContext, Verdict};
 use super::open_file::{OpenFile, Write};
-use super::slot::{Content, Print, Slot};
-use super::{fields, secrets};
-use crate::claim::Hold;
+use crate::claim::Ownership;
 use crate::edit::{self, Format};
-use crate::paths;
-use crate::view::Node;
+use crate::fs::paths;
+use crate::fs::view::Node;
+use crate::state::fingerprint::Fingerprint;
+use crate::state::ledger::SlotRecord;
+use crate::state::slot::{Content, Slot};
+use crate::state::{fields, secrets};
 
 const HIDDEN: &str = "(hidden)";
 /// Past this, lines are matched roughly rather than well.
 const DIFF_TIME: std::time::Duration = std::time::Duration::from_secs(1);
 
-pub fn unified(case: &Case, verdict: &Verdict, file: &OpenFile, root: &Path) -> Option<String> {
+pub fn unified(context: &SlotContext, verdict: &Verdict, file: &OpenFile, root: &Path) -> Option<String> {
     let format = file.format;
     let merged = matches!(verdict.write, Some(Write::Merge { .. }));
-    let before = case.found.content.as_ref().map(|content| match (content.value(), case.record) {
+    let before = context.found.content.as_ref().map(|content| match (content.value(), context.record) {
         (Some(entry), Some(record)) if merged => {
-            let ours = fields::select(entry, |pointer| record.print.fields.contains_key(pointer));
-            show(case, &Content::Value(ours), case.record, format)
+            let ours = fields::select(entry, |pointer| record.fingerprint.fields.contains_key(pointer));
+            show(context, &Content::Value(ours), context.record, format)
         }
-        _ => show(case, content, case.record, format),
+        _ => show(context, content, context.record, format),
     });
-    let after = written(case, verdict, format)?;
+    let after = written(context, verdict, format)?;
 
-    let name = paths::from(root, case.path);
+    let name = paths::from(root, context.path);
     let old = if file.before == Node::Absent { "/dev/null".into() } else { format!("a/{name}") };
     let new = if after.is_some() || format.is_some() { format!("b/{name}") } else { "/dev/null".into() };
     let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
@@ -41,16 +42,16 @@ pub fn unified(case: &Case, verdict: &Verdict, file: &OpenFile, root: &Path) -> 
 }
 
 /// What the slot would hold, to show or to add by hand. `None` if nothing is written, `Some(None)` for a removal.
-pub fn written(case: &Case, verdict: &Verdict, format: Option<Format>) -> Option<Option<String>> {
+pub fn written(context: &SlotContext, verdict: &Verdict, format: Option<Format>) -> Option<Option<String>> {
     let record = verdict.record.as_ref();
     Some(match verdict.write.as_ref()? {
-        Write::Put(content) | Write::Displace(content) => Some(show(case, content, record, format)),
-        Write::Merge { entry, .. } => Some(show(case, &Content::Value(entry.clone()), record, format)),
+        Write::Put(content) | Write::Displace(content) => Some(show(context, content, record, format)),
+        Write::Merge { entry, .. } => Some(show(context, &Content::Value(entry.clone()), record, format)),
         Write::Remove => None,
     })
 }
 
-fn show(case: &Case, content: &Content, record: Option<&SlotRecord>, format: Option<Format>) -> String {
+fn show(context: &SlotContext, content: &Content, record: Option<&SlotRecord>, format: Option<Format>) -> String {
     match content {
         Content::File(file) => match std::str::from_utf8(&file.bytes) {
             Ok(text) => text.to_owned(),
@@ -60,8 +61,8 @@ fn show(case: &Case, content: &Content, record: Option<&SlotRecord>, format: Opt
         Content::Folder(entries) => format!("(a folder of {} entries)\n", entries.len()),
         Content::Block(source) => format!("{}\n", source.trim_end()),
         Content::Value(_) | Content::Excerpt(_) => {
-            let value = content.value().map(|value| censor(case.path, value, record)).unwrap_or_default();
-            let (at, value) = match &case.task.slot {
+            let value = content.value().map(|value| censor(context.path, value, record)).unwrap_or_default();
+            let (at, value) = match &context.task.slot {
                 Slot::Item { at, .. } => (at.as_slice(), Value::Array(vec![value])),
                 Slot::Key { at } => (at.as_slice(), value),
                 _ => (&[][..], value),
@@ -75,12 +76,12 @@ fn show(case: &Case, content: &Content, record: Option<&SlotRecord>, format: Opt
 /// Only text that we wrote ourselves is shown, and our secrets as their references.
 fn censor(path: &Path, value: &Value, record: Option<&SlotRecord>) -> Value {
     let Some(record) = record else { return hide(value) };
-    if record.hold != Hold::Fields {
-        let is_ours = record.print == Print::of(path, &Content::Value(value.clone()), record.hold);
+    if record.ownership != Ownership::Fields {
+        let is_ours = record.fingerprint == Fingerprint::of(path, &Content::Value(value.clone()), record.ownership);
         return if is_ours { value.clone() } else { hide(value) };
     }
     let mut shown = hide(value);
-    for (pointer, field) in fields::of(value).filter(|(pointer, _)| record.print.has_field(pointer, value)) {
+    for (pointer, field) in fields::of(value).filter(|(pointer, _)| record.fingerprint.has_field(pointer, value)) {
         fields::set(&mut shown, &pointer, field.clone());
     }
     secrets::conceal(&shown, &record.secrets)

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::fields;
-use super::open_file::{Found, Write};
-use super::slot::{Content, Slot};
-use crate::edit::{Document, EditError, Step, meaning};
+use super::open_file::{SlotContent, Write};
+use crate::edit::{Document, EditError, PathSegment, meaning};
+use crate::state::fields;
+use crate::state::slot::{Content, Slot};
 
 pub struct Entries {
     pub document: Document,
@@ -33,13 +33,13 @@ impl Entries {
         Entries { document, searched: RefCell::default() }
     }
 
-    pub fn find(&self, slot: &Slot) -> Result<Found, EditError> {
+    pub fn find(&self, slot: &Slot) -> Result<SlotContent, EditError> {
         let (container, places) = (container(slot), self.places(slot)?);
         let excerpt = places.first().map(|place| self.document.excerpt(&below(&container, place))).transpose()?;
-        Ok(Found {
+        Ok(SlotContent {
             content: excerpt.flatten().map(Content::Excerpt),
-            surplus: places.len().saturating_sub(1),
-            sealed: false,
+            duplicates: places.len().saturating_sub(1),
+            hash_matches: false,
         })
     }
 
@@ -67,7 +67,7 @@ impl Entries {
     }
 
     /// Each slot is there once.
-    fn change_all(&mut self, container: &[Step], changed: &[(&Slot, &Write, &Value)]) -> Result<(), EditError> {
+    fn change_all(&mut self, container: &[PathSegment], changed: &[(&Slot, &Write, &Value)]) -> Result<(), EditError> {
         let (mut paths, mut outcomes) = (Vec::new(), Vec::new());
         for (slot, write, value) in changed {
             let path = below(container, &self.places(slot)?[0]);
@@ -92,7 +92,7 @@ impl Entries {
     }
 
     /// Where a slot is in its container, and then where its exact copies are.
-    fn places(&self, slot: &Slot) -> Result<Vec<Step>, EditError> {
+    fn places(&self, slot: &Slot) -> Result<Vec<PathSegment>, EditError> {
         match slot {
             Slot::Key { at } => {
                 let mut path = steps(at);
@@ -108,7 +108,8 @@ impl Entries {
                 };
                 let items = &searched.items;
                 let ours = items.iter().find(|(found, _)| found.as_ref() == Some(id));
-                let places = (0..items.len()).filter(|&index| Some(&items[index]) == ours).map(Step::Index).collect();
+                let places =
+                    (0..items.len()).filter(|&index| Some(&items[index]) == ours).map(PathSegment::Index).collect();
                 self.searched.replace(Some(searched));
                 Ok(places)
             }
@@ -117,7 +118,7 @@ impl Entries {
     }
 }
 
-fn container(slot: &Slot) -> Vec<Step> {
+fn container(slot: &Slot) -> Vec<PathSegment> {
     match slot {
         Slot::Key { at } => steps(at.split_last().map_or(&[], |(_, parent)| parent)),
         Slot::Item { at, .. } => steps(at),
@@ -125,16 +126,16 @@ fn container(slot: &Slot) -> Vec<Step> {
     }
 }
 
-fn steps(keys: &[String]) -> Vec<Step> {
-    keys.iter().cloned().map(Step::Key).collect()
+fn steps(keys: &[String]) -> Vec<PathSegment> {
+    keys.iter().cloned().map(PathSegment::Key).collect()
 }
 
-fn below(container: &[Step], place: &Step) -> Vec<Step> {
+fn below(container: &[PathSegment], place: &PathSegment) -> Vec<PathSegment> {
     container.iter().chain([place]).cloned().collect()
 }
 
 /// Gives `value` to a member that is there.
-fn change(document: &mut Document, place: &[Step], write: &Write, value: &Value) -> Result<(), EditError> {
+fn change(document: &mut Document, place: &[PathSegment], write: &Write, value: &Value) -> Result<(), EditError> {
     match (write, document.get(place)?) {
         (Write::Merge { entry, ours }, Some(standing @ Value::Object(_))) => {
             merge(document, place, &standing, entry, ours)
@@ -147,7 +148,7 @@ fn change(document: &mut Document, place: &[Step], write: &Write, value: &Value)
 
 fn merge(
     document: &mut Document,
-    place: &[Step],
+    place: &[PathSegment],
     standing: &Value,
     entry: &Value,
     ours: &BTreeSet<String>,

@@ -3,58 +3,67 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::draft::Care;
-use super::judge::{Case, Verdict};
-use super::ledger::{FileRecord, OrUnknown, PROJECT_FOLDER};
+use super::judge::{SlotContext, Verdict};
 use super::open_file::{Closed, OpenFile, Write, text_node};
-use super::slot::{Content, Medium, Slot};
-use super::task::{Aim, Task};
-use super::undo::Undo;
+use super::overlay::Durability;
+use super::task::{Task, TaskKind};
 use super::{Planner, diff};
-use crate::claim::Hold;
+use crate::claim::Ownership;
+use crate::code::Code;
+use crate::destination::Scope;
 use crate::edit::Format;
-use crate::env::Scope;
-use crate::paths;
-use crate::report::{Action, Change};
-use crate::view::{Node, Refusal, View};
+use crate::error::Diagnostic;
+use crate::fs::paths;
+use crate::fs::view::{Node, View};
+use crate::report::{Change, ChangeKind};
+use crate::state::displaced;
+use crate::state::history::SlotChange;
+use crate::state::ledger::{FileRecord, OrUnknown, PROJECT_FOLDER};
+use crate::state::slot::{Content, OpenAs, Slot};
 
 /// One task's verdict, before the file is known to go through.
 struct Judged {
     change: Option<Change>,
-    undo: Option<Undo>,
+    undo: Option<SlotChange>,
     backup: bool,
     /// Content to set aside under the slot's record.
     displaced: Option<(Slot, Content)>,
 }
 
 /// A file while its slots are judged.
-struct Hearing {
+struct FilePlan {
     file: OpenFile,
     record: FileRecord,
     judged: Vec<Judged>,
     written: bool,
     /// Why it cannot be written, and then what the user would have to do by hand.
-    obstacle: Option<(Refusal, String)>,
+    obstacle: Option<(Diagnostic, String)>,
 }
 
 impl Planner<'_> {
-    pub(super) fn plan_file(&mut self, path: &Path, medium: Medium, mut tasks: Vec<Task>) {
+    pub(super) fn plan_file(&mut self, path: &Path, open_as: OpenAs, mut tasks: Vec<Task>) {
         let record = self.ledger.files.get(path).map(|record| FileRecord::clone(record)).unwrap_or_default();
         // New entries go in before old ones leave, so that the containers around them stay where they are.
-        tasks.sort_by_key(|task| (!matches!(task.aim, Aim::Claim(_)), is_scaffold(task, &record)));
+        tasks.sort_by_key(|task| (!matches!(task.kind, TaskKind::Claim(_)), is_scaffold(task, &record)));
 
-        let heard = self.hear(path, medium, &tasks, record);
-        if let Err(refusal) = heard.and_then(|hearing| self.conclude(path, &tasks, hearing)) {
+        let heard = self.plan_slots(path, open_as, &tasks, record);
+        if let Err(problem) = heard.and_then(|plan| self.finish_file(path, &tasks, plan)) {
             for task in &tasks {
-                self.outcome.refuse(&task.owner, &task.subject, path, &refusal);
+                self.outcome.refuse(&task.owner, &task.subject, path, &problem);
             }
         }
     }
 
-    fn hear(&self, path: &Path, medium: Medium, tasks: &[Task], record: FileRecord) -> Result<Hearing, Refusal> {
+    fn plan_slots(
+        &self,
+        path: &Path,
+        open_as: OpenAs,
+        tasks: &[Task],
+        record: FileRecord,
+    ) -> Result<FilePlan, Diagnostic> {
         // Where two hosts read one file, the stricter parser decides.
         let format = tasks.iter().filter_map(|task| task.format).min();
-        let file = OpenFile::open(path, medium, format, Some(&record), &self.draft)?;
+        let file = OpenFile::open(path, open_as, format, Some(&record), &self.overlay)?;
         let obstacle = self.obstacle(path, &file.before).map(|cause| (cause, String::new()));
 
         // Slots that do not bear on each other are written together, under one check of the file.
@@ -62,78 +71,79 @@ impl Planner<'_> {
             tasks.len() > 1 && BTreeSet::from_iter(tasks.iter().map(|task| &task.slot)).len() == tasks.len();
         let rounds: Vec<&[Task]> =
             tasks.chunk_by(|a, b| are_distinct && a.slot.is_beside(&b.slot) && !is_scaffold(b, &record)).collect();
-        let mut hearing = Hearing { file, record, judged: Vec::with_capacity(tasks.len()), written: false, obstacle };
+        let mut plan = FilePlan { file, record, judged: Vec::with_capacity(tasks.len()), written: false, obstacle };
         for round in rounds {
             let mut edits = Vec::with_capacity(round.len());
             for task in round {
-                edits.extend(self.judge(task, &mut hearing)?.map(|write| (&task.slot, write)));
+                edits.extend(self.judge(task, &mut plan)?.map(|write| (&task.slot, write)));
             }
-            hearing.file.write(&edits)?;
+            plan.file.write(&edits)?;
         }
-        Ok(hearing)
+        Ok(plan)
     }
 
     /// Notes the verdict in the hearing, and returns what it has to write.
-    fn judge(&self, task: &Task, hearing: &mut Hearing) -> Result<Option<Write>, Refusal> {
-        let (file, record) = (&hearing.file, &hearing.record);
+    fn judge(&self, task: &Task, plan: &mut FilePlan) -> Result<Option<Write>, Diagnostic> {
+        let (file, record) = (&plan.file, &plan.record);
         let (path, format) = (&*file.path, file.format);
         let found = file.find(&task.slot)?;
         let last = record.get(&task.slot);
-        let displaced = last.and_then(|last| last.displaced.as_ref()).filter(|_| !matches!(task.aim, Aim::Claim(_)));
-        let case = Case {
+        let displaced =
+            last.and_then(|last| last.displaced.as_ref()).filter(|_| !matches!(task.kind, TaskKind::Claim(_)));
+        let context = SlotContext {
             task,
             path,
             record: last,
             found: &found,
-            displaced: displaced.and_then(|name| self.keepsakes().displaced(name, path, &task.slot, &self.draft)),
+            displaced: displaced.and_then(|name| displaced::load(self.state, name, path, &task.slot, &self.overlay)),
             private: file.is_private(),
             scope: self.env.scope,
-            force: self.policy.force,
-            secrets: self.policy.secrets,
+            force: self.options.force,
+            secrets: self.options.secrets,
             meanings: &self.meanings,
         };
-        let mut verdict = match &task.aim {
-            Aim::Claim(wanted) => case.claim(wanted),
-            Aim::Release => case.release(),
-            Aim::Revert(undo) => case.revert(undo),
-            Aim::Handover { content, replaces } => case.hand_over(content, replaces.as_ref()),
-            Aim::Discard => case.discard(self.holder(path)),
+        let mut verdict = match &task.kind {
+            TaskKind::Claim(wanted) => context.claim(wanted),
+            TaskKind::Release => context.release(),
+            TaskKind::Revert(undo) => context.revert(undo),
+            TaskKind::UntrackedFile { content, replaces } => context.hand_over(content, replaces.as_ref()),
+            TaskKind::Deleted => context.discard(self.holder(path)),
         };
-        let is_scaffold = last.or(verdict.record.as_ref()).is_some_and(|slot| slot.hold == Hold::Scaffold);
+        let is_scaffold = last.or(verdict.record.as_ref()).is_some_and(|slot| slot.ownership == Ownership::Scaffold);
         if is_scaffold && matches!(verdict.write, Some(Write::Remove)) && self.needs_scaffold(file, record) {
             verdict.write = None;
         }
         let writes = verdict.write.is_some();
-        if let Some((_, by_hand)) = &mut hearing.obstacle
+        if let Some((_, by_hand)) = &mut plan.obstacle
             && writes
-            && matches!(task.slot.medium(), Medium::Document | Medium::Text)
+            && matches!(task.slot.open_as(), OpenAs::Document | OpenAs::Text)
         {
-            *by_hand += &instruction(&case, &verdict, format);
+            *by_hand += &instruction(&context, &verdict, format);
         }
         // A scaffold is worth a line of the report only when it is all that changes.
         let is_quiet = is_scaffold
-            && verdict.action != Action::Warn
-            && (!writes || hearing.written || file.before == Node::Absent);
+            && verdict.action != ChangeKind::Warn
+            && (!writes || plan.written || file.before == Node::Absent);
         let displaces = matches!(verdict.write, Some(Write::Displace(_)));
-        hearing.judged.push(Judged {
-            change: (!is_quiet).then(|| self.change(&case, &verdict, file)),
-            undo: Undo::of(&case, &verdict, format),
+        plan.judged.push(Judged {
+            change: (!is_quiet).then(|| self.change(&context, &verdict, file)),
+            undo: SlotChange::of(&context, &verdict, format),
             backup: verdict.backup && writes,
             displaced: found.content.filter(|_| displaces).map(|content| (task.slot.clone(), content)),
         });
-        hearing.record.put(&task.slot, verdict.record);
-        hearing.written |= writes;
+        plan.record.put(&task.slot, verdict.record);
+        plan.written |= writes;
         Ok(verdict.write)
     }
 
     /// Lays the file over the draft, and enters it in the ledger and the outcome.
-    fn conclude(&mut self, path: &Path, tasks: &[Task], hearing: Hearing) -> Result<(), Refusal> {
-        let Hearing { file, mut record, mut judged, written, obstacle } = hearing;
+    fn finish_file(&mut self, path: &Path, tasks: &[Task], plan: FilePlan) -> Result<(), Diagnostic> {
+        let FilePlan { file, mut record, mut judged, written, obstacle } = plan;
         record.format = file.format.map(OrUnknown::Known).or(record.format);
         if written {
             if let Some((cause, by_hand)) = obstacle {
                 let advice = if by_hand.is_empty() { ".".into() } else { format!(", or edit it by hand.{by_hand}") };
-                return Err(Refusal::new(cause.code, format!("{} {}{advice}", path.display(), cause.detail)));
+                return Err(Diagnostic::new(cause.code, format!("{} {}{advice}", path.display(), cause.detail)));
             }
             self.keep_what_is_lost(path, &mut judged, &mut record)?;
             record.created |= file.before == Node::Absent;
@@ -146,7 +156,9 @@ impl Planner<'_> {
             self.ledger.files.insert(path, record.into());
         }
         for (Judged { change, undo, .. }, task) in judged.into_iter().zip(tasks) {
-            if matches!(task.aim, Aim::Handover { .. }) && change.as_ref().is_some_and(|it| it.action != Action::Warn) {
+            if matches!(task.kind, TaskKind::UntrackedFile { .. })
+                && change.as_ref().is_some_and(|it| it.action != ChangeKind::Warn)
+            {
                 self.handed_over.insert(path, ());
             }
             self.outcome.changes.extend(change);
@@ -156,11 +168,11 @@ impl Planner<'_> {
     }
 
     /// Why the file cannot be written. A rename would replace a read-only file, but its owner said not to.
-    pub(super) fn obstacle(&self, path: &Path, before: &Node) -> Option<Refusal> {
+    pub(super) fn obstacle(&self, path: &Path, before: &Node) -> Option<Diagnostic> {
         if matches!(before, Node::File(file) if file.mode & 0o222 == 0) {
-            return Some(Refusal::new("read-only", "is read-only; make it writable and run again"));
+            return Some(Diagnostic::new(Code::ReadOnly, "is read-only; make it writable and run again"));
         }
-        let blocked = self.policy.blocked;
+        let blocked = self.options.blocked;
         if blocked.paths.is_empty() {
             return blocked.everything.clone();
         }
@@ -170,19 +182,22 @@ impl Planner<'_> {
 
     /// Whether others have come to rely on the keys that make a file of ours load.
     fn needs_scaffold(&self, file: &OpenFile, record: &FileRecord) -> bool {
-        let scaffolds = record.slots.iter().filter(|slot| slot.hold == Hold::Scaffold);
+        let scaffolds = record.slots.iter().filter(|slot| slot.ownership == Ownership::Scaffold);
         let keys: BTreeSet<&str> = scaffolds
             .filter_map(|slot| if let Slot::Key { at } = &slot.slot { at.first().map(String::as_str) } else { None })
             .collect();
         record.created && file.holds_more_than(&keys)
     }
 
-    fn change(&self, case: &Case, verdict: &Verdict, file: &OpenFile) -> Change {
+    fn change(&self, context: &SlotContext, verdict: &Verdict, file: &OpenFile) -> Change {
         let mut change =
-            Change::new(verdict.action, verdict.code, case.task.subject.clone(), &verdict.detail).at(case.path);
+            Change::new(verdict.action, verdict.code, context.task.subject.clone(), &verdict.detail).at(context.path);
         // A discarded file is not ours to show: it may hold a secret.
-        if self.policy.dry_run && !case.path.starts_with(self.state) && !matches!(case.task.aim, Aim::Discard) {
-            change.diff = diff::unified(case, verdict, file, self.env.root());
+        if self.options.dry_run
+            && !context.path.starts_with(self.state)
+            && !matches!(context.task.kind, TaskKind::Deleted)
+        {
+            change.diff = diff::unified(context, verdict, file, self.env.root());
         }
         change
     }
@@ -192,15 +207,15 @@ impl Planner<'_> {
         path: &Path,
         judged: &mut [Judged],
         record: &mut FileRecord,
-    ) -> Result<(), Refusal> {
-        let keepsakes = self.keepsakes();
-        for judged in judged.iter_mut().filter(|judged| judged.backup && !self.policy.dry_run) {
-            let backup = keepsakes.back_up(path, &mut self.draft)?;
+    ) -> Result<(), Diagnostic> {
+        let backups = self.backups();
+        for judged in judged.iter_mut().filter(|judged| judged.backup && !self.options.dry_run) {
+            let backup = backups.back_up(path, &mut self.overlay)?;
             if let Some(change) = &mut judged.change {
                 change.backup = Some(backup);
             }
             if let Some((slot, content)) = &judged.displaced {
-                let name = keepsakes.set_aside(path, slot, content, &mut self.draft)?;
+                let name = backups.set_aside(path, slot, content, &mut self.overlay)?;
                 if let Some(held) = record.slots.iter_mut().find(|held| held.slot == *slot) {
                     held.displaced = Some(name);
                 }
@@ -209,58 +224,59 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn save(&mut self, path: &Path, file: OpenFile, record: &mut FileRecord) -> Result<(), Refusal> {
+    fn save(&mut self, path: &Path, file: OpenFile, record: &mut FileRecord) -> Result<(), Diagnostic> {
         let before = &file.before.clone();
         match file.close() {
             Closed::Whole(content) => {
-                let care = if record.is_empty() && content.is_some() { Care::Synced } else { Care::Generated };
+                let durability =
+                    if record.is_empty() && content.is_some() { Durability::Synced } else { Durability::Generated };
                 if *before == Node::Folder || matches!(content, Some(Content::Folder(_))) {
-                    self.put_tree(path, content.as_ref(), care)
+                    self.put_tree(path, content.as_ref(), durability)
                 } else {
-                    self.put_node(path, leaf(content.as_ref()), care)
+                    self.put_node(path, leaf(content.as_ref()), durability)
                 }
             }
             Closed::Text(text, _) if record.created && record.is_empty() && is_blank(&text) => {
-                self.put_node(path, Node::Absent, Care::Generated)
+                self.put_node(path, Node::Absent, Durability::Generated)
             }
-            Closed::Text(text, receipts) => {
-                record.receipts = receipts;
+            Closed::Text(text, empty_layouts) => {
+                record.empty_layouts = empty_layouts;
                 // Servers' entries attract credentials, ours or the user's.
-                let private =
-                    self.env.scope == Scope::User && record.slots.iter().any(|slot| slot.hold == Hold::Fields);
-                let care = if *before == Node::Absent { Care::Generated } else { Care::Synced };
-                self.put_node(path, text_node(text, before, private), care)
+                let private = self.env.scope == Scope::User
+                    && record.slots.iter().any(|slot| slot.ownership == Ownership::Fields);
+                let durability = if *before == Node::Absent { Durability::Generated } else { Durability::Synced };
+                self.put_node(path, text_node(text, before, private), durability)
             }
         }
     }
 
-    fn put_tree(&mut self, path: &Path, content: Option<&Content>, care: Care) -> Result<(), Refusal> {
+    fn put_tree(&mut self, path: &Path, content: Option<&Content>, durability: Durability) -> Result<(), Diagnostic> {
         self.admit_tree(path)?;
-        if self.draft.node(path)? == Node::Folder {
-            for name in self.draft.list(path) {
-                self.put_tree(&path.join(name), None, care)?;
+        if self.overlay.node(path)? == Node::Folder {
+            for name in self.overlay.list(path) {
+                self.put_tree(&path.join(name), None, durability)?;
             }
         }
         match content {
             Some(Content::Folder(entries)) => {
-                self.draft.put(path, Node::Folder, care)?;
-                entries.iter().try_for_each(|(name, entry)| self.put_tree(&path.join(name), Some(entry), care))
+                self.overlay.put(path, Node::Folder, durability)?;
+                entries.iter().try_for_each(|(name, entry)| self.put_tree(&path.join(name), Some(entry), durability))
             }
-            _ => self.put_node(path, leaf(content), care),
+            _ => self.put_node(path, leaf(content), durability),
         }
     }
 
     /// A folder is replaced only if all that it holds may be, which a nested repository may not.
-    fn admit_tree(&self, path: &Path) -> Result<(), Refusal> {
-        self.fence.admit(path)?;
-        if self.draft.node(path)? != Node::Folder {
+    fn admit_tree(&self, path: &Path) -> Result<(), Diagnostic> {
+        self.boundary.admit(path)?;
+        if self.overlay.node(path)? != Node::Folder {
             return Ok(());
         }
-        self.draft.list(path).iter().try_for_each(|name| self.admit_tree(&path.join(name)))
+        self.overlay.list(path).iter().try_for_each(|name| self.admit_tree(&path.join(name)))
     }
 
-    fn put_node(&mut self, path: &Path, node: Node, care: Care) -> Result<(), Refusal> {
-        let made = self.draft.put(path, node, care)?;
+    fn put_node(&mut self, path: &Path, node: Node, durability: Durability) -> Result<(), Diagnostic> {
+        let made = self.overlay.put(path, node, durability)?;
         // The state folder and those above it stay, and the ledger's own folder goes with the ledger.
         let is_recorded = |folder: &PathBuf| !paths::is_within(folder, self.state) && !folder.ends_with(PROJECT_FOLDER);
         self.ledger.folders.add_all(made.into_iter().filter(is_recorded));
@@ -269,7 +285,7 @@ impl Planner<'_> {
 }
 
 fn is_scaffold(task: &Task, record: &FileRecord) -> bool {
-    record.get(&task.slot).is_some_and(|slot| slot.hold == Hold::Scaffold)
+    record.get(&task.slot).is_some_and(|slot| slot.ownership == Ownership::Scaffold)
 }
 
 fn leaf(content: Option<&Content>) -> Node {
@@ -284,9 +300,9 @@ fn is_blank(text: &str) -> bool {
     text.trim_start_matches('\u{feff}').trim().is_empty()
 }
 
-fn instruction(case: &Case, verdict: &Verdict, format: Option<Format>) -> String {
-    match diff::written(case, verdict, format).flatten() {
+fn instruction(context: &SlotContext, verdict: &Verdict, format: Option<Format>) -> String {
+    match diff::written(context, verdict, format).flatten() {
         Some(entry) => format!("\nAdd:\n{}", entry.trim_end()),
-        None => format!("\nRemove {}.", case.task.slot.label()),
+        None => format!("\nRemove {}.", context.task.slot.label()),
     }
 }

@@ -5,25 +5,27 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::draft::{EXECUTABLE, PLAIN};
-use super::fields;
-use super::ledger::{OrUnknown, SlotRecord};
-use super::open_file::{Found, Write};
-use super::secrets::{self, Secrets, Templates};
-use super::slot::{Content, Print, Slot};
-use super::task::{Task, Wanted};
-use crate::claim::Hold;
+use super::open_file::{SlotContent, Write};
+use super::task::{DesiredContent, Task};
+use crate::claim::Ownership;
+use crate::code::Code;
+use crate::destination::Scope;
 use crate::edit::meaning::Meanings;
-use crate::env::Scope;
-use crate::report::Action;
-use crate::view::File;
+use crate::fs::view::{EXECUTABLE, File, PLAIN};
+use crate::ids::HostId;
+use crate::report::ChangeKind;
+use crate::state::fields;
+use crate::state::fingerprint::Fingerprint;
+use crate::state::ledger::{OrUnknown, SlotRecord};
+use crate::state::secrets::{self, Secrets, Templates};
+use crate::state::slot::{Content, Slot};
 
 /// All that is known of one slot.
-pub struct Case<'a> {
+pub struct SlotContext<'a> {
     pub task: &'a Task,
     pub path: &'a Path,
     pub record: Option<&'a SlotRecord>,
-    pub found: &'a Found,
+    pub found: &'a SlotContent,
     /// The foreign content that `force` once replaced here, if this machine has it.
     pub displaced: Option<Content>,
     /// No one else can read the file.
@@ -35,8 +37,8 @@ pub struct Case<'a> {
 }
 
 pub struct Verdict {
-    pub action: Action,
-    pub code: &'static str,
+    pub action: ChangeKind,
+    pub code: Code,
     pub detail: String,
     pub write: Option<Write>,
     /// What the ledger says of the slot afterwards.
@@ -49,7 +51,7 @@ pub struct Verdict {
 
 /// What a write means.
 #[derive(Clone, Copy)]
-pub enum Deed {
+pub enum WriteKind {
     Create,
     Update,
     /// What was edited or foreign, by force.
@@ -63,43 +65,43 @@ pub enum Deed {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum SlotState {
     Nothing,
     Ours,
     Edited,
     Foreign,
 }
 
-impl Standing {
-    pub fn of(path: &Path, found: &Found, record: Option<&SlotRecord>) -> Standing {
+impl SlotState {
+    pub fn of(path: &Path, found: &SlotContent, record: Option<&SlotRecord>) -> SlotState {
         match (&found.content, record) {
-            (None, _) => Standing::Nothing,
-            (Some(_), _) if found.sealed => Standing::Ours,
-            (Some(content), Some(record)) if record.print.matches(path, content) => Standing::Ours,
+            (None, _) => SlotState::Nothing,
+            (Some(_), _) if found.hash_matches => SlotState::Ours,
+            (Some(content), Some(record)) if record.fingerprint.matches(path, content) => SlotState::Ours,
             // Generated files are not synced, so a power cut can leave one empty.
-            (Some(Content::File(file)), Some(_)) if file.bytes.is_empty() => Standing::Nothing,
-            (Some(Content::Block(_)), _) | (Some(_), Some(_)) => Standing::Edited,
-            (Some(_), None) => Standing::Foreign,
+            (Some(Content::File(file)), Some(_)) if file.bytes.is_empty() => SlotState::Nothing,
+            (Some(Content::Block(_)), _) | (Some(_), Some(_)) => SlotState::Edited,
+            (Some(_), None) => SlotState::Foreign,
         }
     }
 }
 
 impl Verdict {
-    pub fn keep(action: Action, code: &'static str, detail: String, record: Option<SlotRecord>) -> Verdict {
+    pub fn keep(action: ChangeKind, code: Code, detail: String, record: Option<SlotRecord>) -> Verdict {
         Verdict { action, code, detail, write: None, record, backup: false, puts_back: false }
     }
 
-    pub fn write(deed: Deed, detail: String, write: Write, record: Option<SlotRecord>) -> Verdict {
-        let (action, code) = match deed {
-            Deed::Create => (Action::Create, "created"),
-            Deed::Update => (Action::Update, "updated"),
-            Deed::Replace => (Action::Update, "replaced"),
-            Deed::Repair => (Action::Update, "repaired"),
-            Deed::Revert => (Action::Update, "reverted"),
-            Deed::Remove => (Action::Remove, "removed"),
-            Deed::Restore => (Action::Remove, "restored"),
+    pub fn write(kind: WriteKind, detail: String, write: Write, record: Option<SlotRecord>) -> Verdict {
+        let (action, code) = match kind {
+            WriteKind::Create => (ChangeKind::Create, Code::Created),
+            WriteKind::Update => (ChangeKind::Update, Code::Updated),
+            WriteKind::Replace => (ChangeKind::Update, Code::Replaced),
+            WriteKind::Repair => (ChangeKind::Update, Code::Repaired),
+            WriteKind::Revert => (ChangeKind::Update, Code::Reverted),
+            WriteKind::Remove => (ChangeKind::Remove, Code::Removed),
+            WriteKind::Restore => (ChangeKind::Remove, Code::Restored),
         };
-        let puts_back = matches!(deed, Deed::Revert | Deed::Restore);
+        let puts_back = matches!(kind, WriteKind::Revert | WriteKind::Restore);
         Verdict { action, code, detail, write: Some(write), record, backup: false, puts_back }
     }
 
@@ -108,130 +110,140 @@ impl Verdict {
     }
 }
 
-impl Case<'_> {
-    pub fn claim(&self, wanted: &Wanted) -> Verdict {
+impl SlotContext<'_> {
+    pub fn claim(&self, wanted: &DesiredContent) -> Verdict {
         let (owner, label) = (&self.task.owner, self.task.slot.label());
-        let templates = match (wanted.hold, wanted.content.value()) {
-            (Hold::Fields, Some(entry)) => secrets::templates(entry),
+        let templates = match (wanted.ownership, wanted.content.value()) {
+            (Ownership::Fields, Some(entry)) => secrets::templates(entry),
             _ => Templates::new(),
         };
         let content = match self.fill(&wanted.content, &templates) {
             Ok(content) => content,
             Err(verdict) => return *verdict,
         };
-        let print =
-            Print::reusing(self.record.map(|record| &record.print), self.meanings, self.path, &content, wanted.hold);
-        let mut record = self.record_of(wanted.hold, print, templates);
+        let fingerprint = Fingerprint::reusing(
+            self.record.map(|record| &record.fingerprint),
+            self.meanings,
+            self.path,
+            &content,
+            wanted.ownership,
+        );
+        let mut record = self.record_of(wanted.ownership, fingerprint, templates);
 
-        let disputed = self.record.filter(|last| last.print != record.print);
+        let disputed = self.record.filter(|last| last.fingerprint != record.fingerprint);
         if let Some(rival) = disputed.and_then(|last| last.co_owner(owner)) {
             if !self.force {
                 let detail =
                     format!("{rival} already has other content in {label}, and keeps it; use force to take it over.");
-                return Verdict::keep(Action::Warn, "conflict", detail, self.record_for(BTreeSet::new()));
+                return Verdict::keep(ChangeKind::Warn, Code::Conflict, detail, self.record_for(BTreeSet::new()));
             }
             record.owners.retain(|id, _| id == owner);
         }
 
-        let standing = match Standing::of(self.path, self.found, self.record) {
-            Standing::Ours if self.overrides_added_field(&record.print) => Standing::Edited,
+        let standing = match SlotState::of(self.path, self.found, self.record) {
+            SlotState::Ours if self.overrides_added_field(&record.fingerprint) => SlotState::Edited,
             standing => standing,
         };
-        let Some(found) = self.found.content.as_ref().filter(|_| standing != Standing::Nothing) else {
-            return Verdict::write(Deed::Create, format!("Adds {label}."), Write::Put(content), Some(record))
-                .backed_up(self.found.surplus > 0);
+        let Some(found) = self.found.content.as_ref().filter(|_| standing != SlotState::Nothing) else {
+            return Verdict::write(WriteKind::Create, format!("Adds {label}."), Write::Put(content), Some(record))
+                .backed_up(self.found.duplicates > 0);
         };
-        let is_wanted = record.print.matches(self.path, found);
+        let is_wanted = record.fingerprint.matches(self.path, found);
         match standing {
-            Standing::Foreign if is_wanted => Verdict::keep(
-                Action::Skip,
-                "unchanged",
+            SlotState::Foreign if is_wanted => Verdict::keep(
+                ChangeKind::Skip,
+                Code::Unchanged,
                 format!("You already have {label} as wanted, and it stays yours."),
                 None,
             ),
-            Standing::Foreign if self.force => {
+            SlotState::Foreign if self.force => {
                 let detail = format!("Replaces {label}, which was not ours and comes back on uninstall.");
-                Verdict::write(Deed::Replace, detail, Write::Displace(self.with_mode(content)), Some(record))
+                Verdict::write(WriteKind::Replace, detail, Write::Displace(self.with_mode(content)), Some(record))
                     .backed_up(true)
             }
-            Standing::Foreign => {
+            SlotState::Foreign => {
                 let detail = format!(
                     "Kept {label}, which is not ours and differs; rename yours, or use force to replace it after a backup."
                 );
-                Verdict::keep(Action::Warn, "foreign", detail, None)
+                Verdict::keep(ChangeKind::Warn, Code::Foreign, detail, None)
             }
-            Standing::Edited if !is_wanted && self.force => {
+            SlotState::Edited if !is_wanted && self.force => {
                 let detail = format!("Replaces {label}, which was edited, after a backup.");
-                Verdict::write(Deed::Replace, detail, self.update(content), Some(record)).backed_up(true)
+                Verdict::write(WriteKind::Replace, detail, self.update(content), Some(record)).backed_up(true)
             }
-            Standing::Edited if !is_wanted => {
+            SlotState::Edited if !is_wanted => {
                 let detail = format!(
                     "Kept {label}, which was edited since we wrote it; use force to replace it after a backup."
                 );
                 let last = self.record.map(|last| SlotRecord { owners: record.owners, ..last.clone() });
-                Verdict::keep(Action::Warn, "edited", detail, last)
+                Verdict::keep(ChangeKind::Warn, Code::Edited, detail, last)
             }
-            _ if !is_wanted || self.is_outdated(standing, found, &record.print) => {
-                Verdict::write(Deed::Update, format!("Updates {label}."), self.update(content), Some(record))
-                    .backed_up(self.found.surplus > 0)
+            _ if !is_wanted || self.is_outdated(standing, found, &record.fingerprint) => {
+                Verdict::write(WriteKind::Update, format!("Updates {label}."), self.update(content), Some(record))
+                    .backed_up(self.found.duplicates > 0)
             }
-            _ if self.found.surplus > 0 => {
+            _ if self.found.duplicates > 0 => {
                 let detail = format!("Clears away duplicates or stray markers of {label}, after a backup.");
-                Verdict::write(Deed::Repair, detail, self.update(content), Some(record)).backed_up(true)
+                Verdict::write(WriteKind::Repair, detail, self.update(content), Some(record)).backed_up(true)
             }
-            _ => Verdict::keep(Action::Skip, "unchanged", format!("Already has {label} as wanted."), Some(record)),
+            _ => Verdict::keep(
+                ChangeKind::Skip,
+                Code::Unchanged,
+                format!("Already has {label} as wanted."),
+                Some(record),
+            ),
         }
     }
 
     pub fn release(&self) -> Verdict {
         let label = self.task.slot.label();
         if let Some(record) = self.record_for(BTreeSet::new()) {
-            let staying: BTreeSet<&str> = record.owners.values().flatten().map(String::as_str).collect();
+            let staying: BTreeSet<&str> = record.owners.values().flatten().map(|id| &**id).collect();
             let (action, detail) = match record.co_owner(&self.task.owner) {
-                Some(other) => (Action::Skip, format!("Left {label}, which {other} still uses.")),
+                Some(other) => (ChangeKind::Skip, format!("Left {label}, which {other} still uses.")),
                 None => {
                     let (staying, leaving) = (Vec::from_iter(staying).join(", "), self.task.subject.hosts.join(", "));
                     (
-                        Action::Warn,
+                        ChangeKind::Warn,
                         format!(
                             "Left {label} for {staying}, so {leaving} may still see it until the last host is removed."
                         ),
                     )
                 }
             };
-            return Verdict::keep(action, "shared", detail, Some(record));
+            return Verdict::keep(action, Code::Shared, detail, Some(record));
         }
 
-        let standing = Standing::of(self.path, self.found, self.record);
+        let standing = SlotState::of(self.path, self.found, self.record);
         let is_block = matches!(self.task.slot, Slot::Block { .. });
-        if self.found.content.is_none() && self.found.surplus == 0 {
-            return Verdict::keep(Action::Skip, "missing", format!("Found {label} already gone."), None);
+        if self.found.content.is_none() && self.found.duplicates == 0 {
+            return Verdict::keep(ChangeKind::Skip, Code::Missing, format!("Found {label} already gone."), None);
         }
-        if standing == Standing::Edited && !self.force && !is_block {
+        if standing == SlotState::Edited && !self.force && !is_block {
             let detail =
                 format!("Kept {label}, which was edited since we wrote it; use force to remove it after a backup.");
-            return Verdict::keep(Action::Warn, "edited", detail, self.record.cloned());
+            return Verdict::keep(ChangeKind::Warn, Code::Edited, detail, self.record.cloned());
         }
 
-        let loses_text = standing == Standing::Edited || self.found.surplus > 0 || self.has_added_fields();
+        let loses_text = standing == SlotState::Edited || self.found.duplicates > 0 || self.has_added_fields();
         let verdict = match (&self.displaced, self.record.and_then(|record| record.displaced.as_ref())) {
             (Some(original), _) => {
                 let detail = format!("Removes {label}, and puts back what it replaced.");
                 // Comments written into our value would go with it.
-                Verdict::write(Deed::Restore, detail, Write::Put(original.clone()), None)
+                Verdict::write(WriteKind::Restore, detail, Write::Put(original.clone()), None)
                     .backed_up(original.value().is_some())
             }
             (None, Some(_)) => {
                 let detail = format!(
                     "Removes {label}; what it replaced is not on this machine, so restore that from version control."
                 );
-                Verdict::write(Deed::Remove, detail, Write::Remove, None)
+                Verdict::write(WriteKind::Remove, detail, Write::Remove, None)
             }
             (None, None) if loses_text => {
                 let detail = format!("Removes {label}; what was added to it is in the backup.");
-                Verdict::write(Deed::Remove, detail, Write::Remove, None)
+                Verdict::write(WriteKind::Remove, detail, Write::Remove, None)
             }
-            (None, None) => Verdict::write(Deed::Remove, format!("Removes {label}."), Write::Remove, None),
+            (None, None) => Verdict::write(WriteKind::Remove, format!("Removes {label}."), Write::Remove, None),
         };
         verdict.backed_up(loses_text)
     }
@@ -241,24 +253,24 @@ impl Case<'_> {
         let Some(entry) = content.value().filter(|_| !templates.is_empty()) else { return Ok(content.clone()) };
         let leave_out = |code, why: String| {
             let detail = format!("Left out {}: {why}.", self.task.slot.label());
-            Box::new(Verdict::keep(Action::Warn, code, detail, self.record.cloned()))
+            Box::new(Verdict::keep(ChangeKind::Warn, code, detail, self.record.cloned()))
         };
         if self.scope == Scope::Project {
             let why = "a secret is never written into a project; install at user scope, or refer to ${env:NAME}";
-            return Err(leave_out("secret-in-project", why.into()));
+            return Err(leave_out(Code::SecretInProject, why.into()));
         }
         if !self.private {
             let why = format!(
                 "it holds a secret, and others can read the file; run `chmod 600 {}` and install again",
                 self.path.display()
             );
-            return Err(leave_out("secret-exposed", why));
+            return Err(leave_out(Code::SecretExposed, why));
         }
         let installed =
             self.found.content.as_ref().and_then(Content::value).zip(self.record.map(|record| &record.secrets));
         secrets::fill(entry, self.secrets, installed).map(Content::Value).map_err(|name| {
             leave_out(
-                "secret-missing",
+                Code::SecretMissing,
                 format!("the secret {name} has no value; pass it in `secrets` or --secrets-file"),
             )
         })
@@ -267,7 +279,8 @@ impl Case<'_> {
     /// Whether the user or the host put fields of their own into our entry.
     pub fn has_added_fields(&self) -> bool {
         let (Some(entry), Some(record)) = (self.found_value(), self.record) else { return false };
-        record.hold == Hold::Fields && fields::of(entry).any(|(pointer, _)| !record.print.fields.contains_key(&pointer))
+        record.ownership == Ownership::Fields
+            && fields::of(entry).any(|(pointer, _)| !record.fingerprint.fields.contains_key(&pointer))
     }
 
     fn found_value(&self) -> Option<&Value> {
@@ -275,32 +288,32 @@ impl Case<'_> {
     }
 
     /// Whether we now want a field that someone else has set otherwise.
-    fn overrides_added_field(&self, wanted: &Print) -> bool {
+    fn overrides_added_field(&self, wanted: &Fingerprint) -> bool {
         let (Some(entry), Some(record)) = (self.found_value(), self.record) else { return false };
-        let mut new = wanted.fields.keys().filter(|pointer| !record.print.fields.contains_key(*pointer));
+        let mut new = wanted.fields.keys().filter(|pointer| !record.fingerprint.fields.contains_key(*pointer));
         new.any(|pointer| entry.pointer(pointer).is_some() && !wanted.has_field(pointer, entry))
     }
 
     /// For content that means what we want: whether something is left to write all the same.
-    fn is_outdated(&self, standing: Standing, found: &Content, wanted: &Print) -> bool {
-        let last = self.record.map(|record| &record.print);
-        let has_dropped_field = |last: &Print| {
+    fn is_outdated(&self, standing: SlotState, found: &Content, wanted: &Fingerprint) -> bool {
+        let last = self.record.map(|record| &record.fingerprint);
+        let has_dropped_field = |last: &Fingerprint| {
             let mut dropped = last.fields.keys().filter(|pointer| !wanted.fields.contains_key(*pointer));
             found.value().is_some_and(|entry| dropped.any(|pointer| last.has_field(pointer, entry)))
         };
-        let is_respelled = standing == Standing::Ours
-            && !wanted.is_spelled_as(found)
-            && last.is_some_and(|last| last.spelling != wanted.spelling);
+        let is_respelled = standing == SlotState::Ours
+            && !wanted.matches_exactly(found)
+            && last.is_some_and(|last| last.exact_hash != wanted.exact_hash);
         let mode_is_off = cfg!(unix)
             && wanted.executable != found.is_executable()
             && (wanted.executable || last.is_some_and(|last| last.executable));
-        is_respelled || mode_is_off || (standing == Standing::Ours && last.is_some_and(has_dropped_field))
+        is_respelled || mode_is_off || (standing == SlotState::Ours && last.is_some_and(has_dropped_field))
     }
 
     fn update(&self, content: Content) -> Write {
         match (content, self.record) {
-            (Content::Value(entry), Some(record)) if record.hold == Hold::Fields => {
-                Write::Merge { entry, ours: record.print.fields.keys().cloned().collect() }
+            (Content::Value(entry), Some(record)) if record.ownership == Ownership::Fields => {
+                Write::Merge { entry, ours: record.fingerprint.fields.keys().cloned().collect() }
             }
             (content, _) => Write::Put(self.with_mode(content)),
         }
@@ -309,7 +322,7 @@ impl Case<'_> {
     /// A file keeps its mode, but for what the new content asks of it.
     pub fn with_mode(&self, content: Content) -> Content {
         let (Content::File(new), Some(Content::File(old))) = (&content, &self.found.content) else { return content };
-        let was_executable = self.record.is_some_and(|record| record.print.executable);
+        let was_executable = self.record.is_some_and(|record| record.fingerprint.executable);
         let mode = match new.mode {
             EXECUTABLE => old.mode | (old.mode & 0o444) >> 2,
             PLAIN if was_executable => old.mode & !0o111,
@@ -319,20 +332,20 @@ impl Case<'_> {
         Content::File(File { bytes: new.bytes.clone(), mode })
     }
 
-    fn record_of(&self, hold: Hold, print: Print, secrets: Templates) -> SlotRecord {
+    fn record_of(&self, ownership: Ownership, fingerprint: Fingerprint, secrets: Templates) -> SlotRecord {
         let Task { owner, slot, subject, .. } = self.task;
-        let hosts: BTreeSet<String> = subject.hosts.iter().cloned().collect();
+        let hosts: BTreeSet<HostId> = subject.hosts.iter().cloned().collect();
         let mut owners = self.record_for(hosts).map(|record| record.owners).unwrap_or_default();
         owners.entry(owner.clone()).or_insert_with(|| subject.hosts.iter().cloned().collect());
         // A shared slot keeps the name that its first owner gave it, or each owner's run would rewrite the ledger.
-        let shared = self.record.filter(|last| last.print == print && last.co_owner(owner).is_some());
+        let shared = self.record.filter(|last| last.fingerprint == fingerprint && last.co_owner(owner).is_some());
         SlotRecord {
             slot: slot.clone(),
             surface: shared.map_or(subject.surface.map(OrUnknown::Known), |last| last.surface.clone()),
             name: shared.map_or(&subject.name, |last| &last.name).clone(),
             owners,
-            hold,
-            print,
+            ownership,
+            fingerprint,
             secrets,
             displaced: self.record.and_then(|last| last.displaced.clone()),
             unknown: self.record.map(|last| last.unknown.clone()).unwrap_or_default(),
@@ -341,7 +354,7 @@ impl Case<'_> {
 
     /// The last record, with the owner holding the slot for `hosts` and those that this run does not cover. `None`
     /// if no one is left.
-    fn record_for(&self, mut hosts: BTreeSet<String>) -> Option<SlotRecord> {
+    fn record_for(&self, mut hosts: BTreeSet<HostId>) -> Option<SlotRecord> {
         let mut record = self.record?.clone();
         let last = record.owners.remove(&self.task.owner).unwrap_or_default();
         hosts.extend(self.task.uncovered(&last));

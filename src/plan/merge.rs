@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::confine::Fence;
-use super::ledger::{FileRecord, Ledger, PROJECT_FOLDER, SlotRecord};
+use super::boundary::WriteBoundary;
 use super::open_file::OpenFile;
-use super::slot::{Content, Medium};
 use crate::env::Env;
-use crate::links::Follower;
-use crate::paths::{self, PathSet};
-use crate::view::{Refusal, View};
+use crate::error::Diagnostic;
+use crate::fs::links::Follower;
+use crate::fs::paths::{self, PathSet};
+use crate::fs::view::View;
+use crate::ids::Owner;
+use crate::state::ledger::{FileRecord, Ledger, PROJECT_FOLDER, SlotRecord};
+use crate::state::slot::{Content, OpenAs};
 
 /// Gives each disputed slot the record that fits the disk. A slot that fits neither keeps both, and counts as edited.
 pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
@@ -20,10 +22,10 @@ pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
     if disputed.is_empty() && ledger.merge.is_none() {
         return;
     }
-    let disk = Slots { fence: Fence::new(env, view), view };
+    let disk = Slots { boundary: WriteBoundary::new(env, view), view };
     let removed = removed_owners(ledger, &disk);
     // For each owner, this counts the slots that went to the second side, less those that went to the first.
-    let mut lead: BTreeMap<String, i32> = BTreeMap::new();
+    let mut lead: BTreeMap<Owner, i32> = BTreeMap::new();
     for path in disputed {
         let Some(file) = ledger.files.get_mut(&path).map(Arc::make_mut) else { continue };
         for (winner, is_second) in settle_file(&path, file, &disk) {
@@ -47,15 +49,20 @@ pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
 
 /// Reads single slots from the disk.
 struct Slots<'a> {
-    fence: Fence,
+    boundary: WriteBoundary,
     view: &'a dyn View,
 }
 
 impl Slots<'_> {
-    fn content(&self, path: &Path, file: Option<&FileRecord>, record: &SlotRecord) -> Result<Option<Content>, Refusal> {
-        let medium = record.slot.medium();
-        let real = self.fence.locate(path, medium, &mut Follower::new(self.view))?;
-        Ok(OpenFile::open(&real, medium, None, file, self.view)?.find(&record.slot)?.content)
+    fn content(
+        &self,
+        path: &Path,
+        file: Option<&FileRecord>,
+        record: &SlotRecord,
+    ) -> Result<Option<Content>, Diagnostic> {
+        let open_as = record.slot.open_as();
+        let real = self.boundary.locate(path, open_as, &mut Follower::new(self.view))?;
+        Ok(OpenFile::open(&real, open_as, None, file, self.view)?.find(&record.slot)?.content)
     }
 }
 
@@ -66,9 +73,13 @@ fn settle_file(path: &Path, file: &mut FileRecord, disk: &Slots) -> Vec<(SlotRec
         let Ok(index) = file.position(&second.slot) else { continue };
         let found = disk.content(path, Some(file), &second).ok().flatten();
         // An entry with a further field fits the record without that field too, so the fuller record wins.
-        let fit = |SlotRecord { print, .. }: &SlotRecord| {
-            let found = found.as_ref().filter(|found| print.matches(path, found))?;
-            Some((print.is_spelled_as(found), print.executable == found.is_executable(), print.fields.len()))
+        let fit = |SlotRecord { fingerprint, .. }: &SlotRecord| {
+            let found = found.as_ref().filter(|found| fingerprint.matches(path, found))?;
+            Some((
+                fingerprint.matches_exactly(found),
+                fingerprint.executable == found.is_executable(),
+                fingerprint.fields.len(),
+            ))
         };
         let first = &mut file.slots[index];
         if fit(first).is_none() && fit(&second).is_none() {
@@ -86,7 +97,7 @@ fn settle_file(path: &Path, file: &mut FileRecord, disk: &Slots) -> Vec<(SlotRec
     winners
 }
 
-fn removed_owners(ledger: &Ledger, disk: &Slots) -> BTreeSet<String> {
+fn removed_owners(ledger: &Ledger, disk: &Slots) -> BTreeSet<Owner> {
     let Some(merge) = ledger.merge.as_ref().filter(|merge| merge.had_markers) else { return BTreeSet::new() };
     let owners = |records: fn(&FileRecord) -> &[SlotRecord]| {
         BTreeSet::from_iter(ledger.files.iter().flat_map(|(_, file)| records(file)).flat_map(|it| it.owners.keys()))
@@ -101,17 +112,17 @@ fn removed_owners(ledger: &Ledger, disk: &Slots) -> BTreeSet<String> {
 ///
 /// An entry may have been lost as someone resolved a conflict in its file. So a connector that is still on record
 /// counts as removed only if a whole file of its own is gone, which Git does only when a side deleted it.
-fn was_uninstalled(id: &str, ledger: &Ledger, disk: &Slots) -> bool {
+fn was_uninstalled(id: &Owner, ledger: &Ledger, disk: &Slots) -> bool {
     let own: Vec<_> = ledger.slots_of(id).filter(|(_, record)| record.co_owner(id).is_none()).collect();
     let is_gone = |(path, record): &(&Path, &SlotRecord)| {
         disk.content(path, ledger.files.get(path).map(|file| &**file), record) == Ok(None)
     };
-    let has_whole_file = own.iter().any(|(_, record)| matches!(record.slot.medium(), Medium::File | Medium::Link));
+    let has_whole_file = own.iter().any(|(_, record)| matches!(record.slot.open_as(), OpenAs::File | OpenAs::Link));
     let is_conclusive = has_whole_file || !ledger.connectors.contains_key(id) || ledger.slots_of(id).next().is_none();
     is_conclusive && own.iter().all(is_gone) && ledger.undecoded_slots(Some(id)).next().is_none()
 }
 
-fn forget(id: &str, ledger: &mut Ledger) {
+fn forget(id: &Owner, ledger: &mut Ledger) {
     ledger.connectors.remove(id);
     let held: Vec<_> = ledger.slots_of(id).map(|(path, record)| (path.to_owned(), record.clone())).collect();
     for (path, mut record) in held {

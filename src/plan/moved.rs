@@ -4,33 +4,35 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Planner;
-use super::folder_ids::FolderIds;
-use super::ledger::{FileRecord, Location, SlotRecord};
-use super::slot::Medium;
-use crate::edit::Receipts;
-use crate::links::Follower;
-use crate::paths;
-use crate::report::{Action, Change, Subject};
-use crate::view::View;
+use crate::code::Code;
+use crate::edit::EmptyLayouts;
+use crate::fs::links::Follower;
+use crate::fs::paths;
+use crate::fs::view::View;
+use crate::ids::Owner;
+use crate::report::{Change, ChangeKind, Subject};
+use crate::state::folder_ids::FolderIds;
+use crate::state::ledger::{FileRecord, Location, SlotRecord};
+use crate::state::slot::OpenAs;
 
 impl Planner<'_> {
     /// Moves the owner's records to where their files really are, and drops those of files that are not ours there.
-    pub(super) fn follow_moved_files(&mut self, owner: &str) {
-        let mut links = Follower::new(&self.draft);
+    pub(super) fn follow_moved_files(&mut self, owner: &Owner) {
+        let mut links = Follower::new(&self.overlay);
         let moved = |(path, record): (&Path, &SlotRecord)| {
-            let medium = record.slot.medium();
-            let real = self.fence.locate(path, medium, &mut links).ok().filter(|real| real.as_os_str() != path)?;
-            Some((path.to_owned(), medium, real, record.subject(owner)))
+            let open_as = record.slot.open_as();
+            let real = self.boundary.locate(path, open_as, &mut links).ok().filter(|real| real.as_os_str() != path)?;
+            Some((path.to_owned(), open_as, real, record.subject(owner)))
         };
-        for (path, medium, real, subject) in self.ledger.slots_of(owner).filter_map(moved).collect::<Vec<_>>() {
+        for (path, open_as, real, subject) in self.ledger.slots_of(owner).filter_map(moved).collect::<Vec<_>>() {
             let Some(mut record) = self.ledger.files.remove(&path).map(Arc::unwrap_or_clone) else { continue };
             if self.was_moved(&path, &real) {
                 self.followed.add_all(real.parent());
-            } else if matches!(medium, Medium::Document | Medium::Text) {
+            } else if matches!(open_as, OpenAs::Document | OpenAs::Text) {
                 // The host still reads our entries there, so they stay ours. The file around them is the user's.
-                (record.created, record.receipts) = (false, Receipts::default());
+                (record.created, record.empty_layouts) = (false, EmptyLayouts::default());
             } else {
-                if !self.ledger.files.contains(&real) && self.draft.exists(&real) {
+                if !self.ledger.files.contains(&real) && self.overlay.exists(&real) {
                     self.outcome.changes.push(left_behind_link(subject, &path, &real));
                 }
                 continue;
@@ -46,7 +48,7 @@ impl Planner<'_> {
         });
         let folders = recorded.parent().zip(real.parent()).filter(|_| recorded.file_name() == real.file_name());
         folders.is_some_and(|(then, now)| ids.is_same_folder(then, now, self.disk))
-            && !self.policy.originals.iter().any(|folder| paths::is_within(folder, real))
+            && !self.options.originals.iter().any(|folder| paths::is_within(folder, real))
     }
 
     /// A slot that is on record there already keeps its record.
@@ -66,5 +68,5 @@ impl Planner<'_> {
 pub(super) fn left_behind_link(subject: Subject, recorded: &Path, real: &Path) -> Change {
     let (shown, target) = (recorded.display(), real.display());
     let detail = format!("{shown} now leads through a link to {target}, which we did not write, so that stays yours.");
-    Change::new(Action::Skip, "foreign", subject, detail).at(real)
+    Change::new(ChangeKind::Skip, Code::Foreign, subject, detail).at(real)
 }

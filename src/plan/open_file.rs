@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::draft::{PLAIN, PRIVATE};
 use super::entries::Entries;
-use super::ledger::{FileRecord, OrUnknown};
-use super::slot::{Content, Medium, Slot};
+use crate::code::Code;
 use crate::edit::block::{self, Scan};
-use crate::edit::{self, Document, EditError, Format, Receipts};
-use crate::view::{File, Node, Refusal, View};
+use crate::edit::{self, Document, EditError, EmptyLayouts, Format};
+use crate::error::Diagnostic;
+use crate::fs::view::{File, Node, PLAIN, PRIVATE, View};
+use crate::state::ledger::{FileRecord, OrUnknown};
+use crate::state::slot::{Content, OpenAs, Slot};
 
 pub struct OpenFile {
     pub path: PathBuf,
@@ -30,12 +31,12 @@ enum Body {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct SlotContent {
     pub content: Option<Content>,
     /// Further copies, and stray markers.
-    pub surplus: usize,
+    pub duplicates: usize,
     /// A block vouches for itself: its marker carries the hash of its text.
-    pub sealed: bool,
+    pub hash_matches: bool,
 }
 
 pub enum Write {
@@ -68,64 +69,68 @@ impl Write {
 /// What a file holds once its slots are written.
 pub enum Closed {
     Whole(Option<Content>),
-    Text(String, Receipts),
+    Text(String, EmptyLayouts),
 }
 
 impl OpenFile {
     pub fn open(
         path: &Path,
-        medium: Medium,
+        open_as: OpenAs,
         format: Option<Format>,
         record: Option<&FileRecord>,
         view: &dyn View,
-    ) -> Result<OpenFile, Refusal> {
+    ) -> Result<OpenFile, Diagnostic> {
         let before = view.node(path)?;
-        if before == Node::Folder && medium != Medium::Link {
+        if before == Node::Folder && open_as != OpenAs::Link {
             let detail = format!("{} is a folder where a file is needed; move it away.", path.display());
-            return Err(Refusal::new("wrong-shape", detail));
+            return Err(Diagnostic::new(Code::WrongShape, detail));
         }
         let format = match record.and_then(|record| record.format.as_ref()) {
-            Some(OrUnknown::Unknown(name)) if medium == Medium::Document => {
+            Some(OrUnknown::Unknown(name)) if open_as == OpenAs::Document => {
                 let detail =
                     format!("A newer release edits {} as {name:?}; upgrade @agent-connector/core.", path.display());
-                return Err(Refusal::new("ledger-newer", detail));
+                return Err(Diagnostic::new(Code::LedgerNewer, detail));
             }
             recorded => format.or(recorded.and_then(OrUnknown::known)),
         };
-        let body = match medium {
-            Medium::File | Medium::Link => Body::Whole(whole(path, before.clone(), view)?),
-            Medium::Text => Body::Text(text(path, &before)?, OnceCell::new()),
-            Medium::Document => {
-                let receipts = record.filter(|_| before != Node::Absent).map(|record| record.receipts.clone());
-                let parsed =
-                    Document::parse(format.unwrap_or(Format::Json), text(path, &before)?, receipts.unwrap_or_default());
-                Body::Document(Box::new(Entries::new(parsed.map_err(|error| refusal(path, error))?)))
+        let body = match open_as {
+            OpenAs::File | OpenAs::Link => Body::Whole(whole(path, before.clone(), view)?),
+            OpenAs::Text => Body::Text(text(path, &before)?, OnceCell::new()),
+            OpenAs::Document => {
+                let empty_layouts =
+                    record.filter(|_| before != Node::Absent).map(|record| record.empty_layouts.clone());
+                let parsed = Document::parse(
+                    format.unwrap_or(Format::Json),
+                    text(path, &before)?,
+                    empty_layouts.unwrap_or_default(),
+                );
+                Body::Document(Box::new(Entries::new(parsed.map_err(|error| problem(path, error))?)))
             }
         };
         Ok(OpenFile { path: path.to_owned(), before, format, body })
     }
 
-    pub fn find(&self, slot: &Slot) -> Result<Found, Refusal> {
+    pub fn find(&self, slot: &Slot) -> Result<SlotContent, Diagnostic> {
         let found = match (&self.body, slot) {
-            (Body::Whole(content), _) => Ok(Found { content: content.clone(), ..Found::default() }),
+            (Body::Whole(content), _) => Ok(SlotContent { content: content.clone(), ..SlotContent::default() }),
             (Body::Text(..), Slot::Block { id }) => {
                 return Ok(self.scan()?.map(|it| find_block(it, id)).unwrap_or_default());
             }
             (Body::Document(entries), _) => entries.find(slot),
-            (Body::Text(..), _) => Ok(Found::default()),
+            (Body::Text(..), _) => Ok(SlotContent::default()),
         };
-        found.map_err(|error| refusal(&self.path, error))
+        found.map_err(|error| problem(&self.path, error))
     }
 
     /// The ids of the blocks and stray markers in a text file.
-    pub fn block_ids(&self) -> Result<BTreeSet<String>, Refusal> {
+    pub fn block_ids(&self) -> Result<BTreeSet<String>, Diagnostic> {
         let ids = |scan: &Scan| scan.blocks.iter().map(|block| &block.id).chain(&scan.strays).cloned().collect();
         Ok(self.scan()?.map(ids).unwrap_or_default())
     }
 
-    fn scan(&self) -> Result<Option<&Scan>, Refusal> {
+    fn scan(&self) -> Result<Option<&Scan>, Diagnostic> {
         let Body::Text(text, scan) = &self.body else { return Ok(None) };
-        scan.get_or_init(|| block::scan(text)).as_ref().map(Some).map_err(|error| refusal(&self.path, error.clone()))
+        scan.get_or_init(|| block::scan(text)).as_ref().map(Some).map_err(|error| problem(&self.path, error.clone()))
     }
 
     /// Whether a document holds anything but these top-level members.
@@ -141,7 +146,7 @@ impl OpenFile {
     }
 
     /// The slots are distinct, and [beside](Slot::is_beside) each other.
-    pub fn write(&mut self, edits: &[(&Slot, Write)]) -> Result<(), Refusal> {
+    pub fn write(&mut self, edits: &[(&Slot, Write)]) -> Result<(), Diagnostic> {
         let Some((_, last)) = edits.last() else { return Ok(()) };
         let done = match &mut self.body {
             Body::Whole(whole) => {
@@ -154,16 +159,16 @@ impl OpenFile {
             }
             Body::Document(entries) => entries.write(edits),
         };
-        done.map_err(|error| refusal(&self.path, error))
+        done.map_err(|error| problem(&self.path, error))
     }
 
     pub fn close(self) -> Closed {
         match self.body {
             Body::Whole(content) => Closed::Whole(content),
-            Body::Text(text, _) => Closed::Text(text, Receipts::default()),
+            Body::Text(text, _) => Closed::Text(text, EmptyLayouts::default()),
             Body::Document(entries) => {
-                let (text, receipts) = entries.document.into_parts();
-                Closed::Text(text, receipts)
+                let (text, empty_layouts) = entries.document.into_parts();
+                Closed::Text(text, empty_layouts)
             }
         }
     }
@@ -179,22 +184,22 @@ pub fn text_node(text: String, before: &Node, private: bool) -> Node {
     Node::File(File { bytes: Arc::new(text.into_bytes()), mode })
 }
 
-fn refusal(path: &Path, error: EditError) -> Refusal {
+fn problem(path: &Path, error: EditError) -> Diagnostic {
     let cause = error.to_string();
     let detail = format!(
         "{}: {}; the file was left untouched, so mend it and run again.",
         path.display(),
         cause.trim_end_matches('.')
     );
-    Refusal::new(error.code, detail)
+    Diagnostic::new(error.code, detail)
 }
 
-fn text(path: &Path, node: &Node) -> Result<String, Refusal> {
+fn text(path: &Path, node: &Node) -> Result<String, Diagnostic> {
     let Node::File(file) = node else { return Ok(String::new()) };
     let not_utf8 = |offset: usize| {
         let line = 1 + memchr::memchr_iter(b'\n', &file.bytes[..offset]).count();
         let message = format!("line {line}: the encoding is not UTF-8 (UTF-16 or a legacy code page, perhaps)");
-        refusal(path, EditError { code: "unparsable", at: None, message })
+        problem(path, EditError { code: Code::Unparsable, at: None, message })
     };
     // UTF-16 without a byte-order mark is valid UTF-8, full of NULs.
     if let Some(offset) = memchr::memchr(0, &file.bytes) {
@@ -203,7 +208,7 @@ fn text(path: &Path, node: &Node) -> Result<String, Refusal> {
     String::from_utf8(file.bytes.to_vec()).map_err(|error| not_utf8(error.utf8_error().valid_up_to()))
 }
 
-fn whole(path: &Path, node: Node, view: &dyn View) -> Result<Option<Content>, Refusal> {
+fn whole(path: &Path, node: Node, view: &dyn View) -> Result<Option<Content>, Diagnostic> {
     Ok(match node {
         Node::Absent => None,
         Node::File(file) => Some(Content::File(file)),
@@ -219,13 +224,13 @@ fn whole(path: &Path, node: Node, view: &dyn View) -> Result<Option<Content>, Re
     })
 }
 
-fn find_block(scan: &Scan, id: &str) -> Found {
+fn find_block(scan: &Scan, id: &str) -> SlotContent {
     let mut pairs = scan.blocks.iter().filter(|block| block.id == id);
     let first = pairs.next();
-    Found {
-        sealed: first.is_some_and(|block| !block.edited),
+    SlotContent {
+        hash_matches: first.is_some_and(|block| !block.edited),
         content: first.map(|block| Content::Block(block.source.clone())),
-        surplus: pairs.count() + scan.strays.iter().filter(|stray| *stray == id).count(),
+        duplicates: pairs.count() + scan.strays.iter().filter(|stray| *stray == id).count(),
     }
 }
 

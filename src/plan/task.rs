@@ -3,87 +3,88 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::draft::{EXECUTABLE, PLAIN};
 use super::entries::item_id;
-use super::fields;
-use super::slot::{Content, Slot};
-use super::undo::Undo;
-use crate::claim::{Hold, Want};
+use crate::claim::{Desired, Ownership};
 use crate::edit::Format;
-use crate::paths;
+use crate::fs::paths;
+use crate::fs::view::{Bytes, EXECUTABLE, File, PLAIN, View};
+use crate::ids::{HostId, Owner};
 use crate::report::Subject;
-use crate::view::Bytes;
-use crate::view::{File, View};
+use crate::state::fields;
+use crate::state::history::SlotChange;
+use crate::state::slot::{Content, Slot};
 
 pub struct Task {
-    pub owner: String,
+    pub owner: Owner,
     pub slot: Slot,
     pub format: Option<Format>,
     pub subject: Subject,
     /// The hosts that this run speaks for. `None` is all of them.
-    pub covers: Option<BTreeSet<String>>,
+    pub only_hosts: Option<BTreeSet<HostId>>,
     /// The real path of the file that has to be ours first.
-    pub follows: Option<PathBuf>,
-    pub aim: Aim,
+    pub requires: Option<PathBuf>,
+    pub kind: TaskKind,
 }
 
-pub enum Aim {
-    Claim(Wanted),
+pub enum TaskKind {
+    Claim(DesiredContent),
     Release,
-    Revert(Box<Undo>),
-    Handover { content: Content, replaces: Option<Bytes> },
-    Discard,
+    Revert(Box<SlotChange>),
+    UntrackedFile { content: Content, replaces: Option<Bytes> },
+    Deleted,
 }
 
-pub struct Wanted {
+pub struct DesiredContent {
     pub content: Content,
-    pub hold: Hold,
+    pub ownership: Ownership,
 }
 
 impl Task {
     /// The hosts for which the owner holds on to a slot, whatever this run wants.
-    pub fn uncovered(&self, hosts: &BTreeSet<String>) -> BTreeSet<String> {
-        self.covers.as_ref().map(|covers| hosts - covers).unwrap_or_default()
+    pub fn uncovered(&self, hosts: &BTreeSet<HostId>) -> BTreeSet<HostId> {
+        self.only_hosts.as_ref().map(|only_hosts| hosts - only_hosts).unwrap_or_default()
     }
 }
 
-impl Aim {
+impl TaskKind {
     /// `path` is the real path of the claim.
-    pub fn of(want: Want, path: &Path, view: &dyn View) -> (Slot, Option<Format>, Aim) {
-        let claim = |content, hold| Aim::Claim(Wanted { content, hold });
+    pub fn of(desired: Desired, path: &Path, view: &dyn View) -> (Slot, Option<Format>, TaskKind) {
+        let claim = |content, ownership| TaskKind::Claim(DesiredContent { content, ownership });
         let file = |bytes: Bytes, executable, private| {
             let mode = if executable { EXECUTABLE } else { PLAIN } & if private { 0o700 } else { 0o777 };
             Content::File(File { bytes, mode })
         };
-        match want {
-            Want::File { bytes, executable, private } => {
-                (Slot::File, None, claim(file(bytes, executable, private), Hold::Whole))
+        match desired {
+            Desired::File { bytes, executable, private } => {
+                (Slot::File, None, claim(file(bytes, executable, private), Ownership::Whole))
             }
-            Want::Link { target } => {
+            Desired::Link { target } => {
                 let target = paths::relative(path.parent().unwrap_or(path), &view.real_path(&target));
-                (Slot::Link, None, claim(Content::Link(target), Hold::Whole))
+                (Slot::Link, None, claim(Content::Link(target), Ownership::Whole))
             }
-            Want::Key { format, at, value, hold } => {
-                (Slot::Key { at }, Some(format), claim(Content::Value(value), hold))
+            Desired::Key { format, at, value, ownership } => {
+                (Slot::Key { at }, Some(format), claim(Content::Value(value), ownership))
             }
-            Want::Item { format, at, identity, value, hold } => {
+            Desired::Item { format, at, identity, value, ownership } => {
                 let id = item_id(&value, &identity).expect("an item has the part that identifies it");
-                (Slot::Item { at, identity, id }, Some(format), claim(Content::Value(value), hold))
+                (Slot::Item { at, identity, id }, Some(format), claim(Content::Value(value), ownership))
             }
-            Want::Block { id, source } => (Slot::Block { id }, None, claim(Content::Block(source), Hold::Whole)),
-            Want::Handover { bytes, executable, private, replaces } => {
-                (Slot::File, None, Aim::Handover { content: file(bytes, executable, private), replaces })
+            Desired::Block { id, source } => {
+                (Slot::Block { id }, None, claim(Content::Block(source), Ownership::Whole))
             }
-            Want::Discard => (Slot::Link, None, Aim::Discard),
+            Desired::UntrackedFile { bytes, executable, private, replaces } => {
+                (Slot::File, None, TaskKind::UntrackedFile { content: file(bytes, executable, private), replaces })
+            }
+            Desired::Deleted => (Slot::Link, None, TaskKind::Deleted),
         }
     }
 }
 
-impl Wanted {
+impl DesiredContent {
     /// Takes in a second claim on the same slot, unless the two disagree.
-    pub fn absorb(&mut self, other: &Wanted) -> bool {
+    pub fn absorb(&mut self, other: &DesiredContent) -> bool {
         match (&mut self.content, &other.content) {
-            (Content::Value(ours), Content::Value(theirs)) if self.hold == Hold::Fields => {
+            (Content::Value(ours), Content::Value(theirs)) if self.ownership == Ownership::Fields => {
                 fields::union(ours, theirs).map(|both| *ours = both).is_some()
             }
             (ours, theirs) => ours == theirs,

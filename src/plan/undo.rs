@@ -1,68 +1,47 @@
 //! What history keeps of one changed slot, and the verdict that takes the change back.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
-use super::fields;
-use super::judge::{Case, Deed, Verdict};
-use super::ledger::SlotRecord;
+use super::judge::{SlotContext, Verdict, WriteKind};
 use super::open_file::Write;
-use super::secrets;
-use super::slot::{Content, Print, Slot};
-use crate::claim::Hold;
+use crate::claim::Ownership;
+use crate::code::Code;
 use crate::edit::Format;
-use crate::report::{Action, Subject};
+use crate::report::ChangeKind;
+use crate::state::fingerprint::Fingerprint;
+use crate::state::history::SlotChange;
+use crate::state::ledger::SlotRecord;
+use crate::state::slot::Content;
+use crate::state::{fields, secrets};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Undo {
-    pub owner: String,
-    pub path: PathBuf,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub format: Option<Format>,
-    pub slot: Slot,
-    pub subject: Subject,
-    /// Our secrets are references here.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub before: Option<Content>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub record_before: Option<SlotRecord>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub after: Option<Print>,
-    pub owners_after: Vec<String>,
-    /// False if only the ledger changed.
-    pub written: bool,
-}
-
-impl Undo {
+impl SlotChange {
     /// `None` if the verdict changes nothing.
-    pub fn of(case: &Case, verdict: &Verdict, format: Option<Format>) -> Option<Undo> {
-        if verdict.write.is_none() && verdict.record.as_ref() == case.record {
+    pub fn of(context: &SlotContext, verdict: &Verdict, format: Option<Format>) -> Option<SlotChange> {
+        if verdict.write.is_none() && verdict.record.as_ref() == context.record {
             return None;
         }
-        let before = case.found.content.as_ref().map(|content| match (content.value(), case.record) {
+        let before = context.found.content.as_ref().map(|content| match (content.value(), context.record) {
             (Some(entry), Some(record)) if !record.secrets.is_empty() => {
                 Content::Value(secrets::conceal(entry, &record.secrets))
             }
             _ => content.clone(),
         });
-        let print = |content: &Content| Print::of(case.path, content, Hold::Whole);
+        let fingerprint = |content: &Content| Fingerprint::of(context.path, content, Ownership::Whole);
         let after = match (&verdict.write, &verdict.record) {
             (Some(Write::Remove), _) => None,
-            (Some(Write::Put(content)), _) if verdict.puts_back && !is_entry(verdict) => Some(print(content)),
-            (_, Some(record)) => Some(record.print.clone()),
-            (Some(Write::Put(content)), None) => Some(print(content)),
-            (_, None) => case.found.content.as_ref().map(print),
+            (Some(Write::Put(content)), _) if verdict.puts_back && !is_entry(verdict) => Some(fingerprint(content)),
+            (_, Some(record)) => Some(record.fingerprint.clone()),
+            (Some(Write::Put(content)), None) => Some(fingerprint(content)),
+            (_, None) => context.found.content.as_ref().map(fingerprint),
         };
-        Some(Undo {
-            owner: case.task.owner.clone(),
-            path: case.path.to_owned(),
+        Some(SlotChange {
+            owner: context.task.owner.clone(),
+            path: context.path.to_owned(),
             format,
-            slot: case.task.slot.clone(),
-            subject: case.task.subject.clone(),
+            slot: context.task.slot.clone(),
+            subject: context.task.subject.clone(),
             before,
-            record_before: case.record.cloned(),
+            record_before: context.record.cloned(),
             after,
             owners_after: verdict.record.iter().flat_map(|record| record.owners.keys().cloned()).collect(),
             written: verdict.write.is_some(),
@@ -81,11 +60,11 @@ impl Undo {
 }
 
 fn is_entry(verdict: &Verdict) -> bool {
-    verdict.record.as_ref().is_some_and(|record| record.hold == Hold::Fields)
+    verdict.record.as_ref().is_some_and(|record| record.ownership == Ownership::Fields)
 }
 
-impl Case<'_> {
-    pub fn revert(&self, undo: &Undo) -> Verdict {
+impl SlotContext<'_> {
+    pub fn revert(&self, undo: &SlotChange) -> Verdict {
         let only_joined = !undo.record_before.as_ref().is_some_and(|last| last.owners.contains_key(&undo.owner));
         let rival = self.record.and_then(|now| now.co_owner(&undo.owner));
         let needs_no_old_content = undo.before.is_none() || (only_joined && (!undo.written || rival.is_some()));
@@ -93,10 +72,10 @@ impl Case<'_> {
             return self.revert_arrival(undo);
         }
         if let (Some(rival), Some(now), Some(then)) = (rival, self.record, &undo.record_before)
-            && now.print != then.print
+            && now.fingerprint != then.fingerprint
         {
             let detail = format!("Left {}, which {rival} now uses as it is; uninstall that first.", undo.slot.label());
-            return Verdict::keep(Action::Warn, "conflict", detail, self.record.cloned());
+            return Verdict::keep(ChangeKind::Warn, Code::Conflict, detail, self.record.cloned());
         }
         let templates = undo.record_before.as_ref().map(|last| last.secrets.clone()).unwrap_or_default();
         match undo.before.as_ref().map(|before| self.fill(before, &templates)).transpose() {
@@ -106,42 +85,46 @@ impl Case<'_> {
     }
 
     /// `before` is what the slot held, with its secrets.
-    fn revert_content(&self, undo: &Undo, before: Option<Content>) -> Verdict {
+    fn revert_content(&self, undo: &SlotChange, before: Option<Content>) -> Verdict {
         let (label, record) = (undo.slot.label(), undo.record(self.record));
         let Some(found) = &self.found.content else {
             return match before.filter(|_| record.is_some() || undo.written) {
-                Some(before) => Verdict::write(Deed::Create, format!("Puts back {label}."), Write::Put(before), record),
-                None => Verdict::keep(Action::Skip, "unchanged", format!("Found {label} already gone."), record),
+                Some(before) => {
+                    Verdict::write(WriteKind::Create, format!("Puts back {label}."), Write::Put(before), record)
+                }
+                None => {
+                    Verdict::keep(ChangeKind::Skip, Code::Unchanged, format!("Found {label} already gone."), record)
+                }
             };
         };
         let is_as_before = |before: &Content| {
-            let print = Print::of(self.path, before, Hold::Whole);
-            print.matches(self.path, found) && (!undo.written || before.value().is_some() || before == found)
+            let fingerprint = Fingerprint::of(self.path, before, Ownership::Whole);
+            fingerprint.matches(self.path, found) && (!undo.written || before.value().is_some() || before == found)
         };
         let untouched = undo.after.as_ref().is_some_and(|after| after.matches(self.path, found));
         match before {
             Some(before) if is_as_before(&before) => {
-                Verdict::keep(Action::Skip, "unchanged", format!("Found {label} as it was."), record)
+                Verdict::keep(ChangeKind::Skip, Code::Unchanged, format!("Found {label} as it was."), record)
             }
             _ if !untouched && !self.force => self.keep_changed(),
-            None => Verdict::write(Deed::Remove, format!("Removes {label}."), Write::Remove, record)
-                .backed_up(!untouched || self.has_added_fields() || self.found.surplus > 0),
+            None => Verdict::write(WriteKind::Remove, format!("Removes {label}."), Write::Remove, record)
+                .backed_up(!untouched || self.has_added_fields() || self.found.duplicates > 0),
             Some(before) => {
                 let (write, may_lose_text) = self.way_back(undo, before, found);
-                Verdict::write(Deed::Revert, format!("Puts {label} back as it was."), write, record)
+                Verdict::write(WriteKind::Revert, format!("Puts {label} back as it was."), write, record)
                     .backed_up(!untouched || may_lose_text)
             }
         }
     }
 
     /// The write from `found` to `before`, and whether it may lose someone's text. In an entry, only our fields go back.
-    fn way_back(&self, undo: &Undo, before: Content, found: &Content) -> (Write, bool) {
+    fn way_back(&self, undo: &SlotChange, before: Content, found: &Content) -> (Write, bool) {
         let after = undo.after.as_ref().filter(|after| !after.fields.is_empty());
         let (Some(entry), Some(last), Some(after)) = (before.value(), &undo.record_before, after) else {
-            let may_lose_text = before.value().is_some() || self.found.surplus > 0;
+            let may_lose_text = before.value().is_some() || self.found.duplicates > 0;
             return (Write::Put(before), may_lose_text);
         };
-        let ours: BTreeSet<String> = last.print.fields.keys().chain(after.fields.keys()).cloned().collect();
+        let ours: BTreeSet<String> = last.fingerprint.fields.keys().chain(after.fields.keys()).cloned().collect();
         let entry = fields::select(entry, |pointer| ours.contains(pointer));
         // A field that we dropped may have been set by someone else since.
         let overrides = found.value().is_some_and(|found| {
@@ -153,23 +136,24 @@ impl Case<'_> {
     fn keep_changed(&self) -> Verdict {
         let label = self.task.slot.label();
         let detail = format!("Kept {label}, which has changed since; use force to revert it after a backup.");
-        Verdict::keep(Action::Warn, "edited", detail, self.record.cloned())
+        Verdict::keep(ChangeKind::Warn, Code::Edited, detail, self.record.cloned())
     }
 
     /// The owner came to a slot that was empty or already served: undoing that is leaving it.
-    fn revert_arrival(&self, undo: &Undo) -> Verdict {
+    fn revert_arrival(&self, undo: &SlotChange) -> Verdict {
         let label = undo.slot.label();
         let now = self.record.filter(|now| now.owners.contains_key(&undo.owner));
         let Some(now) = now else {
             return Verdict::keep(
-                Action::Skip,
-                "unchanged",
+                ChangeKind::Skip,
+                Code::Unchanged,
                 format!("Left {label}, which is no longer ours."),
                 self.record.cloned(),
             );
         };
-        let is_edited = self.found.content.as_ref().is_some_and(|found| !now.print.matches(self.path, found));
-        let has_changed = undo.after.as_ref() != Some(&now.print) || (is_edited && now.co_owner(&undo.owner).is_none());
+        let is_edited = self.found.content.as_ref().is_some_and(|found| !now.fingerprint.matches(self.path, found));
+        let has_changed =
+            undo.after.as_ref() != Some(&now.fingerprint) || (is_edited && now.co_owner(&undo.owner).is_none());
         if has_changed && !self.force { self.keep_changed() } else { self.release().backed_up(has_changed) }
     }
 }

@@ -2,20 +2,22 @@
 
 mod actions;
 mod commands;
-mod context;
-mod document;
+mod handler_files;
 mod hooks;
 mod mcp;
 mod memory;
 mod overlap;
 mod policy;
+mod prompt_file;
+mod renderer;
 mod skills;
 mod statusline;
 mod subagents;
-mod support;
 mod syntax;
 #[cfg(test)]
 mod tests;
+
+use std::path::PathBuf;
 
 pub use mcp::is_script;
 pub use memory::{Effort, IMPORT_BLOCK, memory_files, memory_overruns, own_memory_files};
@@ -23,28 +25,30 @@ pub use skills::STUB;
 pub use syntax::{ARGS, ARGS_IN_WORDS};
 
 use crate::claim::Rendered;
-use crate::connector::Connector;
+use crate::connector::Items;
 use crate::env::Env;
+use crate::fs::paths::PathSet;
+use crate::fs::view::View;
+use crate::handlers::location::HandlerLocation;
 use crate::host::Host;
 use crate::parallel;
-use crate::report::Surface;
-use crate::runtime::site::Site;
-use crate::view::{Footprint, View};
-use context::Cx;
+use crate::report::Subject;
+use crate::surface::Surface;
+use renderer::SurfaceRenderer;
 
 /// No surface is more than about half of the work.
 const MOST_THREADS: usize = 2;
 
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
-    pub connector: &'a Connector,
+pub struct RenderInput<'a> {
+    pub items: &'a Items,
     pub hosts: &'a [&'static Host],
     pub surfaces: &'a [Surface],
     pub skills: SkillMode,
     pub env: &'a Env,
     pub view: &'a dyn View,
-    pub footprint: &'a Footprint,
-    pub site: &'a Site,
+    pub prior: &'a PriorInstall,
+    pub location: &'a HandlerLocation,
 }
 
 /// How a skill reaches the folders beyond the first.
@@ -58,34 +62,43 @@ pub enum SkillMode {
 }
 
 /// The order of the job's hosts and surfaces makes no difference.
-pub fn render(job: &Job) -> Rendered {
-    let mut hosts = job.hosts.to_vec();
+pub fn render(input: &RenderInput) -> Rendered {
+    let mut hosts = input.hosts.to_vec();
     hosts.sort_by_key(|host| &host.id);
     hosts.dedup_by_key(|host| &host.id);
-    let job = Job { hosts: &hosts, ..*job };
-    let is_used = |surface: &Surface| job.surfaces.contains(surface) && job.connector.declares(*surface);
-    let surfaces: Vec<Surface> = Surface::ALL.into_iter().filter(is_used).collect();
+    let input = RenderInput { hosts: &hosts, ..*input };
+    let is_used = |surface: &Surface| input.surfaces.contains(surface) && input.items.declares(*surface);
+    let surfaces: Vec<Surface> = Surface::all().filter(is_used).collect();
     let mut rendered = Rendered::default();
-    for mut part in parallel::map(&surfaces, MOST_THREADS, || false, |&surface| render_surface(job, surface)) {
+    for mut part in parallel::map(&surfaces, MOST_THREADS, || false, |&surface| render_surface(input, surface)) {
         rendered.claims.append(&mut part.claims);
         rendered.notes.append(&mut part.notes);
         rendered.next_steps.append(&mut part.next_steps);
     }
-    rendered.claims.extend(support::claims(&job, &rendered.claims));
+    rendered.claims.extend(handler_files::claims(&input, &rendered.claims));
     rendered
 }
 
-fn render_surface(job: Job, surface: Surface) -> Rendered {
-    let mut cx = Cx::new(job, surface);
+fn render_surface(input: RenderInput, surface: Surface) -> Rendered {
+    let mut out = SurfaceRenderer::new(input, surface);
     match surface {
-        Surface::Mcp => mcp::render(&mut cx),
-        Surface::Commands => commands::render(&mut cx),
-        Surface::Skills => skills::render(&mut cx),
-        Surface::Subagents => subagents::render(&mut cx),
-        Surface::Memory => memory::render(&mut cx),
-        Surface::Hooks => hooks::render(&mut cx),
-        Surface::Statusline => statusline::render(&mut cx),
-        Surface::Actions => actions::render(&mut cx),
+        Surface::Mcp => mcp::render(&mut out),
+        Surface::Commands => commands::render(&mut out),
+        Surface::Skills => skills::render(&mut out),
+        Surface::Subagents => subagents::render(&mut out),
+        Surface::Memory => memory::render(&mut out),
+        Surface::Hooks => hooks::render(&mut out),
+        Surface::Statusline => statusline::render(&mut out),
+        Surface::Actions => actions::render(&mut out),
     }
-    cx.finish()
+    out.finish()
+}
+
+/// What the ledger says of the files that a view shows.
+#[derive(Debug, Default)]
+pub struct PriorInstall {
+    /// Files, links and folders that we brought into being, for any connector.
+    pub created: PathSet,
+    /// What this connector has installed for hosts that this run leaves as they are.
+    pub other_hosts_items: Vec<(PathBuf, Subject)>,
 }

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::Cx;
+use super::SurfaceRenderer;
+use crate::code::Code;
 use crate::host::Host;
-use crate::report::{Change, Subject, Surface};
+use crate::report::{Change, Subject};
+use crate::surface::Surface;
 
 /// By the host's id.
 #[derive(Default)]
@@ -39,11 +41,11 @@ impl Overlaps {
         self.0.entry(&host.id).or_insert_with(new)
     }
 
-    pub fn warnings(&self, cx: &Cx) -> Vec<Change> {
+    pub fn warnings(&self, out: &SurfaceRenderer) -> Vec<Change> {
         let warning = |Overlap { host, twice, unmeant }: &Overlap| {
             let clauses = [
-                twice.describe(cx).map(|(names, places)| format!("finds {names} more than once, in {places}")),
-                unmeant.describe(cx).map(|(names, places)| format!("is not given {names}, yet finds it in {places}")),
+                twice.describe(out).map(|(names, places)| format!("finds {names} more than once, in {places}")),
+                unmeant.describe(out).map(|(names, places)| format!("is not given {names}, yet finds it in {places}")),
             ];
             let clauses: Vec<String> = clauses.into_iter().flatten().collect();
             let detail = format!(
@@ -53,7 +55,7 @@ impl Overlaps {
             );
             let names: Vec<&String> = twice.names.union(&unmeant.names).collect();
             let name = if let [only] = names[..] { Some(only.as_str()) } else { None };
-            Change::warn("overlap", cx.subject(host, name), detail)
+            Change::warn(Code::Overlap, out.subject(host, name), detail)
         };
         self.0.values().map(warning).collect()
     }
@@ -65,33 +67,33 @@ impl Sightings {
         self.places.extend(places.iter().map(|place| place.as_ref().to_owned()));
     }
 
-    fn describe(&self, cx: &Cx) -> Option<(String, String)> {
+    fn describe(&self, out: &SurfaceRenderer) -> Option<(String, String)> {
         let first = self.names.first()?;
         let names = match self.names.len() {
             1 => format!("\"{first}\""),
             2 => format!("\"{first}\" and 1 other"),
             count => format!("\"{first}\" and {} others", count - 1),
         };
-        Some((names, self.places.iter().map(|place| cx.show(place)).collect::<Vec<_>>().join(" and ")))
+        Some((names, self.places.iter().map(|place| out.show(place)).collect::<Vec<_>>().join(" and ")))
     }
 }
 
 /// Finds the overlaps among the claims so far, for a surface on which each host gets an entry or a file of its own.
-pub fn among_claims(cx: &mut Cx) {
-    let claimed = cx.claims.iter().map(|claim| (&claim.path, &claim.subject));
-    let settled = cx.settled().map(|(path, subject)| (path, subject));
+pub fn among_claims(out: &mut SurfaceRenderer) {
+    let claimed = out.claims.iter().map(|claim| (&claim.path, &claim.subject));
+    let settled = out.other_hosts_items().map(|(path, subject)| (path, subject));
     let mut by_name: BTreeMap<&str, Vec<(&PathBuf, &Subject)>> = BTreeMap::new();
     for (path, subject) in claimed.chain(settled) {
         if let Some(name) = &subject.name {
             by_name.entry(name).or_default().push((path, subject));
         }
     }
-    for host in cx.audience() {
-        let Some(places) = host.places(cx.surface) else { continue };
-        let foreign = cx.resolve(host, places.also(cx.job.env.scope));
-        let own = cx.resolve(host, places.own(cx.job.env.scope));
-        let is_target = cx.job.hosts.iter().any(|target| target.id == host.id);
-        let prompts = if cx.surface == Surface::Commands { &host.commands } else { &host.subagents };
+    for host in out.audience() {
+        let Some(places) = host.places(out.surface) else { continue };
+        let foreign = out.resolve(host, places.also(out.input.env.scope));
+        let own = out.resolve(host, places.own(out.input.env.scope));
+        let is_target = out.input.hosts.iter().any(|target| target.id == host.id);
+        let prompts = if out.surface == Surface::Commands { &host.commands } else { &host.subagents };
         let kind = prompts.as_ref().and_then(|row| row.ext().rsplit('.').next());
         let lies_in = |path: &Path, place: &PathBuf| {
             path == place || (path.parent() == Some(place) && path.extension().and_then(|ext| ext.to_str()) == kind)
@@ -103,13 +105,13 @@ pub fn among_claims(cx: &mut Cx) {
                     let own_place = own.iter().find(|place| lies_in(path, place)).unwrap_or(path);
                     let seen: Vec<&PathBuf> = foreign.iter().filter(holds_copy).chain([own_place]).collect();
                     if seen.len() > 1 {
-                        cx.overlaps.twice(host, name, &seen);
+                        out.overlaps.twice(host, name, &seen);
                     }
                 }
                 None if is_target => {
                     let seen: Vec<&PathBuf> = own.iter().chain(&foreign).filter(holds_copy).collect();
                     if !seen.is_empty() {
-                        cx.overlaps.unmeant(host, name, &seen);
+                        out.overlaps.unmeant(host, name, &seen);
                     }
                 }
                 _ => {}

@@ -62,11 +62,11 @@ pub struct Translator<'a> {
 }
 
 /// The fields to write, or why the item must be left out.
-type Outcome = Result<Map<String, Value>, String>;
+type ToolFields = Result<Map<String, Value>, String>;
 
 impl Translator<'_> {
     /// On a command `allow` only spares the user a question, so it may be lost. `deny` may not.
-    pub fn command(&mut self, policy: &ToolPolicy) -> Outcome {
+    pub fn command(&mut self, policy: &ToolPolicy) -> ToolFields {
         let mut fields = Map::new();
         let keys = &self.dialect.keys;
         if let Some(allow) = policy.allow.as_ref().filter(|allow| !allow.is_empty()) {
@@ -87,7 +87,7 @@ impl Translator<'_> {
         Ok(fields)
     }
 
-    pub fn subagent(&mut self, policy: &ToolPolicy, readonly: bool) -> Outcome {
+    pub fn subagent(&mut self, policy: &ToolPolicy, readonly: bool) -> ToolFields {
         let mut allow = policy.allow.as_deref().map(rules);
         let mut deny = rules(&policy.deny);
         let mut fields = Map::new();
@@ -118,7 +118,7 @@ impl Translator<'_> {
         kept
     }
 
-    fn lists(&mut self, allow: Option<Vec<Rule>>, deny: &[Rule]) -> Outcome {
+    fn lists(&mut self, allow: Option<Vec<Rule>>, deny: &[Rule]) -> ToolFields {
         let keys = &self.dialect.keys;
         let mut fields = Map::new();
         let deny_field = keys.deny.clone().zip(self.denied_names(deny)).filter(|(_, names)| !names.is_empty());
@@ -140,7 +140,7 @@ impl Translator<'_> {
         Ok(fields)
     }
 
-    fn permissions(&mut self, mut allow: Option<Vec<Rule>>, deny: &[Rule]) -> Outcome {
+    fn permissions(&mut self, mut allow: Option<Vec<Rule>>, deny: &[Rule]) -> ToolFields {
         let key = self.dialect.keys.allow.clone().ok_or("cannot enforce `tools` on a subagent")?;
         let unnamed: Vec<Rule> = deny.iter().copied().filter(|rule| self.tools.to_host(rule.tool).is_empty()).collect();
         if !unnamed.is_empty() {

@@ -2,20 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::{Cx, Job, support};
-use crate::claim::{Hold, Want};
+use super::{RenderInput, SurfaceRenderer, handler_files};
+use crate::claim::{Desired, Ownership};
+use crate::handlers::command::SavedCommand;
 use crate::host::fill;
-use crate::runtime::command::SavedCommand;
 
 /// The runner applies this one itself.
 const MAX_LINES: &str = "maxLines";
 
-pub fn render(cx: &mut Cx) {
-    let Job { connector, env, .. } = cx.job;
-    for (host, path) in support::takers(cx) {
-        let Some((row, statusline)) = host.statusline.as_ref().zip(connector.statusline.as_ref()) else { continue };
-        let saved =
-            SavedCommand::new(env, &connector.id, row.project_variable.as_deref(), &["statusline", host.runs_as()]);
+pub fn render(out: &mut SurfaceRenderer) {
+    let RenderInput { items, env, .. } = out.input;
+    for (host, path) in handler_files::supported_hosts(out) {
+        let Some((row, statusline)) = host.statusline.as_ref().zip(items.statusline.as_ref()) else { continue };
+        let saved = SavedCommand::new(env, &items.id, row.project_variable.as_deref(), &["statusline", host.runs_as()]);
         let mut value = fill::value(&row.value.clone().into(), &[("<command>", saved.line(row.windows_shell).into())]);
 
         let options = statusline.options_for(&host.id);
@@ -31,7 +30,12 @@ pub fn render(cx: &mut Cx) {
         if let Some(most) = row.max_lines.filter(|&most| options.max_lines > Some(most)) {
             losses.push(format!("`{MAX_LINES}` is at most {most}"));
         }
-        cx.lossy(host, "statusline", &losses);
-        cx.claim(host, None, path, Want::Key { format: row.format, at: row.at.clone(), value, hold: Hold::Whole });
+        out.lossy(host, "statusline", &losses);
+        out.claim(
+            host,
+            None,
+            path,
+            Desired::Key { format: row.format, at: row.at.clone(), value, ownership: Ownership::Whole },
+        );
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::host::{Live, Syntax};
+use crate::host::{Interpolation, Syntax};
 
 /// What an author writes for a command's arguments.
 pub const ARGS: &str = "{{args}}";
@@ -42,7 +42,7 @@ pub fn live_text(text: &str, syntax: &Syntax) -> impl Iterator<Item = String> {
     syntax.live.iter().filter_map(move |live| acts_on(live, text))
 }
 
-fn acts_on(live: &Live, text: &str) -> Option<String> {
+fn acts_on(live: &Interpolation, text: &str) -> Option<String> {
     let found: String =
         text[live.pattern.after_sign(text).next()?].chars().take_while(|&c| c != '\n').take(40).collect();
     Some(format!("it reads {found:?} as {}", live.means))

@@ -5,17 +5,18 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::resource::Kind;
+use super::resource::ResourceKind;
 use super::{Store, files};
 use crate::connector::{Resource as File, Skill, Subagent, ToolPolicy};
+use crate::destination::Scope;
 use crate::edit::{frontmatter, meaning};
-use crate::env::Scope;
+use crate::error::Diagnostic;
 use crate::host::{Host, ToolStyle};
-use crate::ingest;
-use crate::ingest::fields::{take_flag, take_text, tool_list};
+use crate::read;
+use crate::read::fields::{take_flag, take_text, tool_list};
 
 /// What adopting one thing would put in the store.
-pub struct Content {
+pub struct StoredContent {
     /// By path inside a skill's folder. An agent is one file, with an empty path.
     pub files: BTreeMap<String, File>,
     /// What did not survive a change of dialect.
@@ -29,25 +30,30 @@ pub struct Agent {
 }
 
 /// Errors are sentences that name the file.
-impl Content {
-    pub fn read(store: &Store, kind: Kind, path: &Path, host: Option<&'static Host>) -> Result<Content, String> {
-        if kind == Kind::Skill {
-            let mut files = ingest::skill::load(path)?.resources;
+impl StoredContent {
+    pub fn read(
+        store: &Store,
+        kind: ResourceKind,
+        path: &Path,
+        host: Option<&'static Host>,
+    ) -> Result<StoredContent, String> {
+        if kind == ResourceKind::Skill {
+            let mut files = read::skill::load(path)?.resources;
             files.insert("SKILL.md".into(), read(&kind.main_file(path))?);
-            return Ok(Content { files, losses: Vec::new() });
+            return Ok(StoredContent { files, losses: Vec::new() });
         }
         let (file, losses) = match host.filter(|host| !takes_agents_as_stored(host)) {
             Some(host) => {
                 // At project scope, a reader refuses every file outside the project.
                 let env = store.env.at(Scope::User);
-                let mut reader = ingest::Reader::new(host, &env, store.view, &store.survey.ledger);
+                let mut reader = read::HostReader::new(host, &env, store.view, &store.snapshot.ledger);
                 let file_name = path.file_name().unwrap_or_default().to_string_lossy();
                 let subagent = reader.subagent_file(path, file_name.split('.').next().unwrap_or_default());
                 (files::plain(agent_text(&subagent.ok_or_else(|| reader.warnings.join(" "))?)), reader.warnings)
             }
             None => (read(path)?, Vec::new()),
         };
-        Ok(Content { files: [(String::new(), file)].into(), losses })
+        Ok(StoredContent { files: [(String::new(), file)].into(), losses })
     }
 
     /// Equal for two contents that differ only in line ends and formatting.
@@ -66,7 +72,7 @@ impl Content {
 }
 
 pub fn read(path: &Path) -> Result<File, String> {
-    files::read(path).map_err(|error| super::unreadable(path, &error).to_string())
+    files::read(path).map_err(|error| Diagnostic::unreadable(path, &error).detail)
 }
 
 pub fn takes_agents_as_stored(host: &Host) -> bool {
@@ -93,8 +99,8 @@ fn agent_text(agent: &Subagent) -> String {
 
 /// The name in the store counts, whatever the frontmatter says.
 pub fn skill(path: &Path, name: &str) -> Result<Skill, String> {
-    let skill = Skill { name: name.to_owned(), ..ingest::skill::load(path)? };
-    described(&skill.description, &Kind::Skill.main_file(path))?;
+    let skill = Skill { name: name.to_owned(), ..read::skill::load(path)? };
+    described(&skill.description, &ResourceKind::Skill.main_file(path))?;
     Ok(skill)
 }
 

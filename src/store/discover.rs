@@ -4,38 +4,56 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use ts_rs::TS;
 use walkdir::WalkDir;
 
 use super::instructions::{self, DEEPEST};
 use super::records::Records;
-use super::resource::{Kind, Resource, document, skills_in};
-use super::sessions::{self, ListFilter, Session};
-use super::{Store, files, memories, plans};
-use crate::env::Scope;
+use super::resource::{Resource, ResourceKind, document, skills_in};
+use super::{Store, files, handoffs, memories, plans};
+use crate::code::Code;
+use crate::destination::Scope;
 use crate::error::{Error, Result};
+use crate::fs::disk::Disk;
+use crate::fs::view::View;
 use crate::host::{self, Host};
-use crate::report::Surface;
+use crate::ids::Owner;
+use crate::sessions::{self, ListFilter, Session};
+use crate::surface::Surface;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
+#[ts(optional_fields)]
 pub struct Search {
     /// Folders to walk in place of the home. Absolute.
     pub roots: Option<Vec<PathBuf>>,
-    pub kinds: Option<Vec<Kind>>,
+    pub kinds: Option<Vec<ResourceKind>>,
     /// Look only where hosts do, and walk nothing but `roots`.
+    #[ts(optional = nullable)]
     pub fast: bool,
 }
 
 impl Search {
-    fn wants(&self, kinds: &[Kind]) -> bool {
+    /// Returns the same search with the real paths of its roots, which may be relative to `cwd`.
+    pub fn starting_at(&self, cwd: &Path) -> Search {
+        let real = |root: &PathBuf| Disk::default().real_path(&cwd.join(root));
+        Search {
+            roots: self.roots.as_ref().map(|roots| roots.iter().map(real).collect()),
+            kinds: self.kinds.clone(),
+            fast: self.fast,
+        }
+    }
+
+    fn wants(&self, kinds: &[ResourceKind]) -> bool {
         self.kinds.as_ref().is_none_or(|wanted| kinds.iter().any(|kind| wanted.contains(kind)))
     }
 }
 
-const INSTRUCTIONS: [Kind; 3] = [Kind::ProjectConfig, Kind::InstructionFile, Kind::LlmsTxt];
+const INSTRUCTIONS: [ResourceKind; 3] =
+    [ResourceKind::ProjectConfig, ResourceKind::InstructionFile, ResourceKind::LlmsTxt];
 
 /// What is in the store, and what is tracked where it lies.
-pub fn list(store: &Store, kinds: Option<Vec<Kind>>) -> Result<Vec<Resource>> {
+pub fn list(store: &Store, kinds: Option<Vec<ResourceKind>>) -> Result<Vec<Resource>> {
     let records = Records::load(store)?;
     finish(store, managed(store, &records), &Search { kinds, ..Search::default() }, &records)
 }
@@ -43,41 +61,41 @@ pub fn list(store: &Store, kinds: Option<Vec<Kind>>) -> Result<Vec<Resource>> {
 pub fn discover(store: &Store, search: &Search) -> Result<Vec<Resource>> {
     let records = Records::load(store)?;
     let mut found = managed(store, &records);
-    if search.wants(&[Kind::Skill, Kind::Agent]) {
+    if search.wants(&[ResourceKind::Skill, ResourceKind::Agent]) {
         found.extend(in_hosts(store));
     }
-    let needs_sessions = search.wants(&INSTRUCTIONS) || search.wants(&[Kind::Memory, Kind::Session]);
+    let needs_sessions = search.wants(&INSTRUCTIONS) || search.wants(&[ResourceKind::Memory, ResourceKind::Session]);
     let sessions =
-        if needs_sessions { sessions::list(store, &ListFilter::default(), &|_| {})?.sessions } else { Vec::new() };
+        if needs_sessions { sessions::list(store.env, &ListFilter::default(), &|_| {})?.sessions } else { Vec::new() };
     if search.wants(&INSTRUCTIONS) {
         found.extend(instruction_files(store, search, &sessions));
     }
-    if search.wants(&[Kind::Memory]) {
+    if search.wants(&[ResourceKind::Memory]) {
         found.extend(host_memories(store, &sessions)?);
     }
     found.extend(plans::artifacts(store).into_iter().map(|plan| {
         let managed = store.path(&format!("plans/{}.md", plan.name)).exists();
-        Resource { managed, ..of_host(Kind::Plan, (plan.name.clone(), plan.source()), Some(plan.host)) }
+        Resource { managed, ..of_host(ResourceKind::Plan, (plan.name.clone(), plan.source()), Some(plan.host)) }
     }));
     found.extend(sessions.into_iter().map(|session| Resource {
-        host: Some(session.host),
+        host: Some(session.host.clone()),
         description: session.summary.or(session.first_prompt),
-        ..Resource::new(Kind::Session, format!("{}/{}", session.host, session.id), session.path)
+        ..Resource::new(ResourceKind::Session, format!("{}/{}", session.host, session.id), session.path)
     }));
     for root in search.roots.iter().flatten() {
         if !root.is_dir() {
-            return Err(Error::call("invalid-option", format!("roots: {} is not a folder.", root.display())));
+            return Err(Error::call(Code::InvalidOption, format!("roots: {} is not a folder.", root.display())));
         }
         found.extend(walk(root, true));
     }
-    if search.roots.is_none() && !search.fast && search.wants(&[Kind::Skill, Kind::Agent]) {
+    if search.roots.is_none() && !search.fast && search.wants(&[ResourceKind::Skill, ResourceKind::Agent]) {
         found.extend(walk(&store.env.home, false));
     }
     finish(store, found, search, &records)
 }
 
-fn of_host(kind: Kind, (name, path): (String, PathBuf), host: Option<&'static Host>) -> Resource {
-    Resource { host: host.map(|host| host.id.as_str()), ..Resource::new(kind, name, path) }
+fn of_host(kind: ResourceKind, (name, path): (String, PathBuf), host: Option<&'static Host>) -> Resource {
+    Resource { host: host.map(|host| host.id.clone()), ..Resource::new(kind, name, path) }
 }
 
 fn managed(store: &Store, records: &Records) -> Vec<Resource> {
@@ -85,23 +103,23 @@ fn managed(store: &Store, records: &Records) -> Vec<Resource> {
         files::with_ext(&folder, ".md").into_iter().map(move |(name, path)| (format!("{key}/{name}"), path))
     });
     let stored = [
-        (Kind::Skill, Kind::Skill.stored(store)),
-        (Kind::Agent, Kind::Agent.stored(store)),
-        (Kind::Plan, files::with_ext(&store.path("plans"), ".md")),
-        (Kind::Memory, memories.collect()),
-        (Kind::Session, sessions::handoffs(store)),
+        (ResourceKind::Skill, ResourceKind::Skill.stored(store)),
+        (ResourceKind::Agent, ResourceKind::Agent.stored(store)),
+        (ResourceKind::Plan, files::with_ext(&store.path("plans"), ".md")),
+        (ResourceKind::Memory, memories.collect()),
+        (ResourceKind::Session, handoffs::list(store)),
     ];
-    let resource = |kind: Kind, (name, path): (String, PathBuf)| {
-        let links = store.hosts_of(&(kind.owners() + &name)).filter(|_| kind.is_stored()).unwrap_or_default();
+    let resource = |kind: ResourceKind, (name, path): (String, PathBuf)| {
+        let links = store.hosts_of(&kind.owner(&name)).filter(|_| kind.is_stored()).unwrap_or_default();
         Resource {
             in_store: true,
-            links: links.iter().map(|host| host.id.as_str()).collect(),
+            links: links.iter().map(|host| host.id.clone()).collect(),
             ..Resource::new(kind, name, path)
         }
     };
     let stored = stored.into_iter().flat_map(|(kind, found)| found.into_iter().map(move |one| resource(kind, one)));
     let tracked = records.tracked.iter().map(|(path, it)| Resource {
-        host: it.host.as_deref().and_then(host::find).map(|host| host.id.as_str()),
+        host: it.host.as_deref().and_then(host::find).map(|host| host.id.clone()),
         ..Resource::new(it.kind, it.name.clone(), path.clone())
     });
     stored.chain(tracked).collect()
@@ -110,13 +128,13 @@ fn managed(store: &Store, records: &Records) -> Vec<Resource> {
 /// Skills and agents in the folders of every host, for the user and for the project.
 fn in_hosts(store: &Store) -> Vec<Resource> {
     // A folder belongs to the one host that prefers it. Failing that, its files have no host.
-    let mut folders: BTreeMap<(Kind, PathBuf, &str), Vec<&'static Host>> = BTreeMap::new();
+    let mut folders: BTreeMap<(ResourceKind, PathBuf, &str), Vec<&'static Host>> = BTreeMap::new();
     for env in [Scope::User, Scope::Project].map(|scope| store.env.at(scope)) {
         for host in host::all() {
             let files = host.subagents.as_ref().filter(|row| row.root.is_none());
             let kinds = [
-                Some((Kind::Skill, Surface::Skills, "")),
-                files.map(|row| (Kind::Agent, Surface::Subagents, row.ext())),
+                Some((ResourceKind::Skill, Surface::Skills, "")),
+                files.map(|row| (ResourceKind::Agent, Surface::Subagents, row.ext())),
             ];
             for (kind, surface, ext) in kinds.into_iter().flatten() {
                 let Some(places) = host.places(surface) else { continue };
@@ -129,7 +147,7 @@ fn in_hosts(store: &Store) -> Vec<Resource> {
     let mut found = Vec::new();
     for ((kind, folder, ext), hosts) in folders {
         let items = match ext.strip_prefix('/') {
-            _ if kind == Kind::Skill => skills_in(&folder),
+            _ if kind == ResourceKind::Skill => skills_in(&folder),
             Some(file) => files::entries(&folder)
                 .into_iter()
                 .map(|(name, it)| (name, it.join(file)))
@@ -138,7 +156,7 @@ fn in_hosts(store: &Store) -> Vec<Resource> {
             None => files::with_ext(&folder, ext),
         };
         // An agent is read in its host's dialect, which hosts that share a folder have in common.
-        let host = hosts.first().copied().filter(|_| hosts.len() == 1 || kind == Kind::Agent);
+        let host = hosts.first().copied().filter(|_| hosts.len() == 1 || kind == ResourceKind::Agent);
         found.extend(items.into_iter().map(|item| of_host(kind, item, host)));
     }
     found
@@ -183,8 +201,9 @@ fn host_memories(store: &Store, sessions: &[Session]) -> Result<Vec<Resource>> {
     // A key cannot be turned back into a path, but the logs beside the memories name their project.
     let projects: BTreeMap<&Path, &String> =
         sessions.iter().filter_map(|session| Some((session.path.parent()?, session.project.as_ref()?))).collect();
-    let in_host = memories::list(store, None)?.into_iter().filter(|memory| memory.state != memories::State::StoreOnly);
-    let resource = |memory: memories::Memory| {
+    let in_host =
+        memories::list(store, None)?.into_iter().filter(|memory| memory.state != memories::MemoryState::StoreOnly);
+    let resource = |memory: memories::MemoryFile| {
         let project = memory.host_path.ancestors().nth(2).and_then(|folder| projects.get(folder)).copied();
         let own_name =
             document(&memory.host_path).ok().and_then(|(fields, _)| Some(fields.get("name")?.as_str()?.to_owned()));
@@ -195,7 +214,7 @@ fn host_memories(store: &Store, sessions: &[Session]) -> Result<Vec<Resource>> {
         );
         Resource {
             managed: memory.store_path.exists(),
-            ..of_host(Kind::Memory, (name, memory.host_path), Some(memory.host))
+            ..of_host(ResourceKind::Memory, (name, memory.host_path), Some(memory.host))
         }
     };
     Ok(in_host.map(resource).collect())
@@ -213,7 +232,7 @@ fn walk(root: &Path, named: bool) -> Vec<Resource> {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
         if entry.file_type().is_dir() {
             if path.join("SKILL.md").is_file() {
-                found.push(Resource::new(Kind::Skill, name.into_owned(), path.to_owned()));
+                found.push(Resource::new(ResourceKind::Skill, name.into_owned(), path.to_owned()));
                 walk.skip_current_dir();
             }
         } else if instructions::LAYERED.contains(&&*name) || name == "llms.txt" {
@@ -223,10 +242,9 @@ fn walk(root: &Path, named: bool) -> Vec<Resource> {
         {
             let is_agent = document(path)
                 .is_ok_and(|(fields, _)| fields.contains_key("name") && fields.contains_key("description"));
-            found.extend(
-                is_agent
-                    .then(|| Resource::new(Kind::Agent, stem.trim_end_matches(".agent").to_owned(), path.to_owned())),
-            );
+            found.extend(is_agent.then(|| {
+                Resource::new(ResourceKind::Agent, stem.trim_end_matches(".agent").to_owned(), path.to_owned())
+            }));
         }
     }
     found
@@ -243,14 +261,14 @@ fn finish(store: &Store, found: Vec<Resource>, search: &Search, records: &Record
     for mut resource in found.into_iter().filter(|resource| search.wants(&[resource.kind])) {
         // Logs are many, and are not linked to.
         let real = match resource.kind {
-            Kind::Session => resource.path.clone(),
+            ResourceKind::Session => resource.path.clone(),
             kind => store.view.real_path(&kind.main_file(&resource.path)),
         };
         let owner = owner(&real).filter(|_| resource.kind.is_stored());
-        if !seen.insert(real) || owner.is_some_and(|owner| owner.starts_with('_')) {
+        if !seen.insert(real) || owner.is_some_and(|owner| owner.connector().is_none()) {
             continue;
         }
-        resource.connector_id = owner.cloned();
+        resource.connector_id = owner.map(Owner::to_string);
         resource.managed |= resource.in_store || owner.is_some() || records.tracked.contains_key(&resource.path);
         resources.push(resource.inspected(store));
     }

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::claim::{Claim, Want};
+use crate::claim::{Claim, Desired};
+use crate::code::Code;
 use crate::connector::{MAX_BYTES, Resource as File};
 use crate::error::{Error, Result};
+use crate::fs::view::is_executable;
+use crate::ids::Name;
 use crate::report::Subject;
-use crate::view::is_executable;
 
 /// Follows links. Anything but a regular file is refused, since opening a pipe would wait for ever.
 pub fn read(path: &Path) -> io::Result<File> {
@@ -54,18 +56,10 @@ pub fn with_ext(folder: &Path, ext: &str) -> Vec<(String, PathBuf)> {
 }
 
 /// A name from a caller that is to become one file name in the store.
-pub fn checked_name(name: &str) -> Result<&str> {
-    let is_odd = |c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c);
-    if name.is_empty()
-        || name.len() > 200
-        || name.starts_with('.')
-        || name.ends_with(['.', ' '])
-        || name.contains(is_odd)
-    {
-        let rule = r#"it has 1 to 200 bytes, no dot at either end and none of / \ : * ? " < > |"#;
-        return Err(Error::call("invalid-option", format!("{name:?} cannot be a name in the store: {rule}.")));
-    }
-    Ok(name)
+pub fn checked_name(name: &str) -> Result<Name> {
+    let rule = r#"it has 1 to 200 bytes, no dot at either end and none of / \ : * ? " < > |"#;
+    Name::of_file(name)
+        .ok_or_else(|| Error::call(Code::InvalidOption, format!("{name:?} cannot be a name in the store: {rule}.")))
 }
 
 pub fn plain(text: impl Into<String>) -> File {
@@ -78,11 +72,15 @@ pub fn named(name: &str) -> Subject {
 
 /// A file that we keep up to date, and so own.
 pub fn generated(path: PathBuf, file: File, private: bool, name: &str) -> Claim {
-    Claim::new(path, Want::File { bytes: file.bytes, executable: file.executable, private }, named(name))
+    Claim::new(path, Desired::File { bytes: file.bytes, executable: file.executable, private }, named(name))
 }
 
 /// A file that is the person's from now on. It takes the place of `old`, and of nothing else without force.
 pub fn handed_over(path: PathBuf, file: File, private: bool, old: Option<&File>, subject: Subject) -> Claim {
     let replaces = old.map(|old| old.bytes.clone());
-    Claim::new(path, Want::Handover { bytes: file.bytes, executable: file.executable, private, replaces }, subject)
+    Claim::new(
+        path,
+        Desired::UntrackedFile { bytes: file.bytes, executable: file.executable, private, replaces },
+        subject,
+    )
 }

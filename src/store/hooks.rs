@@ -3,40 +3,42 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use ts_rs::TS;
 
-use super::{Store, Work, files};
-use crate::claim::{Claim, NextStep, Rendered, Want};
-use crate::error::Result;
-use crate::report::{Change, Subject, Surface};
+use super::{Store, StoreChanges, files};
+use crate::claim::{Claim, Desired, NextStep, Rendered};
+use crate::code::Code;
+use crate::error::{Diagnostic, Result};
+use crate::ids::{HostId, StoreItemKind};
+use crate::report::{Change, Subject};
+use crate::surface::Surface;
 
-const OWNERS: &str = "_store/hook/";
-
-#[derive(Debug, Serialize)]
-pub struct Script {
+#[derive(Debug, Serialize, TS)]
+pub struct HookScript {
     name: String,
     path: PathBuf,
     /// It is in the store.
     managed: bool,
     /// The hosts whose folder has it.
-    hosts: Vec<&'static str>,
+    hosts: Vec<HostId>,
 }
 
-pub fn add(store: &Store, source: &Path) -> Result<Work> {
-    let name = files::checked_name(source.file_name().and_then(|name| name.to_str()).unwrap_or_default())?;
-    let file = files::read(source).map_err(|error| super::unreadable(source, &error))?;
+pub fn add(store: &Store, source: &Path) -> Result<StoreChanges> {
+    let name: &str = &files::checked_name(source.file_name().and_then(|name| name.to_str()).unwrap_or_default())?;
+    let file = files::read(source).map_err(|error| Diagnostic::unreadable(source, &error))?;
     let subject = Subject { surface: Some(Surface::Hooks), ..files::named(name) };
-    Ok(Work::handing_over(vec![files::handed_over(store.path("hooks").join(name), file, false, None, subject)]))
+    Ok(StoreChanges::handing_over(vec![files::handed_over(store.path("hooks").join(name), file, false, None, subject)]))
 }
 
-pub fn list(store: &Store) -> Vec<Script> {
-    let stored = |(name, path)| Script { name, path, managed: true, hosts: Vec::new() };
-    let mut scripts: Vec<Script> = files::with_ext(&store.path("hooks"), "").into_iter().map(stored).collect();
+pub fn list(store: &Store) -> Vec<HookScript> {
+    let stored = |(name, path)| HookScript { name, path, managed: true, hosts: Vec::new() };
+    let mut scripts: Vec<HookScript> = files::with_ext(&store.path("hooks"), "").into_iter().map(stored).collect();
     for (host, folder) in store.places(|row| row.hook_scripts.as_ref()) {
         for (name, path) in files::with_ext(&folder, "") {
             let real = store.view.real_path(&path);
             match scripts.iter_mut().find(|script| script.name == name && store.view.real_path(&script.path) == real) {
-                Some(script) => script.hosts.push(&host.id),
-                None => scripts.push(Script { name, path, managed: false, hosts: vec![&host.id] }),
+                Some(script) => script.hosts.push(host.id.clone()),
+                None => scripts.push(HookScript { name, path, managed: false, hosts: vec![host.id.clone()] }),
             }
         }
     }
@@ -44,23 +46,23 @@ pub fn list(store: &Store) -> Vec<Script> {
 }
 
 /// Links one script, or else all of them, taking away the links of those that are gone.
-pub fn link(store: &Store, name: Option<&str>) -> Result<Work> {
+pub fn link(store: &Store, name: Option<&str>) -> Result<StoreChanges> {
     let folder = store.path("hooks");
     let names = match name {
-        Some(name) if !folder.join(files::checked_name(name)?).is_file() => {
+        Some(name) if !folder.join(&*files::checked_name(name)?).is_file() => {
             return Err(store.lacks("hook script", name));
         }
         Some(name) => vec![name.to_owned()],
-        None => store.with_owned(OWNERS, files::with_ext(&folder, "")),
+        None => store.with_owned(StoreItemKind::Hook, files::with_ext(&folder, "")),
     };
     let mut hosts = store.named_or(store.detected());
     hosts.retain(|host| store.targets.is_some() || host.store.hook_scripts.is_some());
 
-    let mut work = Work::default();
+    let mut changes = StoreChanges::default();
     for name in names {
-        let (target, owner) = (folder.join(&name), format!("{OWNERS}{name}"));
+        let (target, owner) = (folder.join(&name), StoreItemKind::Hook.owner(&name));
         if !target.is_file() {
-            work.own(&owner, Vec::new());
+            changes.own(&owner, Vec::new());
             continue;
         }
         let mut rendered = Rendered::default();
@@ -69,22 +71,22 @@ pub fn link(store: &Store, name: Option<&str>) -> Result<Work> {
             let Some(folder) = host.store.hook_scripts.as_ref().and_then(|rule| store.resolve(host, rule)) else {
                 let detail =
                     format!("{} has no folder for hook scripts; name {} in its hook.", host.name, target.display());
-                rendered.notes.push(Change::warn("unsupported", subject, detail));
+                rendered.notes.push(Change::warn(Code::Unsupported, subject, detail));
                 continue;
             };
             let text = format!("A linked script runs only once a hook in the settings of {} names it.", host.name);
             rendered.next_steps.push(NextStep { subject: subject.clone(), text });
-            rendered.claims.push(Claim::new(folder.join(&name), Want::Link { target: target.clone() }, subject));
+            rendered.claims.push(Claim::new(folder.join(&name), Desired::Link { target: target.clone() }, subject));
         }
-        work.spread(store, &owner, rendered, &hosts);
+        changes.link(store, &owner, rendered, &hosts);
     }
-    Ok(work.or_no_host(&hosts))
+    Ok(changes.or_no_host(&hosts))
 }
 
-pub fn unlink(store: &Store, name: &str) -> Result<Work> {
-    let owner = format!("{OWNERS}{name}");
+pub fn unlink(store: &Store, name: &str) -> Result<StoreChanges> {
+    let owner = StoreItemKind::Hook.owner(&name);
     store.hosts_of(&owner).ok_or_else(|| store.lacks("linked hook script", name))?;
-    let mut work = Work::default();
-    work.withdraw(store, &owner);
-    Ok(work)
+    let mut changes = StoreChanges::default();
+    changes.unlink(store, &owner);
+    Ok(changes)
 }

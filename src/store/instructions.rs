@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::Store;
-use super::resource::Kind;
-use crate::env::{Env, Scope};
-use crate::host::{self, Host, join};
-use crate::paths;
+use super::resource::ResourceKind;
+use crate::destination::Scope;
+use crate::env::Env;
+use crate::fs::paths::{self, join};
+use crate::host::{self, Host};
 
 /// The files that the store's format names, and what it calls them in `projects/<key>/`. Others keep their path.
 const STORE_NAMES: [(&str, &str); 8] = [
@@ -53,11 +54,11 @@ pub struct Instructions {
     pub host: Option<&'static Host>,
 }
 
-pub fn kind_of(path: &Path) -> Kind {
+pub fn kind_of(path: &Path) -> ResourceKind {
     match path.file_name().and_then(|name| name.to_str()).unwrap_or_default() {
-        "AGENTS.md" | "CLAUDE.md" | "CLAUDE.local.md" => Kind::ProjectConfig,
-        "llms.txt" | "llms-full.txt" => Kind::LlmsTxt,
-        _ => Kind::InstructionFile,
+        "AGENTS.md" | "CLAUDE.md" | "CLAUDE.local.md" => ResourceKind::ProjectConfig,
+        "llms.txt" | "llms-full.txt" => ResourceKind::LlmsTxt,
+        _ => ResourceKind::InstructionFile,
     }
 }
 

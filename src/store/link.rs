@@ -2,120 +2,131 @@
 
 use std::path::{Path, PathBuf};
 
-use super::content::Content;
-use super::resource::Kind;
-use super::{Store, Work, content, files};
-use crate::claim::{Claim, Rendered, Want};
-use crate::connector::{Connector, Skill};
-use crate::env::Scope;
+use super::content::{self, StoredContent};
+use super::resource::ResourceKind;
+use super::{Store, StoreChanges, files};
+use crate::claim::{Claim, Desired, Rendered};
+use crate::code::Code;
+use crate::connector::{Items, Skill};
+use crate::destination::Scope;
 use crate::error::{Error, Result};
+use crate::handlers::location::HandlerLocation;
 use crate::host::{self, Host};
-use crate::render::{self, Job, SkillMode};
-use crate::report::{Action, Change, Subject, Surface};
-use crate::runtime::site::Site;
+use crate::ids::{HostId, Owner};
+use crate::render::{self, RenderInput, SkillMode};
+use crate::report::{Change, ChangeKind, Subject};
+use crate::surface::Surface;
 
-pub fn link(store: &Store, kind: Kind, name: &str) -> Result<Work> {
+pub fn link(store: &Store, kind: ResourceKind, name: &str) -> Result<StoreChanges> {
     let path = stored(store, kind, name)?;
     if !kind.main_file(&path).exists() {
         return Err(store.lacks(kind.as_str(), name));
     }
-    let hosts = hosts_to_link(store, &(kind.owners() + name), surface(kind));
-    let mut work = Work::default();
-    spread(store, kind, name, &path, &hosts, &mut work)?;
-    Ok(work.or_no_host(&hosts))
+    let hosts = hosts_to_link(store, &kind.owner(name), surface(kind));
+    let mut changes = StoreChanges::default();
+    link_to_hosts(store, kind, name, &path, &hosts, &mut changes)?;
+    Ok(changes.or_no_host(&hosts))
 }
 
-pub fn unlink(store: &Store, kind: Kind, name: &str) -> Result<Work> {
-    let (path, owner) = (stored(store, kind, name)?, kind.owners() + name);
+pub fn unlink(store: &Store, kind: ResourceKind, name: &str) -> Result<StoreChanges> {
+    let (path, owner) = (stored(store, kind, name)?, kind.owner(name));
     let linked = store.hosts_of(&owner);
     if linked.is_none() && !path.exists() {
         return Err(store.lacks(kind.as_str(), name));
     }
-    let mut work = Work::default();
-    work.withdraw(store, &owner);
+    let mut changes = StoreChanges::default();
+    changes.unlink(store, &owner);
     let readers = store
         .named_or(linked.unwrap_or_default())
         .into_iter()
-        .filter(|host| kind == Kind::Skill && reads_store(store, host));
+        .filter(|host| kind == ResourceKind::Skill && reads_store(store, host));
     for host in readers.filter(|_| path.exists()) {
         let detail = format!("{} reads the store itself, and sees {name} until it is removed from there.", host.name);
-        work.note(Change::warn("shared", Subject::new([&host.id], Surface::Skills, Some(name)), detail).at(&path));
+        changes
+            .note(Change::warn(Code::Shared, Subject::new([&host.id], Surface::Skills, Some(name)), detail).at(&path));
     }
-    Ok(work)
+    Ok(changes)
 }
 
-pub fn sync(store: &Store) -> Result<Work> {
-    let mut work = Work::default();
-    for kind in [Kind::Skill, Kind::Agent] {
-        for name in store.with_owned(&kind.owners(), kind.stored(store)) {
-            let (owner, Ok(path)) = (kind.owners() + &name, kind.path(store, &name)) else { continue };
+pub fn sync(store: &Store) -> Result<StoreChanges> {
+    let mut changes = StoreChanges::default();
+    for kind in [ResourceKind::Skill, ResourceKind::Agent] {
+        for name in store.with_owned(kind.item_kind(), kind.stored(store)) {
+            let (owner, Ok(path)) = (kind.owner(&name), kind.path(store, &name)) else { continue };
             let main_file = kind.main_file(&path);
             if !main_file.exists() {
-                work.own(&owner, Vec::new());
+                changes.own(&owner, Vec::new());
             } else if !store.is_a_connectors(&main_file) {
                 let hosts = hosts_to_sync(store, &owner, surface(kind));
-                spread(store, kind, &name, &path, &hosts, &mut work)?;
+                link_to_hosts(store, kind, &name, &path, &hosts, &mut changes)?;
             }
         }
     }
-    Ok(work)
+    Ok(changes)
 }
 
-fn stored(store: &Store, kind: Kind, name: &str) -> Result<PathBuf> {
+fn stored(store: &Store, kind: ResourceKind, name: &str) -> Result<PathBuf> {
     if !kind.is_stored() {
         let message = format!("Only skills and agents can be linked; a {} stays where it lies.", kind.as_str());
-        return Err(Error::call("invalid-option", message));
+        return Err(Error::call(Code::InvalidOption, message));
     }
     kind.path(store, name)
 }
 
-fn surface(kind: Kind) -> Surface {
-    if kind == Kind::Skill { Surface::Skills } else { Surface::Subagents }
+fn surface(kind: ResourceKind) -> Surface {
+    if kind == ResourceKind::Skill { Surface::Skills } else { Surface::Subagents }
 }
 
-pub(super) fn hosts_to_link(store: &Store, owner: &str, surface: Surface) -> Vec<&'static Host> {
-    store.named_or([store.hosts_of(owner).unwrap_or_default(), takers(store, surface)].concat())
+pub(super) fn hosts_to_link(store: &Store, owner: &Owner, surface: Surface) -> Vec<&'static Host> {
+    store.named_or([store.hosts_of(owner).unwrap_or_default(), supported_hosts(store, surface)].concat())
 }
 
 /// What was never linked goes to the detected hosts, but into no project unasked.
-pub(super) fn hosts_to_sync(store: &Store, owner: &str, surface: Surface) -> Vec<&'static Host> {
-    let unlinked = || (store.env.scope == Scope::User).then(|| takers(store, surface));
+pub(super) fn hosts_to_sync(store: &Store, owner: &Owner, surface: Surface) -> Vec<&'static Host> {
+    let unlinked = || (store.env.scope == Scope::User).then(|| supported_hosts(store, surface));
     store.named_or(store.hosts_of(owner).or_else(unlinked).unwrap_or_default())
 }
 
 /// The detected hosts that have this surface. The others were not asked for, so they get no warning.
-fn takers(store: &Store, surface: Surface) -> Vec<&'static Host> {
+fn supported_hosts(store: &Store, surface: Surface) -> Vec<&'static Host> {
     let has_it = |host: &&Host| host.places(surface).is_some_and(|places| !places.own(store.env.scope).is_empty());
     store.detected().into_iter().filter(has_it).collect()
 }
 
-pub(super) fn rendered(store: &Store, owner: &str, connector: &Connector, hosts: &[&'static Host]) -> Rendered {
-    let footprint = &store.survey.footprint(owner, Some(&host::ids_of(hosts)));
+pub(super) fn rendered(store: &Store, owner: &Owner, items: &Items, hosts: &[&'static Host]) -> Rendered {
+    let prior = &store.snapshot.prior(owner, Some(&host::ids_of(hosts)));
     let surfaces = &[Surface::Mcp, Surface::Skills, Surface::Subagents];
-    render::render(&Job {
-        connector,
+    render::render(&RenderInput {
+        items,
         hosts,
         surfaces,
         skills: SkillMode::Copies,
         env: store.env,
         view: store.view,
-        footprint,
-        site: &Site::default(),
+        prior,
+        location: &HandlerLocation::default(),
     })
 }
 
-fn spread(store: &Store, kind: Kind, name: &str, path: &Path, hosts: &[&'static Host], work: &mut Work) -> Result<()> {
+fn link_to_hosts(
+    store: &Store,
+    kind: ResourceKind,
+    name: &str,
+    path: &Path,
+    hosts: &[&'static Host],
+    changes: &mut StoreChanges,
+) -> Result<()> {
     if store.link == Some(true) && store.env.scope == Scope::Project {
         return Err(Error::call(
-            "invalid-option",
+            Code::InvalidOption,
             "A link from a project to the store would work on this machine only; use copies.",
         ));
     }
-    let owner = kind.owners() + name;
-    let render = if kind == Kind::Skill { skill } else { agent };
+    let owner = kind.owner(name);
+    let render = if kind == ResourceKind::Skill { skill } else { agent };
     match render(store, &owner, name, path, hosts) {
-        Ok(rendered) => work.spread(store, &owner, rendered, hosts),
-        Err(problem) => work.fail(name, path, &Error::call("unparsable", problem)),
+        Ok(rendered) => changes.link(store, &owner, rendered, hosts),
+        Err(problem) => changes.fail(name, path, &Error::call(Code::Unparsable, problem)),
     }
     Ok(())
 }
@@ -127,34 +138,35 @@ fn reads_store(store: &Store, host: &Host) -> bool {
     folders.into_iter().any(|folder| store.view.real_path(&folder) == shelf)
 }
 
-fn skill(store: &Store, owner: &str, name: &str, path: &Path, hosts: &[&'static Host]) -> Result<Rendered, String> {
+fn skill(store: &Store, owner: &Owner, name: &str, path: &Path, hosts: &[&'static Host]) -> Result<Rendered, String> {
     // The renderer chooses the folders and weighs the restrictions. The text is the person's, and goes as it is.
     let skill = Skill { body: String::new(), ..content::skill(path, name)? };
-    let connector = Connector { id: name.to_owned(), skills: vec![skill], ..Connector::default() };
+    let items = Items { id: name.to_owned(), skills: vec![skill], ..Items::default() };
     let (readers, others): (Vec<&Host>, Vec<&Host>) = hosts.iter().partition(|host| reads_store(store, host));
-    let mut rendered = rendered(store, owner, &connector, &others);
+    let mut rendered = rendered(store, owner, &items, &others);
     for host in readers {
         let subject = Subject::new([&host.id], Surface::Skills, Some(name));
         let detail = format!("{} reads the store itself, so it has {name} already.", host.name);
-        rendered.notes.push(Change::new(Action::Skip, "unchanged", subject, detail).at(path));
+        rendered.notes.push(Change::new(ChangeKind::Skip, Code::Unchanged, subject, detail).at(path));
     }
 
-    let as_links = store.link.or_else(|| Some(store.survey.ledger.connectors.get(owner)?.link)) == Some(true);
+    let as_links = store.link.or_else(|| Some(store.snapshot.ledger.connectors.get(owner)?.link)) == Some(true);
     let follows_links =
-        |id: &String| host::find(id).and_then(|host| host.skills.as_ref()).is_some_and(|it| !it.ignores_links);
+        |id: &HostId| host::find(id).and_then(|host| host.skills.as_ref()).is_some_and(|it| !it.ignores_links);
     let main_file = path.join("SKILL.md");
     let real = store.view.real_path(path);
     let mut claims = Vec::new();
     for claim in std::mem::take(&mut rendered.claims) {
-        let is_main = claim.follows.is_none();
-        let Some(folder) = claim.follows.as_ref().unwrap_or(&claim.path).parent() else { continue };
-        let wants_link = as_links && store.survey.can_link && claim.subject.hosts.iter().all(follows_links);
+        let is_main = claim.requires.is_none();
+        let Some(folder) = claim.requires.as_ref().unwrap_or(&claim.path).parent() else { continue };
+        let wants_link = as_links && store.snapshot.can_link && claim.subject.hosts.iter().all(follows_links);
         // A link that the person made leads to the store's own files, which are not ours to claim.
         let is_their_link = store.view.real_path(folder) == real && !store.is_recorded(folder);
         if is_their_link {
             rendered.notes.extend(is_main.then(|| already_there(claim, name)));
         } else if wants_link {
-            claims.extend(is_main.then(|| Claim::new(folder, Want::Link { target: path.to_owned() }, claim.subject)));
+            claims
+                .extend(is_main.then(|| Claim::new(folder, Desired::Link { target: path.to_owned() }, claim.subject)));
         } else {
             claims.push(if is_main { as_written(store, claim, &main_file, name)? } else { claim });
         }
@@ -162,17 +174,19 @@ fn skill(store: &Store, owner: &str, name: &str, path: &Path, hosts: &[&'static 
     Ok(Rendered { claims, ..rendered })
 }
 
-fn agent(store: &Store, owner: &str, name: &str, path: &Path, hosts: &[&'static Host]) -> Result<Rendered, String> {
+fn agent(store: &Store, owner: &Owner, name: &str, path: &Path, hosts: &[&'static Host]) -> Result<Rendered, String> {
     let content::Agent { subagent, other_keys } = content::agent(path, name)?;
     // The store's `readonly` is the one key that no host of its dialect knows.
     let needs_narrowing = subagent.readonly && !other_keys.iter().any(|key| key == "permissionMode");
-    let connector = Connector { id: name.to_owned(), subagents: vec![subagent], ..Connector::default() };
-    let mut rendered = rendered(store, owner, &connector, hosts);
+    let items = Items { id: name.to_owned(), subagents: vec![subagent], ..Items::default() };
+    let mut rendered = rendered(store, owner, &items, hosts);
     let is_verbatim = |subject: &Subject| {
         !needs_narrowing && subject.hosts.iter().all(|id| host::find(id).is_some_and(content::takes_agents_as_stored))
     };
-    let meaning = |path: &Path, host| Content::read(store, Kind::Agent, path, host).map(|content| content.meaning());
-    rendered.notes.retain(|note| note.code != "lossy" || !is_verbatim(&note.subject));
+    let meaning = |path: &Path, host| {
+        StoredContent::read(store, ResourceKind::Agent, path, host).map(|content| content.meaning())
+    };
+    rendered.notes.retain(|note| note.code != Code::Lossy || !is_verbatim(&note.subject));
     for claim in std::mem::take(&mut rendered.claims) {
         // The original that it was adopted from, or the store's own file behind a link of the person's.
         let theirs =
@@ -187,7 +201,7 @@ fn agent(store: &Store, owner: &str, name: &str, path: &Path, hosts: &[&'static 
         if !verbatim && !other_keys.is_empty() {
             let detail =
                 format!("{name} is linked without `{}`, which this host has no place for.", other_keys.join("`, `"));
-            rendered.notes.push(Change::warn("lossy", claim.subject.clone(), detail).at(&claim.path));
+            rendered.notes.push(Change::warn(Code::Lossy, claim.subject.clone(), detail).at(&claim.path));
         }
         rendered.claims.push(if verbatim { as_written(store, claim, path, name)? } else { claim });
     }
@@ -196,7 +210,7 @@ fn agent(store: &Store, owner: &str, name: &str, path: &Path, hosts: &[&'static 
 
 fn already_there(claim: Claim, name: &str) -> Change {
     let detail = format!("You already have {name} there, and it stays yours.");
-    Change::new(Action::Skip, "unchanged", claim.subject, detail).at(claim.path)
+    Change::new(ChangeKind::Skip, Code::Unchanged, claim.subject, detail).at(claim.path)
 }
 
 /// The claim with the person's own text, where the renderer would have written it out anew.
@@ -206,5 +220,5 @@ fn as_written(store: &Store, claim: Claim, source: &Path, name: &str) -> Result<
     let is_origin = !store.is_recorded(&claim.path) && files::read(&claim.path).is_ok_and(|it| it.bytes == original);
     let bytes =
         content::mended(&original, name).filter(|_| !is_origin).map_or(original, |text| text.into_bytes().into());
-    Ok(Claim { want: Want::File { bytes, executable: false, private: false }, ..claim })
+    Ok(Claim { desired: Desired::File { bytes, executable: false, private: false }, ..claim })
 }

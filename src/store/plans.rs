@@ -4,16 +4,20 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
+use ts_rs::TS;
 
-use super::{Store, Warning, Work, files};
+use super::{Store, StoreChanges, files};
+use crate::code::Code;
 use crate::edit::{self, Format, frontmatter};
-use crate::error::Result;
+use crate::error::{Diagnostic, Result};
 use crate::host::Host;
+use crate::ids::StoreItemKind;
 
 const ARTIFACTS: [&str; 3] = ["task", "implementation_plan", "walkthrough"];
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct Plan {
     pub name: String,
     pub path: PathBuf,
@@ -61,15 +65,15 @@ pub fn artifacts(store: &Store) -> Vec<Artifact> {
     artifacts
 }
 
-pub fn import(store: &Store) -> Result<Work> {
-    let mut work = Work::default();
+pub fn import(store: &Store) -> Result<StoreChanges> {
+    let mut changes = StoreChanges::default();
     for artifact in artifacts(store) {
-        let Some(text) = artifact.plan(&mut work) else { continue };
+        let Some(text) = artifact.plan(&mut changes) else { continue };
         let name = &artifact.name;
         let claim = files::generated(store.path(&format!("plans/{name}.md")), files::plain(text), false, name);
-        work.own(&format!("_store/plan/{name}"), vec![claim]);
+        changes.own(&StoreItemKind::Plan.owner(&name), vec![claim]);
     }
-    Ok(work)
+    Ok(changes)
 }
 
 impl Artifact {
@@ -78,13 +82,17 @@ impl Artifact {
         Some(self.path.with_extension("md.resolved")).filter(|path| path.exists()).unwrap_or_else(|| self.path.clone())
     }
 
-    fn plan(&self, work: &mut Work) -> Option<String> {
+    fn plan(&self, changes: &mut StoreChanges) -> Option<String> {
         let source = self.source();
-        let body =
-            files::text(&source).map_err(|error| work.warn(&self.name, Warning::unreadable(&source, &error))).ok()?;
+        let body = files::text(&source)
+            .map_err(|error| changes.warn(&self.name, Diagnostic::skipped(&source, &error)))
+            .ok()?;
         let path = self.path.with_extension("md.metadata.json");
         let metadata = metadata(&path).unwrap_or_else(|problem| {
-            work.warn(&self.name, Warning::new("unparsable", &path, format!("{problem}, so the plan has no summary")));
+            changes.warn(
+                &self.name,
+                Diagnostic::in_file(Code::Unparsable, &path, format!("{problem}, so the plan has no summary")),
+            );
             Value::Null
         });
         let field = |name: &str| metadata[name].as_str().filter(|text| !text.trim().is_empty());

@@ -2,15 +2,18 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use ts_rs::TS;
 
-use super::{Store, Work, files};
+use super::{Store, StoreChanges, files};
+use crate::code::Code;
 use crate::edit::{self, Format};
-use crate::error::{Error, Result};
+use crate::error::{Diagnostic, Error, Result};
+use crate::ids::{HostId, Owner, StorePart};
 
 const FILE: &str = "plugins.yml";
 
 /// One installation. The fields are in the order that sorts the list.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Plugin {
     plugin: String,
@@ -18,15 +21,15 @@ pub struct Plugin {
     scope: String,
     version: String,
     git_commit_sha: String,
-    host: &'static str,
+    host: HostId,
 }
 
 pub fn list(store: &Store) -> Result<Vec<Plugin>> {
     let mut plugins = Vec::new();
     for (host, path) in store.places(|row| row.plugins.as_ref()) {
-        let text = files::optional(files::text(&path)).map_err(|error| super::unreadable(&path, &error))?;
+        let text = files::optional(files::text(&path)).map_err(|error| Diagnostic::unreadable(&path, &error))?;
         let document = edit::read(Format::Jsonc, &text.unwrap_or_default());
-        let document = document.map_err(|error| super::unparsable(&path, &error))?;
+        let document = document.map_err(|error| Diagnostic::in_file(Code::Unparsable, &path, &error))?;
         for (key, installations) in document["plugins"].as_object().into_iter().flatten() {
             let (plugin, marketplace) = key.rsplit_once('@').filter(|(name, _)| !name.is_empty()).unwrap_or((key, ""));
             // The first version of the file had one installation in place of the list.
@@ -39,7 +42,7 @@ pub fn list(store: &Store) -> Result<Vec<Plugin>> {
                     scope: field("scope"),
                     version: field("version"),
                     git_commit_sha: field("gitCommitSha"),
-                    host: &host.id,
+                    host: host.id.clone(),
                 }
             }));
         }
@@ -48,15 +51,18 @@ pub fn list(store: &Store) -> Result<Vec<Plugin>> {
     Ok(plugins)
 }
 
-pub fn export(store: &Store) -> Result<Work> {
+pub fn export(store: &Store) -> Result<StoreChanges> {
     let plugins = match list(store) {
         Ok(plugins) => plugins,
-        Err(error) => return Ok(Work::failed(FILE, &store.path(FILE), &error)),
+        Err(error) => return Ok(StoreChanges::failed(FILE, &store.path(FILE), &error)),
     };
     let row = |Plugin { plugin, marketplace, scope, version, git_commit_sha, .. }| json!({ "plugin": plugin, "marketplace": marketplace, "scope": scope, "version": version, "git_commit_sha": git_commit_sha });
     let rows: Value = plugins.into_iter().map(row).collect();
-    let text = edit::print(Format::Yaml, &rows).map_err(|error| Error::call("internal", error.to_string()))?;
-    let mut work = Work::default();
-    work.own("_store/plugins", vec![files::generated(store.path(FILE), files::plain(text), false, FILE)]);
-    Ok(work)
+    let text = edit::print(Format::Yaml, &rows).map_err(|error| Error::call(Code::Internal, error.to_string()))?;
+    let mut changes = StoreChanges::default();
+    changes.own(
+        &Owner::StorePart(StorePart::Plugins),
+        vec![files::generated(store.path(FILE), files::plain(text), false, FILE)],
+    );
+    Ok(changes)
 }

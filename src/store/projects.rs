@@ -4,23 +4,25 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::json;
+use ts_rs::TS;
 
 use super::memories::host_key;
 use super::records::{self, Records};
-use super::{Store, Warning, Work, files, instructions};
-use crate::error::{Error, Result};
-use crate::hash;
-use crate::host::join;
-use crate::paths;
+use super::{Store, StoreChanges, files, instructions};
+use crate::code::Code;
+use crate::error::{Diagnostic, Error, Result};
+use crate::fs::hash;
+use crate::fs::paths::{self, join};
+use crate::ids::StoreItemKind;
 use crate::report::{Change, Subject};
 
-const OWNERS: &str = "_store/project/";
 /// Hosts cut their keys here too, and file systems soon after.
 const LONGEST_KEY: usize = 200;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Project {
+#[ts(optional_fields)]
+pub struct ProjectSnapshot {
     key: String,
     /// The snapshot's folder.
     path: PathBuf,
@@ -30,56 +32,60 @@ pub struct Project {
     files: Vec<String>,
 }
 
-pub fn list(store: &Store) -> Result<Vec<Project>> {
+pub fn list(store: &Store) -> Result<Vec<ProjectSnapshot>> {
     let mut records = Records::load(store)?;
     let project = |(key, path): (String, PathBuf)| {
         let entries = walkdir::WalkDir::new(&path).sort_by_file_name().into_iter().flatten();
         let files = entries.filter(|it| it.file_type().is_file()).map(|it| paths::from(&path, it.path())).collect();
-        Project { project_dir: records.projects.remove(&key), key, path, files }
+        ProjectSnapshot { project_dir: records.projects.remove(&key), key, path, files }
     };
     Ok(files::entries(&store.path("projects")).into_iter().filter(|(_, path)| path.is_dir()).map(project).collect())
 }
 
-pub fn snapshot(store: &Store, folder: Option<&Path>) -> Result<Work> {
+pub fn snapshot(store: &Store, folder: Option<&Path>) -> Result<StoreChanges> {
     let folder = folder.unwrap_or(&store.env.project);
     let project = dunce::canonicalize(folder).ok().filter(|path| path.is_dir());
     let project =
-        project.ok_or_else(|| Error::call("missing-project", format!("{} is not a folder.", folder.display())))?;
+        project.ok_or_else(|| Error::call(Code::MissingProject, format!("{} is not a folder.", folder.display())))?;
     if store.env.home.starts_with(&project) {
         return Err(Error::call(
-            "missing-project",
+            Code::MissingProject,
             format!("{} holds the home, and is no project; name one.", project.display()),
         ));
     }
-    let mut work = Work::default();
-    copy(store, &key(&project, &Records::load(store)?), &project, &mut work);
-    Ok(work)
+    let mut changes = StoreChanges::default();
+    copy(store, &key(&project, &Records::load(store)?), &project, &mut changes);
+    Ok(changes)
 }
 
 /// Takes every snapshot again.
-pub fn sync(store: &Store) -> Result<Work> {
-    let mut work = Work::default();
+pub fn sync(store: &Store) -> Result<StoreChanges> {
+    let mut changes = StoreChanges::default();
     for (key, project) in Records::load(store)?.projects {
         if project.is_dir() {
-            copy(store, &key, &project, &mut work);
+            copy(store, &key, &project, &mut changes);
         } else {
-            work.warn(
+            changes.warn(
                 &key,
-                Warning::new("missing", &project, "it is gone; its snapshot stays until `store projects remove`"),
+                Diagnostic::in_file(
+                    Code::Missing,
+                    &project,
+                    "it is gone; its snapshot stays until `store projects remove`",
+                ),
             );
         }
     }
-    Ok(work)
+    Ok(changes)
 }
 
 /// `name` is a key, or else the project's folder.
-pub fn remove(store: &Store, name: &str, as_folder: &Path) -> Result<Work> {
+pub fn remove(store: &Store, name: &str, as_folder: &Path) -> Result<StoreChanges> {
     let folder = store.view.real_path(as_folder);
     let found = Records::load(store)?.projects.into_iter().find(|(key, project)| key == name || *project == folder);
     let (key, _) = found.ok_or_else(|| store.lacks("project", name))?;
-    let mut work = Work::default();
-    work.own(&format!("{OWNERS}{key}"), Vec::new());
-    Ok(work)
+    let mut changes = StoreChanges::default();
+    changes.own(&StoreItemKind::Project.owner(&key), Vec::new());
+    Ok(changes)
 }
 
 /// The path with `-` for its separators. `/a/b-c` and `/a-b/c` meet there, so the second to come gets a hash too.
@@ -96,7 +102,7 @@ fn key(project: &Path, records: &Records) -> String {
     format!("{start}-{}", hash::hex(path.as_bytes(), 8))
 }
 
-fn copy(store: &Store, key: &str, project: &Path, work: &mut Work) {
+fn copy(store: &Store, key: &str, project: &Path, changes: &mut StoreChanges) {
     let found = instructions::in_project(store, project, true).into_iter().map(|file| (file.name, file.path, false));
     let folder = store.path("projects").join(key);
     let mut claims = Vec::new();
@@ -104,18 +110,18 @@ fn copy(store: &Store, key: &str, project: &Path, work: &mut Work) {
         let copy = join(&folder, &name);
         // An unreadable original costs only its own update: the last copy stays.
         let file = files::read(&path).or_else(|error| {
-            work.warn(&name, Warning::unreadable(&path, &error));
+            changes.warn(&name, Diagnostic::skipped(&path, &error));
             files::read(&copy)
         });
         claims.extend(file.map(|file| files::generated(copy, file, private, &name)));
     }
     if claims.is_empty() {
         let detail = "Found no instruction files in this project, such as AGENTS.md.";
-        work.note(Change::warn("missing", files::named(key), detail).at(project));
+        changes.note(Change::warn(Code::Missing, files::named(key), detail).at(project));
     } else {
         claims.extend(records::entry(store, "projects", key, json!(project), Subject::default()));
     }
-    work.own(&format!("{OWNERS}{key}"), claims);
+    changes.own(&StoreItemKind::Project.owner(&key), claims);
 }
 
 fn memories(store: &Store, project: &Path) -> Vec<(String, PathBuf, bool)> {

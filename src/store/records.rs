@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::resource::Kind;
+use super::resource::ResourceKind;
 use super::{Store, files};
-use crate::claim::{Claim, Hold, Want};
+use crate::claim::{Claim, Desired, Ownership};
+use crate::code::Code;
 use crate::edit::Format;
-use crate::error::Result;
+use crate::error::{Diagnostic, Result};
+use crate::ids::HostId;
 use crate::report::Subject;
 
 const VERSION: u32 = 1;
@@ -29,20 +31,25 @@ pub struct Records {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Tracked {
-    pub kind: Kind,
+    pub kind: ResourceKind,
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub host: Option<String>,
+    pub host: Option<HostId>,
 }
 
 impl Records {
     pub fn load(store: &Store) -> Result<Records> {
         let path = path(store);
-        let text = files::optional(files::text(&path)).map_err(|error| super::unreadable(&path, &error))?;
-        let records: Records =
-            serde_json::from_str(text.as_deref().unwrap_or("{}")).map_err(|error| super::unparsable(&path, &error))?;
+        let text = files::optional(files::text(&path)).map_err(|error| Diagnostic::unreadable(&path, &error))?;
+        let records: Records = serde_json::from_str(text.as_deref().unwrap_or("{}"))
+            .map_err(|error| Diagnostic::in_file(Code::Unparsable, &path, &error))?;
         if records.version > VERSION {
-            return Err(super::unparsable(&path, &"it is from a newer release; upgrade @agent-connector/core"));
+            return Err(Diagnostic::in_file(
+                Code::Unparsable,
+                &path,
+                &"it is from a newer release; upgrade @agent-connector/core",
+            )
+            .into());
         }
         Ok(records)
     }
@@ -54,12 +61,12 @@ pub fn path(store: &Store) -> PathBuf {
 
 /// The claims that keep `value` under `key` in one of the tables of [`Records`].
 pub fn entry(store: &Store, table: &str, key: &str, value: Value, subject: Subject) -> [Claim; 2] {
-    let claim = |at: &[&str], value, hold, subject| {
+    let claim = |at: &[&str], value, ownership, subject| {
         let at = at.iter().copied().map(str::to_owned).collect();
-        Claim::new(path(store), Want::Key { format: Format::Json, at, value, hold }, subject)
+        Claim::new(path(store), Desired::Key { format: Format::Json, at, value, ownership }, subject)
     };
     [
-        claim(&["version"], json!(VERSION), Hold::Scaffold, Subject::default()),
-        claim(&[table, key], value, Hold::Whole, subject),
+        claim(&["version"], json!(VERSION), Ownership::Scaffold, Subject::default()),
+        claim(&[table, key], value, Ownership::Whole, subject),
     ]
 }

@@ -4,18 +4,21 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use ts_rs::TS;
 
-use super::content::{Content, takes_agents_as_stored};
+use super::content::{StoredContent, takes_agents_as_stored};
 use super::{Store, files};
-use crate::connector::{Skill, is_name};
+use crate::connector::Skill;
 use crate::edit::frontmatter;
 use crate::error::Result;
 use crate::host;
-use crate::report::{Subject, Surface};
+use crate::ids::{HostId, Name, Owner, StoreItemKind};
+use crate::report::Subject;
+use crate::surface::Surface;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum ResourceKind {
     Skill,
     Agent,
     ProjectConfig,
@@ -26,10 +29,11 @@ pub enum Kind {
     Plan,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct Resource {
-    pub kind: Kind,
+    pub kind: ResourceKind,
     pub name: String,
     /// A skill's folder, and any other kind's file.
     pub path: PathBuf,
@@ -38,56 +42,68 @@ pub struct Resource {
     pub in_store: bool,
     /// The host whose folder holds it, unless several share that.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub host: Option<&'static str>,
+    pub host: Option<HostId>,
     /// The connector that installed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub connector_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     /// The hosts that it is linked to.
-    pub links: Vec<&'static str>,
+    pub links: Vec<HostId>,
     /// Where something else lies under the same kind and name.
     pub conflicts: Vec<PathBuf>,
     pub problems: Vec<String>,
 }
 
-impl Kind {
+impl ResourceKind {
     pub fn as_str(self) -> &'static str {
         match self {
-            Kind::Skill => "skill",
-            Kind::Agent => "agent",
-            Kind::ProjectConfig => "project-config",
-            Kind::InstructionFile => "instruction-file",
-            Kind::LlmsTxt => "llms-txt",
-            Kind::Memory => "memory",
-            Kind::Session => "session",
-            Kind::Plan => "plan",
+            ResourceKind::Skill => "skill",
+            ResourceKind::Agent => "agent",
+            ResourceKind::ProjectConfig => "project-config",
+            ResourceKind::InstructionFile => "instruction-file",
+            ResourceKind::LlmsTxt => "llms-txt",
+            ResourceKind::Memory => "memory",
+            ResourceKind::Session => "session",
+            ResourceKind::Plan => "plan",
         }
     }
 
     /// Skills and agents are copied into the store, and can be linked. The rest is tracked where it lies.
     pub fn is_stored(self) -> bool {
-        matches!(self, Kind::Skill | Kind::Agent)
+        matches!(self, ResourceKind::Skill | ResourceKind::Agent)
     }
 
     pub(super) fn subject(self, name: &str) -> Subject {
         let surface = match self {
-            Kind::Skill => Some(Surface::Skills),
-            Kind::Agent => Some(Surface::Subagents),
+            ResourceKind::Skill => Some(Surface::Skills),
+            ResourceKind::Agent => Some(Surface::Subagents),
             _ => None,
         };
         Subject { surface, ..files::named(name) }
     }
 
-    /// What the owners of this kind begin with.
-    pub(super) fn owners(self) -> String {
-        format!("_store/{}/", self.as_str())
+    pub(super) fn item_kind(self) -> StoreItemKind {
+        match self {
+            ResourceKind::Skill => StoreItemKind::Skill,
+            ResourceKind::Agent => StoreItemKind::Agent,
+            ResourceKind::Memory => StoreItemKind::Memory,
+            ResourceKind::Session => StoreItemKind::Session,
+            ResourceKind::Plan => StoreItemKind::Plan,
+            ResourceKind::ProjectConfig | ResourceKind::InstructionFile | ResourceKind::LlmsTxt => {
+                StoreItemKind::Tracked
+            }
+        }
+    }
+
+    pub(super) fn owner(self, name: &str) -> Owner {
+        self.item_kind().owner(name)
     }
 
     /// The skills or the agents in the store.
     pub(super) fn stored(self, store: &Store) -> Vec<(String, PathBuf)> {
         match self {
-            Kind::Skill => skills_in(&store.path("skills")),
+            ResourceKind::Skill => skills_in(&store.path("skills")),
             _ => files::with_ext(&store.path("agents"), ".md"),
         }
     }
@@ -95,12 +111,16 @@ impl Kind {
     /// Where a skill or an agent lies in the store.
     pub(super) fn path(self, store: &Store, name: &str) -> Result<PathBuf> {
         let name = files::checked_name(name)?;
-        Ok(store.path(&if self == Kind::Skill { format!("skills/{name}") } else { format!("agents/{name}.md") }))
+        Ok(store.path(&if self == ResourceKind::Skill {
+            format!("skills/{name}")
+        } else {
+            format!("agents/{name}.md")
+        }))
     }
 
     /// The file that makes the thing at `path` what it is.
     pub(super) fn main_file(self, path: &Path) -> PathBuf {
-        if self == Kind::Skill { path.join("SKILL.md") } else { path.to_owned() }
+        if self == ResourceKind::Skill { path.join("SKILL.md") } else { path.to_owned() }
     }
 }
 
@@ -118,7 +138,7 @@ fn parsed(text: &str) -> Result<(Map<String, Value>, String), String> {
 }
 
 impl Resource {
-    pub(super) fn new(kind: Kind, name: String, path: PathBuf) -> Resource {
+    pub(super) fn new(kind: ResourceKind, name: String, path: PathBuf) -> Resource {
         let (links, conflicts, problems) = Default::default();
         let (host, connector_id, description) = Default::default();
         Resource {
@@ -137,22 +157,24 @@ impl Resource {
     }
 
     /// For a skill or an agent.
-    pub(super) fn content(&self, store: &Store) -> Result<Content, String> {
-        Content::read(store, self.kind, &self.path, self.host.and_then(host::find))
+    pub(super) fn content(&self, store: &Store) -> Result<StoredContent, String> {
+        StoredContent::read(store, self.kind, &self.path, self.host.as_deref().and_then(host::find))
     }
 
     /// Reads the file for its description and its problems.
     pub(super) fn inspected(mut self, store: &Store) -> Resource {
         let path = self.kind.main_file(&self.path);
         let outcome = match self.kind {
-            Kind::Session => Ok(()),
-            Kind::Agent if self.host.and_then(host::find).is_some_and(|host| !takes_agents_as_stored(host)) => {
+            ResourceKind::Session => Ok(()),
+            ResourceKind::Agent
+                if self.host.as_deref().and_then(host::find).is_some_and(|host| !takes_agents_as_stored(host)) =>
+            {
                 let text = self.content(store).map(|content| {
                     content.files.values().map(|it| String::from_utf8_lossy(&it.bytes)).collect::<String>()
                 });
                 text.and_then(|text| parsed(&text)).map(|(fields, body)| self.check_fields(&fields, &body))
             }
-            Kind::Skill | Kind::Agent | Kind::Memory | Kind::Plan => {
+            ResourceKind::Skill | ResourceKind::Agent | ResourceKind::Memory | ResourceKind::Plan => {
                 document(&path).map(|(fields, body)| self.check_fields(&fields, &body))
             }
             _ => files::text(&path)
@@ -168,8 +190,8 @@ impl Resource {
             |name: &str| fields.get(name).and_then(Value::as_str).map(str::trim).filter(|text| !text.is_empty());
         self.description = field("description").map(str::to_owned);
         let required: &[&str] = match self.kind {
-            Kind::Skill | Kind::Agent => &["name", "description"],
-            Kind::Memory if !self.path.ends_with("MEMORY.md") => &["name"],
+            ResourceKind::Skill | ResourceKind::Agent => &["name", "description"],
+            ResourceKind::Memory if !self.path.ends_with("MEMORY.md") => &["name"],
             _ => &[],
         };
         let mut problem = |text: String| self.problems.push(text);
@@ -180,11 +202,11 @@ impl Resource {
         if body.trim().is_empty() {
             problem("It has no body.".into());
         }
-        let Some(name) = field("name").filter(|_| self.kind == Kind::Skill) else { return };
+        let Some(name) = field("name").filter(|_| self.kind == ResourceKind::Skill) else { return };
         if name != self.name {
             problem(format!("Its `name` is \"{name}\", but its folder is \"{}\".", self.name));
         }
-        if !is_name(name) || name.len() > Skill::MAX_NAME {
+        if Name::parse(name).is_none() || name.len() > Skill::MAX_NAME {
             problem(format!("Its `name` must be at most {} lowercase letters, digits and hyphens.", Skill::MAX_NAME));
         }
         if field("description").is_some_and(|text| text.chars().count() > Skill::MAX_DESCRIPTION) {
@@ -196,7 +218,7 @@ impl Resource {
         let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
         if lines.peek().is_none() {
             self.problems.push("It is empty.".into());
-        } else if self.kind == Kind::LlmsTxt {
+        } else if self.kind == ResourceKind::LlmsTxt {
             if lines.next_if(|line| line.starts_with("# ")).is_none() {
                 self.problems.push("It does not start with a title (\"# Name\").".into());
             }

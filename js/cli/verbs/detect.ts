@@ -1,5 +1,5 @@
-import { detect } from "../../operations.js";
-import { shorten } from "../screen.js";
+import { detect } from "../../api/operations.js";
+import { shorten } from "../paths.js";
 import { table } from "../terminal.js";
 import { CONTEXT_FLAGS, type Verb } from "../verb.js";
 

@@ -1,7 +1,7 @@
 import type { Diagnosis } from "../../../index.js";
-import { doctor } from "../../operations.js";
+import { doctor } from "../../api/operations.js";
 import { namedConnector } from "../installed.js";
-import { troubleLines } from "../screen.js";
+import { troubleLines } from "../report/notes.js";
 import { count, paint, paragraphs } from "../terminal.js";
 import { CONNECTOR_FLAG, CONTEXT_FLAGS, WRITE_FLAGS, type Verb } from "../verb.js";
 

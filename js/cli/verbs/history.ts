@@ -1,4 +1,4 @@
-import { history } from "../../operations.js";
+import { history } from "../../api/operations.js";
 import { namedConnector } from "../installed.js";
 import { count, table } from "../terminal.js";
 import { CONTEXT_FLAGS, type Call, type Verb } from "../verb.js";

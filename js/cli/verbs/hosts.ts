@@ -1,9 +1,8 @@
-import type { HostInfo, Surface } from "../../../index.js";
-import { hosts } from "../../operations.js";
+import type { HostInfo } from "../../../index.js";
+import { hosts } from "../../api/operations.js";
+import { SURFACES } from "../../generated/surfaces.js";
 import { paint, paragraphs, table } from "../terminal.js";
 import { usageError, type Verb } from "../verb.js";
-
-const SURFACES: Surface[] = ["mcp", "commands", "skills", "subagents", "hooks", "statusline", "actions", "memory"];
 
 export default {
   operands: ["[id]"],
@@ -25,9 +24,12 @@ export default {
 function overview(all: HostInfo[]): string[] {
   const rows = all.map(({ id, surfaces }) => [
     id,
-    ...SURFACES.map((surface) => surfaces[surface]?.scopes.map((scope) => scope[0]).join(" ") ?? ""),
+    ...SURFACES.map(({ surface }) => surfaces[surface]?.scopes.map((scope) => scope[0]).join(" ") ?? ""),
   ]);
-  return [...table(["host", ...SURFACES], rows), paint("dim", "p project scope  u user scope")];
+  return [
+    ...table(["host", ...SURFACES.map(({ surface }) => surface)], rows),
+    paint("dim", "p project scope  u user scope"),
+  ];
 }
 
 function details({ name, aliases, surfaces }: HostInfo): string[] {

@@ -1,21 +1,16 @@
 import { resolve } from "node:path";
 import type { Connector, HostId } from "../../../index.js";
-import { failure } from "../../errors.js";
-import { ingest } from "../../ingest.js";
-import { callAsync } from "../../native.js";
-import { request } from "../../operations.js";
+import { failure } from "../../api/errors.js";
+import { callAsync } from "../../api/native.js";
+import { ingest, request } from "../../api/operations.js";
+import type { Edit } from "../../generated/calls.js";
 import { importedPackage } from "../imported.js";
 import { namedConnector } from "../installed.js";
-import { shorten } from "../screen.js";
+import { shorten } from "../paths.js";
 import { idFor, writePackage } from "../scaffold.js";
 import { readSecrets, SECRETS_FLAG } from "../secrets.js";
 import { count, paint, paragraphs } from "../terminal.js";
 import { CONTEXT_FLAGS, usageError, WRITE_FLAGS, type Call, type Verb } from "../verb.js";
-
-interface Edits {
-  edits: { path: string; defined?: unknown; found?: unknown; diff: string }[];
-  warnings: string[];
-}
 
 const NOUNS = { servers: "server", commands: "command", skills: "skill", subagents: "subagent", memory: "memory file" };
 
@@ -67,7 +62,7 @@ async function writeConnector(call: Call, host: HostId, dir: string) {
 }
 
 async function showEdits(call: Call, host: HostId, connector: Connector) {
-  const result = await callAsync<Edits | null>("edits", { ...request(call.context, connector), host });
+  const result = await callAsync("edits", { ...request(call.context, connector), host });
   if (!result) {
     const where = call.context.scope === "user" ? "at user scope" : "in this project";
     throw failure(
@@ -85,7 +80,7 @@ async function showEdits(call: Call, host: HostId, connector: Connector) {
   );
 }
 
-function editLines({ path, defined, found, diff }: Edits["edits"][number]): string[] {
+function editLines({ path, defined, found, diff }: Edit): string[] {
   if (found === undefined) return [`${paint("bold", path)} was removed`];
   const colored = (line: string) => paint(line.startsWith("+") ? "green" : line.startsWith("-") ? "red" : "dim", line);
   const lines = diff.split("\n").filter((line) => line !== "" && !line.startsWith("@@"));

@@ -1,10 +1,8 @@
 import type { Connector, HostId, Surface } from "../../../index.js";
-import { failure } from "../../errors.js";
-import { callAsync } from "../../native.js";
-import { detect, install, request } from "../../operations.js";
-import { listFlag, statusOf } from "../call.js";
+import { failure } from "../../api/errors.js";
+import { detect, install } from "../../api/operations.js";
+import { listFlag } from "../call.js";
 import { isInstalled } from "../installed.js";
-import { onScreen, shown, type Shown } from "../screen.js";
 import { readSecrets, SECRETS_FLAG } from "../secrets.js";
 import { CONNECTOR_FLAG, WRITE_FLAGS, type Call, type Verb } from "../verb.js";
 
@@ -29,15 +27,11 @@ export async function runInstall(call: Call, connector: Connector): Promise<numb
     secrets: readSecrets(call.flags),
   };
   options.targets ??= await chooseHosts(call, connector);
-  const report = call.flags.json ? await install(connector, options) : undefined;
-  const result = report
-    ? shown(report)
-    : await callAsync<Shown>("showInstall", onScreen(request(options, connector), call.detail));
-  if (result.hasNoHosts) {
+  const report = await install(connector, options);
+  if (report.changes.some(({ code }) => code === "no-hosts")) {
     throw failure("no-hosts", `No host was found. Name some with --targets; \`${call.program} hosts\` lists them.`);
   }
-  call.show(report, () => [result.text]);
-  return statusOf(result, call.flags);
+  return call.report(report);
 }
 
 /** Asks only where the hosts would otherwise be whichever are detected. */

@@ -1,4 +1,4 @@
-import { prune } from "../../operations.js";
+import { prune } from "../../api/operations.js";
 import { WRITE_FLAGS, type Verb } from "../verb.js";
 
 export default {

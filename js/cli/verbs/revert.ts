@@ -1,5 +1,5 @@
-import { failure } from "../../errors.js";
-import { revert } from "../../operations.js";
+import { failure } from "../../api/errors.js";
+import { revert } from "../../api/operations.js";
 import { WRITE_FLAGS, type Verb } from "../verb.js";
 import { ownHistory } from "./history.js";
 

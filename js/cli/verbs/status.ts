@@ -1,5 +1,5 @@
 import type { Scope } from "../../../index.js";
-import { status } from "../../operations.js";
+import { status } from "../../api/operations.js";
 import { namedConnector } from "../installed.js";
 import { table } from "../terminal.js";
 import { CONTEXT_FLAGS, type Verb } from "../verb.js";

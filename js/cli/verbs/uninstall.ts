@@ -1,5 +1,6 @@
-import { uninstall } from "../../operations.js";
+import { uninstall } from "../../api/operations.js";
 import { refuseForgottenScope } from "../installed.js";
+import { writes } from "../report/report.js";
 import { CONNECTOR_FLAG, WRITE_FLAGS, type Verb } from "../verb.js";
 
 export default {
@@ -8,7 +9,7 @@ export default {
   async run(call) {
     const connector = call.operands[0] ?? (await call.connector());
     const report = await uninstall(connector, call.writeOptions);
-    if (report.ok && !report.changes.some(({ action }) => ["create", "update", "remove"].includes(action))) {
+    if (report.ok && !report.changes.some(writes)) {
       await refuseForgottenScope(call, typeof connector === "string" ? connector : connector.id);
     }
     return call.report(report);

@@ -10,7 +10,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 pub use self::os::open_lock_file;
-use crate::plan::draft::PRIVATE;
+use crate::fs::view::PRIVATE;
 
 /// A virus scanner or an editor holds a file for a moment; a bind mount holds it for good.
 const BUSY_WAITS_MS: [u64; 5] = [5, 20, 75, 200, 500];

@@ -6,8 +6,8 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, lchown, symlink};
 use std::path::Path;
 
+use crate::fs::view::{EXECUTABLE, PLAIN, PRIVATE};
 use crate::memo::Memo;
-use crate::plan::draft::{EXECUTABLE, PLAIN, PRIVATE};
 
 pub fn create(path: &Path, mode: u32, replaces: Option<&Path>, owners: &Owners) -> io::Result<File> {
     let is_default = replaces.is_none() && matches!(mode, PLAIN | EXECUTABLE);

@@ -11,7 +11,7 @@ use super::file_name;
 use crate::connector::check::{Field, MAX_NAME};
 use crate::connector::paths::SkillFolder;
 use crate::connector::{Command, Memory, Resource, Skill, Subagent, ToolPolicy};
-use crate::view::Bytes;
+use crate::fs::view::Bytes;
 
 const MAX_EXTRA_DEPTH: usize = 32;
 

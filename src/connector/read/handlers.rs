@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::connector::check::{Field, MAX_NAME};
-use crate::connector::{
-    ActionDef, Confirm, Hook, HookEvent, OnError, Placement, Statusline, StatuslineHost, StatuslineOptions,
-};
+use crate::connector::{ActionDef, Confirm, Hook, OnError, Placement, Statusline, StatuslineHost, StatuslineOptions};
+use crate::hook_event::HookEvent;
 
 pub fn hooks(map: &Field) -> Option<BTreeMap<HookEvent, Vec<Hook>>> {
     let object = map.object(&HookEvent::NAMED.map(|(name, _)| name))?;

@@ -11,40 +11,24 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::check::{Field, MAX_NAME, Object, quote, suggestion};
-use super::{Connector, HostOverride, MemoryMode, MemoryOverride, Server, Size, paths};
+use super::{
+    Command, Connector, HostOverride, Items, Memory, MemoryMode, MemoryOverride, Server, Size, Skill, Subagent, paths,
+};
 use crate::error::{Error, Result};
-use crate::report::Surface;
-
-pub use self::server::standalone as server;
-
-const FIELDS: [&str; 15] = [
-    "id",
-    "displayName",
-    "version",
-    "module",
-    "server",
-    "servers",
-    "commands",
-    "skills",
-    "subagents",
-    "memory",
-    "hooks",
-    "statusline",
-    "actions",
-    "platforms",
-    "targets",
-];
+use crate::ids::{HostId, Name};
+use crate::surface::{Surface, SurfaceFacts};
 
 pub fn connector(wire: &Value) -> Result<Connector> {
     checked(wire, |root| {
         Size::of(wire).check().map_err(|limit| root.fail(limit)).ok()?;
-        let config = root.object(&FIELDS)?;
-        let id = config.required("id", |id| file_name(id, MAX_NAME));
+        let config = root.object(&fields())?;
+        let id = config.required("id", |id| Name::parse(&file_name(id, MAX_NAME)?));
         let servers = servers(&config, &id);
-        Some(Connector {
-            display_name: config.optional("displayName", Field::line),
-            version: config.optional("version", Field::line),
-            module: config.optional("module", module),
+        let display_name = config.optional("displayName", Field::line);
+        let (version, module) = (config.optional("version", Field::line), config.optional("module", module));
+        let items = Items {
+            id: id.to_string(),
+            display_name,
             commands: config.or_default("commands", |list| named(list, "name", content::command, |item| &item.name)),
             skills: config.or_default("skills", |list| named(list, "name", content::skill, |item| &item.name)),
             subagents: config.or_default("subagents", |list| named(list, "name", content::subagent, |item| &item.name)),
@@ -53,11 +37,46 @@ pub fn connector(wire: &Value) -> Result<Connector> {
             statusline: config.optional("statusline", handlers::statusline),
             actions: config.or_default("actions", |list| named(list, "id", handlers::action, |item| &item.id)),
             platforms: config.or_default("platforms", |map| by_host(map, |field| host_override(field, &id, &servers))),
-            targets: config.optional("targets", targets),
             servers,
-            id,
-        })
+        };
+        Some(Connector { id, version, module, targets: config.optional("targets", targets), items })
     })
+}
+
+/// An item can be checked alone, by the rules that hold for it in a definition.
+pub trait CheckedItem: Sized {
+    const SURFACE: Surface;
+
+    fn from_json(wire: &Value) -> Result<Self>;
+}
+
+macro_rules! checked_items {
+    ($($item:ty: $surface:ident, $read:expr;)*) => {$(
+        impl CheckedItem for $item {
+            const SURFACE: Surface = Surface::$surface;
+
+            fn from_json(wire: &Value) -> Result<Self> {
+                checked(wire, $read)
+            }
+        }
+    )*};
+}
+
+checked_items! {
+    Server: Mcp, |field| server::read(field, None);
+    Command: Commands, content::command;
+    Skill: Skills, content::skill;
+    Subagent: Subagents, content::subagent;
+    Memory: Memory, content::memory;
+}
+
+fn fields() -> Vec<&'static str> {
+    let surfaces = Surface::all().map(|surface| surface.facts().field);
+    ["id", "displayName", "version", "module", "server"]
+        .into_iter()
+        .chain(surfaces)
+        .chain(["platforms", "targets"])
+        .collect()
 }
 
 /// What `read` gives, unless it noted a problem on the way.
@@ -107,11 +126,11 @@ fn servers(config: &Object, id: &str) -> BTreeMap<String, Server> {
     servers
 }
 
-fn host_id(field: &Field, name: &str) -> Option<String> {
+fn host_id(field: &Field, name: &str) -> Option<HostId> {
     crate::host::find_or_suggest(name).map(|host| host.id.clone()).map_err(|message| field.fail(message)).ok()
 }
 
-fn targets(field: &Field) -> Option<Vec<String>> {
+fn targets(field: &Field) -> Option<Vec<HostId>> {
     if field.value == "auto" {
         return None;
     }
@@ -124,7 +143,7 @@ fn targets(field: &Field) -> Option<Vec<String>> {
 }
 
 /// An object whose keys are host ids or their aliases.
-fn by_host<T>(map: &Field, read: impl Fn(&Field) -> Option<T>) -> Option<BTreeMap<String, T>> {
+fn by_host<T>(map: &Field, read: impl Fn(&Field) -> Option<T>) -> Option<BTreeMap<HostId, T>> {
     let mut hosts = BTreeMap::new();
     for (name, field) in map.entries().into_iter().filter(|(_, field)| !field.is_undefined()) {
         if let (Some(id), Some(value)) = (host_id(&field, name), read(&field))
@@ -136,21 +155,12 @@ fn by_host<T>(map: &Field, read: impl Fn(&Field) -> Option<T>) -> Option<BTreeMa
     Some(hosts)
 }
 
-const SWITCHES: [(&str, Surface); 6] = [
-    ("commands", Surface::Commands),
-    ("skills", Surface::Skills),
-    ("subagents", Surface::Subagents),
-    ("hooks", Surface::Hooks),
-    ("statusline", Surface::Statusline),
-    ("actions", Surface::Actions),
-];
-
 fn host_override(field: &Field, id: &str, servers: &BTreeMap<String, Server>) -> Option<HostOverride> {
-    let known: Vec<&str> = ["server", "servers", "memory"].into_iter().chain(SWITCHES.map(|(key, _)| key)).collect();
+    let known: Vec<&str> = ["server"].into_iter().chain(Surface::all().map(|surface| surface.facts().field)).collect();
     let object = field.object(&known)?;
-    let is_off = |key| object.optional(key, Field::flag) == Some(false);
+    let is_off = |facts: &SurfaceFacts| facts.is_switch && object.optional(facts.field, Field::flag) == Some(false);
     let mut result = HostOverride {
-        off: SWITCHES.into_iter().filter(|(key, _)| is_off(key)).map(|(_, surface)| surface).collect(),
+        off: Surface::all().filter(|surface| is_off(&surface.facts())).collect(),
         servers: server_overrides(&object, id, servers),
         memory: MemoryOverride::default(),
     };

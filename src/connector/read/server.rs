@@ -2,21 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use serde_json::Value;
-
 use crate::connector::check::{Field, Object};
 use crate::connector::template::{self, Part};
 use crate::connector::{Server, Transport};
-use crate::error::Result;
 
 const LOCAL: [&str; 4] = ["command", "args", "env", "cwd"];
 const REMOTE: [&str; 2] = ["url", "headers"];
 const TRANSPORTS: [(&str, Transport); 3] =
     [("stdio", Transport::Stdio), ("http", Transport::Http), ("sse", Transport::Sse)];
-
-pub fn standalone(wire: &Value) -> Result<Server> {
-    super::checked(wire, |field| read(field, None))
-}
 
 /// Over a `base`, `env` and `headers` merge by key and the other fields replace. An override that turns a local
 /// server into a remote one, or the reverse, inherits only what both kinds have.

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::fences;
-use super::{BEGIN, Block, END, bom};
+use super::{BEGIN, Block, END, bom, fences};
+use crate::code::Code;
 use crate::edit::EditError;
 
 #[derive(Default)]
@@ -136,5 +136,5 @@ fn pair_up<'a>(markers: impl Iterator<Item = Marker<'a>>) -> (Vec<(Marker<'a>, M
 }
 
 fn refusal(text: &str, at: usize, message: String) -> EditError {
-    EditError { code: "unparsable", at: Some((text[..at].matches('\n').count() + 1, 1)), message }
+    EditError { code: Code::Unparsable, at: Some((text[..at].matches('\n').count() + 1, 1)), message }
 }

@@ -14,7 +14,8 @@ use std::ops::Range;
 
 use self::layout::Layout;
 use super::EditError;
-use crate::hash;
+use crate::code::Code;
+use crate::fs::hash;
 
 const BEGIN: &str = "agent-connector:begin";
 const END: &str = "agent-connector:end";
@@ -219,7 +220,7 @@ fn checked(result: String, before: &Layout, wanted: &Wanted) -> Result<String, E
     let ids = Vec::from_iter(wanted.keys().copied()).join("\" and \"");
     let message =
         format!("changing the block \"{ids}\" would change which text is code; check the code fences near it");
-    Err(EditError { code: "unsafe-edit", at: None, message })
+    Err(EditError { code: Code::UnsafeEdit, at: None, message })
 }
 
 fn bom(text: &str) -> &'static str {

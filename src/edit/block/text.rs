@@ -1,55 +1,73 @@
 //! The block functions that users call on plain text, with no ledger to consult.
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::{BEGIN, Block, END};
+use crate::code::Code;
 use crate::edit::{EditError, meaning};
 use crate::error::{Error, Result};
-use crate::report::Action;
+use crate::report::ChangeKind;
 
-#[derive(Serialize)]
-pub struct Outcome {
+#[derive(Serialize, TS)]
+pub struct EditedText {
     text: String,
-    action: Action,
+    action: ChangeKind,
 }
 
-pub fn upsert(text: &str, id: &str, content: &str, force: bool) -> Result<Outcome> {
+/// A listed block is one managed block of a text.
+#[derive(Serialize, TS)]
+pub struct ListedBlock {
+    id: String,
+    content: String,
+    hash: String,
+    /// The content no longer fits the hash in its marker.
+    edited: bool,
+}
+
+impl From<Block> for ListedBlock {
+    fn from(Block { id, content, hash, edited, .. }: Block) -> ListedBlock {
+        ListedBlock { id, content, hash, edited }
+    }
+}
+
+pub fn upsert(text: &str, id: &str, content: &str, force: bool) -> Result<EditedText> {
     check_id(id)?;
     if let Some(marker) = [BEGIN, END].into_iter().find(|marker| content.contains(marker)) {
         return Err(Error::call(
-            "invalid-option",
+            Code::InvalidOption,
             format!("block.content must not hold \"{marker}\", which marks a block."),
         ));
     }
     let copies: Vec<Block> = list(text)?.into_iter().filter(|block| block.id == id).collect();
     let says_the_same = |block: &Block| meaning::of_markdown(&block.content) == meaning::of_markdown(content);
     if !force && copies.iter().any(|block| block.edited && !says_the_same(block)) {
-        return Ok(Outcome { text: text.to_owned(), action: Action::Warn });
+        return Ok(EditedText { text: text.to_owned(), action: ChangeKind::Warn });
     }
     let fresh = super::source(id, content);
     // A blank line next to a marker does not reach the hash, so an intact block can be reformatted too.
     let has_same_hash = |block: &Block| block.source.lines().next() == fresh.lines().next();
     let reformatted = copies.first().filter(|first| if first.edited { !force } else { has_same_hash(first) });
     let source = reformatted.map_or(&fresh, |first| &first.source);
-    let action = if copies.is_empty() { Action::Create } else { Action::Update };
+    let action = if copies.is_empty() { ChangeKind::Create } else { ChangeKind::Update };
     outcome(text, super::put(text, &[(id, source)]), action)
 }
 
-pub fn remove(text: &str, id: &str) -> Result<Outcome> {
+pub fn remove(text: &str, id: &str) -> Result<EditedText> {
     check_id(id)?;
-    outcome(text, super::remove(text, &[id]), Action::Remove)
+    outcome(text, super::remove(text, &[id]), ChangeKind::Remove)
 }
 
 pub fn list(text: &str) -> Result<Vec<Block>> {
-    Ok(super::scan(text).map_err(refusal)?.blocks)
+    Ok(super::scan(text).map_err(problem)?.blocks)
 }
 
-fn outcome(before: &str, after: Result<String, EditError>, action: Action) -> Result<Outcome> {
-    let text = after.map_err(refusal)?;
-    Ok(Outcome { action: if text == before { Action::Skip } else { action }, text })
+fn outcome(before: &str, after: Result<String, EditError>, action: ChangeKind) -> Result<EditedText> {
+    let text = after.map_err(problem)?;
+    Ok(EditedText { action: if text == before { ChangeKind::Skip } else { action }, text })
 }
 
-fn refusal(error: EditError) -> Error {
+fn problem(error: EditError) -> Error {
     Error::call(error.code, error.to_string())
 }
 
@@ -60,5 +78,5 @@ fn check_id(id: &str) -> Result<()> {
     }
     let message =
         "A block's id is letters, digits, \"-\", \"_\" and \".\", with \"/\" between its parts: \"acme/memory\".";
-    Err(Error::call("invalid-option", message))
+    Err(Error::call(Code::InvalidOption, message))
 }

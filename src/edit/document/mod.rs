@@ -7,11 +7,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::empty_layouts::{EmptyLayout, EmptyLayouts};
 use super::path::{Shape, child, find, members, name, nest};
-use super::receipts::{Look, Receipts};
 use super::splice::{Buffer, Splice};
 use super::syntax::{Change, InnerComments, Piece, Syntax, split};
-use super::{EditError, Format, MAX_DEPTH, Step};
+use super::{EditError, Format, MAX_DEPTH, PathSegment};
+use crate::code::Code;
 
 /// Each edit is checked by a parse, so a container with more members than this is replaced in one edit.
 const MAX_MEMBERS_TO_MERGE: usize = 64;
@@ -21,7 +22,7 @@ const MAX_MEMBERS_TO_MERGE: usize = 64;
 pub struct Document {
     buffer: Buffer,
     syntax: Arc<dyn Syntax>,
-    receipts: Receipts,
+    empty_layouts: EmptyLayouts,
 }
 
 /// A value with its exact source text.
@@ -39,36 +40,36 @@ impl Excerpt {
 
 impl Document {
     /// Blank text is an empty map, or an empty array where a path needs one.
-    pub fn parse(format: Format, text: String, receipts: Receipts) -> Result<Document, EditError> {
+    pub fn parse(format: Format, text: String, empty_layouts: EmptyLayouts) -> Result<Document, EditError> {
         let syntax = format.parse(&text)?;
-        Ok(Document { buffer: Buffer::new(text), syntax, receipts })
+        Ok(Document { buffer: Buffer::new(text), syntax, empty_layouts })
     }
 
     pub fn text(&self) -> &str {
         &self.buffer.text
     }
 
-    pub fn into_parts(self) -> (String, Receipts) {
-        (self.buffer.text, self.receipts)
+    pub fn into_parts(self) -> (String, EmptyLayouts) {
+        (self.buffer.text, self.empty_layouts)
     }
 
     /// A blank file has no value, even at the empty path. A YAML key with no value is `null`.
-    pub fn get(&self, at: &[Step]) -> Result<Option<Value>, EditError> {
+    pub fn get(&self, at: &[PathSegment]) -> Result<Option<Value>, EditError> {
         self.syntax.value(self.text(), at)
     }
 
-    pub fn has(&self, at: &[Step]) -> Result<bool, EditError> {
+    pub fn has(&self, at: &[PathSegment]) -> Result<bool, EditError> {
         Ok(self.shape(at)?.is_some())
     }
 
     /// The elements of the array at `at`. There are none if it is missing; any other type is an error.
-    pub fn items(&self, at: &[Step]) -> Result<Vec<Value>, EditError> {
+    pub fn items(&self, at: &[PathSegment]) -> Result<Vec<Value>, EditError> {
         self.shape(&child(at, 0))?;
         Ok(if let Some(Value::Array(items)) = self.get(at)? { items } else { Vec::new() })
     }
 
     /// Inserts the value, making its parents, or changes as little of the old one as it takes.
-    pub fn set(&mut self, at: &[Step], value: &Value) -> Result<(), EditError> {
+    pub fn set(&mut self, at: &[PathSegment], value: &Value) -> Result<(), EditError> {
         self.atomically(|document| match document.get(at)? {
             Some(old) => document.merge(at, &old, value),
             None if at.is_empty() => members(value).try_for_each(|(step, member)| document.insert(&[step], member)),
@@ -77,16 +78,16 @@ impl Document {
     }
 
     /// Comments in and beside the member stay. The containers that we made go once they are empty.
-    pub fn remove(&mut self, at: &[Step]) -> Result<(), EditError> {
+    pub fn remove(&mut self, at: &[PathSegment]) -> Result<(), EditError> {
         self.atomically(|document| {
             if document.shape(at)?.is_some() {
                 document.delete(at)?;
             }
             for parent in (1..at.len()).rev().map(|depth| &at[..depth]) {
-                let made =
-                    document.receipts.get(parent) == Some(Look::Made) && parent[parent.len() - 1].key().is_some();
+                let made = document.empty_layouts.get(parent) == Some(EmptyLayout::Made)
+                    && parent[parent.len() - 1].key().is_some();
                 match document.shape(parent)? {
-                    None => document.receipts.forget(parent),
+                    None => document.empty_layouts.forget(parent),
                     Some(shape) if made && shape.is_empty() => document.delete(parent)?,
                     Some(_) => break,
                 }
@@ -95,13 +96,13 @@ impl Document {
         })
     }
 
-    pub fn excerpt(&self, at: &[Step]) -> Result<Option<Excerpt>, EditError> {
+    pub fn excerpt(&self, at: &[PathSegment]) -> Result<Option<Excerpt>, EditError> {
         let Some(value) = self.get(at)? else { return Ok(None) };
         Ok(Some(Excerpt { value, source: self.syntax.source(self.text(), at)? }))
     }
 
     /// Like [`set`](Self::set), but all of the old value's text goes, for its [`Excerpt`] to bring back.
-    pub fn displace(&mut self, at: &[Step], value: &Value) -> Result<(), EditError> {
+    pub fn displace(&mut self, at: &[PathSegment], value: &Value) -> Result<(), EditError> {
         self.atomically(|document| match document.shape(at)? {
             Some(_) => document.replace(at, value, InnerComments::Drop),
             None => document.insert(at, value),
@@ -110,7 +111,7 @@ impl Document {
 
     /// Undoes [`displace`](Self::displace) byte for byte. If the file has changed so that the old text no longer
     /// fits, the old value comes back in a new spelling.
-    pub fn restore(&mut self, at: &[Step], old: &Excerpt) -> Result<(), EditError> {
+    pub fn restore(&mut self, at: &[PathSegment], old: &Excerpt) -> Result<(), EditError> {
         self.atomically(|document| {
             match document.get(at)? {
                 // This moves any comments that were added to our value out of the way.
@@ -122,14 +123,14 @@ impl Document {
         .or_else(|_| self.set(at, &old.value))
     }
 
-    fn shape(&self, at: &[Step]) -> Result<Option<Shape>, EditError> {
+    fn shape(&self, at: &[PathSegment]) -> Result<Option<Shape>, EditError> {
         if at.len() > MAX_DEPTH {
             return Err(EditError::too_deep("", 0, MAX_DEPTH));
         }
         self.syntax.shape(self.text(), at)
     }
 
-    fn insert(&mut self, at: &[Step], value: &Value) -> Result<(), EditError> {
+    fn insert(&mut self, at: &[PathSegment], value: &Value) -> Result<(), EditError> {
         let mut depth = at.len();
         let shape = loop {
             depth -= 1;
@@ -139,7 +140,7 @@ impl Document {
         };
         let length = if let Shape::Array(length) = shape { length } else { 0 };
         for (offset, step) in at[depth..].iter().enumerate() {
-            if matches!(step, &Step::Index(index) if index != if offset == 0 { length } else { 0 }) {
+            if matches!(step, &PathSegment::Index(index) if index != if offset == 0 { length } else { 0 }) {
                 return Err(EditError::shape(format!("{} is past the end of its array", name(&at[..=depth + offset]))));
             }
         }
@@ -147,15 +148,15 @@ impl Document {
         let (member, value) = (&at[..=depth], nest(&at[depth + 1..], value));
         self.edit_member(member, Some(&value), |syntax, text, look| syntax.insert(text, member, &value, look))?;
         for made in (depth + 1..at.len()).map(|depth| &at[..depth]) {
-            self.receipts.put(made, Some(Look::Made));
+            self.empty_layouts.put(made, Some(EmptyLayout::Made));
         }
         Ok(())
     }
 
-    fn delete(&mut self, at: &[Step]) -> Result<(), EditError> {
+    fn delete(&mut self, at: &[PathSegment]) -> Result<(), EditError> {
         self.edit_member(at, None, |syntax, text, look| syntax.delete(text, at, look))?;
-        if let (array, &Step::Index(index)) = split(at)? {
-            self.receipts.close_gap(array, index);
+        if let (array, &PathSegment::Index(index)) = split(at)? {
+            self.empty_layouts.close_gap(array, index);
         }
         Ok(())
     }
@@ -163,31 +164,31 @@ impl Document {
     /// Makes one checked edit that leaves `value` at `at`, and keeps the receipts up to date.
     fn edit_member(
         &mut self,
-        at: &[Step],
+        at: &[PathSegment],
         value: Option<&Value>,
-        plan: impl FnOnce(&dyn Syntax, &str, &mut Option<Look>) -> Result<Vec<Splice>, EditError>,
+        plan: impl FnOnce(&dyn Syntax, &str, &mut Option<EmptyLayout>) -> Result<Vec<Splice>, EditError>,
     ) -> Result<(), EditError> {
         let (parent, _) = split(at)?;
-        let mut look = self.receipts.get(parent);
-        let made = look == Some(Look::Made) && !parent.is_empty();
+        let mut look = self.empty_layouts.get(parent);
+        let made = look == Some(EmptyLayout::Made) && !parent.is_empty();
         let splices = plan(&*self.syntax, self.text(), &mut look)?;
         if !made {
-            self.receipts.put(parent, look);
+            self.empty_layouts.put(parent, look);
         }
-        self.receipts.forget(at);
+        self.empty_layouts.forget(at);
         // A position in the new text would mean nothing to someone who reads the old one.
         self.syntax = self.syntax.apply(&mut self.buffer, &splices, &[Change { at, value }]).map_err(|error| {
-            if error.code == "too-deep" { EditError { at: None, ..error } } else { EditError::unsafe_edit() }
+            if error.code == Code::TooDeep { EditError { at: None, ..error } } else { EditError::unsafe_edit() }
         })?;
         Ok(())
     }
 
-    fn replace(&mut self, at: &[Step], value: &Value, inner: InnerComments) -> Result<(), EditError> {
+    fn replace(&mut self, at: &[PathSegment], value: &Value, inner: InnerComments) -> Result<(), EditError> {
         self.edit_member(at, Some(value), |syntax, text, look| syntax.replace(text, at, value, inner, look))
     }
 
     /// Goes member by member, so that what stays the same keeps its spelling and its comments.
-    fn merge(&mut self, at: &[Step], old: &Value, new: &Value) -> Result<(), EditError> {
+    fn merge(&mut self, at: &[PathSegment], old: &Value, new: &Value) -> Result<(), EditError> {
         if old == new {
             return Ok(());
         }
@@ -203,23 +204,24 @@ impl Document {
         if !mergeable {
             return self.replace(at, new, InnerComments::Keep);
         }
-        let member_of = |value, step: &Step| find(value, std::slice::from_ref(step));
+        let member_of = |value, step: &PathSegment| find(value, std::slice::from_ref(step));
         for (step, member) in members(new) {
             match member_of(old, &step) {
                 Some(old) => self.merge(&child(at, step), old, member)?,
                 None => self.insert(&child(at, step), member)?,
             }
         }
-        let gone: Vec<Step> = members(old).map(|(step, _)| step).filter(|it| member_of(new, it).is_none()).collect();
+        let gone: Vec<PathSegment> =
+            members(old).map(|(step, _)| step).filter(|it| member_of(new, it).is_none()).collect();
         gone.into_iter().rev().try_for_each(|step| self.delete(&child(at, step)))
     }
 
     fn atomically(&mut self, edit: impl FnOnce(&mut Document) -> Result<(), EditError>) -> Result<(), EditError> {
-        let before = (self.syntax.clone(), self.receipts.clone());
+        let before = (self.syntax.clone(), self.empty_layouts.clone());
         let result = edit(self);
         if result.is_err() {
             self.buffer.roll_back_to(0);
-            (self.syntax, self.receipts) = before;
+            (self.syntax, self.empty_layouts) = before;
         }
         self.buffer.commit();
         result

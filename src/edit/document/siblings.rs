@@ -11,31 +11,32 @@ use super::Document;
 use crate::edit::path::{Shape, child, find, members};
 use crate::edit::splice::Splice;
 use crate::edit::syntax::{Change, InnerComments};
-use crate::edit::{EditError, Step};
+use crate::edit::{EditError, PathSegment};
 
 impl Document {
     /// Adds members to the container at `at`, making it and its parents. Either all have new keys, or none has a key.
-    pub fn append(&mut self, at: &[Step], members: &[(Option<&str>, &Value)]) -> Result<(), EditError> {
+    pub fn append(&mut self, at: &[PathSegment], members: &[(Option<&str>, &Value)]) -> Result<(), EditError> {
         let Some(&(key, _)) = members.first() else { return Ok(()) };
-        self.shape(&child(at, key.map_or(Step::Index(0), Step::from)))?;
+        self.shape(&child(at, key.map_or(PathSegment::Index(0), PathSegment::from)))?;
         let length = if let Some(Shape::Array(length)) = self.shape(at)? { length } else { 0 };
-        let paths: Vec<Vec<Step>> = (members.iter().zip(length..))
-            .map(|((key, _), index)| child(at, key.map_or(Step::Index(index), Step::from)))
+        let paths: Vec<Vec<PathSegment>> = (members.iter().zip(length..))
+            .map(|((key, _), index)| child(at, key.map_or(PathSegment::Index(index), PathSegment::from)))
             .collect();
-        let new: Vec<(&[Step], &Value)> = paths.iter().zip(members).map(|(at, (_, value))| (&**at, *value)).collect();
+        let new: Vec<(&[PathSegment], &Value)> =
+            paths.iter().zip(members).map(|(at, (_, value))| (&**at, *value)).collect();
 
         // The first makes or opens the container, so that the rest only have to follow it.
         self.atomically(|document| {
             document.insert(new[0].0, new[0].1)?;
             let rest = &new[1..];
-            let splices = |(path, value): &(&[Step], &Value)| {
+            let splices = |(path, value): &(&[PathSegment], &Value)| {
                 let path = if key.is_some() { path } else { rest[0].0 };
-                document.syntax.insert(document.text(), path, value, &mut document.receipts.get(at)).ok()
+                document.syntax.insert(document.text(), path, value, &mut document.empty_layouts.get(at)).ok()
             };
             let planned: Option<Vec<Vec<Splice>>> = rest.iter().map(splices).collect();
             let changes: Vec<Change> = rest.iter().map(|&(at, value)| Change { at, value: Some(value) }).collect();
             if planned.is_some_and(|planned| document.try_together(&planned.concat(), &changes)) {
-                rest.iter().for_each(|(at, _)| document.receipts.forget(at));
+                rest.iter().for_each(|(at, _)| document.empty_layouts.forget(at));
                 return Ok(());
             }
             rest.iter().try_for_each(|(at, value)| document.insert(at, value))
@@ -44,8 +45,8 @@ impl Document {
 
     /// Does ahead what a [`set`](Self::set) of each of these members would, where that only replaces single values.
     /// That is most upgrades. The other members stay as they are.
-    pub fn replace_scalars(&mut self, members: &[(Vec<Step>, Value)]) {
-        let plan = |(at, new): &(Vec<Step>, Value)| {
+    pub fn replace_scalars(&mut self, members: &[(Vec<PathSegment>, Value)]) {
+        let plan = |(at, new): &(Vec<PathSegment>, Value)| {
             let mut splices = Vec::new();
             self.scalar_splices(at, &self.get(at).ok()??, new, &mut splices).map(|()| splices)
         };
@@ -60,7 +61,7 @@ impl Document {
     }
 
     /// `None` if the two differ in anything but strings, numbers and booleans.
-    fn scalar_splices(&self, at: &[Step], old: &Value, new: &Value, splices: &mut Vec<Splice>) -> Option<()> {
+    fn scalar_splices(&self, at: &[PathSegment], old: &Value, new: &Value, splices: &mut Vec<Splice>) -> Option<()> {
         match (Shape::of(old), Shape::of(new)) {
             _ if old == new => {}
             (Shape::Scalar, Shape::Scalar) => {
@@ -78,14 +79,14 @@ impl Document {
     }
 
     /// Like [`remove`](Self::remove) for each of these members of the container at `at`, which are all there.
-    pub fn remove_all(&mut self, at: &[Step], members: &[Step]) -> Result<(), EditError> {
+    pub fn remove_all(&mut self, at: &[PathSegment], members: &[PathSegment]) -> Result<(), EditError> {
         let mut leaving = Vec::new();
         for path in members.iter().map(|step| child(at, step.clone())) {
-            leaving.push((self.syntax.delete(self.text(), &path, &mut self.receipts.get(at))?, path));
+            leaving.push((self.syntax.delete(self.text(), &path, &mut self.empty_layouts.get(at))?, path));
         }
         // From the last to the first, so that no removal moves an element that is still to go.
         leaving.sort_by_key(|(splices, path)| match path.last() {
-            Some(&Step::Index(index)) => Reverse(Some(index)),
+            Some(&PathSegment::Index(index)) => Reverse(Some(index)),
             _ => Reverse(splices.iter().map(|splice| splice.range.end).max()),
         });
 
@@ -97,12 +98,12 @@ impl Document {
             if are_apart(&splices) && self.try_together(&splices, &changes) {
                 self.buffer.commit();
                 for (_, path) in leaving.drain(1..=count) {
-                    self.receipts.forget(&path);
-                    if let Some(&Step::Index(index)) = path.last() {
-                        self.receipts.close_gap(at, index);
+                    self.empty_layouts.forget(&path);
+                    if let Some(&PathSegment::Index(index)) = path.last() {
+                        self.empty_layouts.close_gap(at, index);
                     }
                 }
-                if let Some(Step::Index(last)) = leaving[0].1.last_mut() {
+                if let Some(PathSegment::Index(last)) = leaving[0].1.last_mut() {
                     *last -= count;
                 }
             }

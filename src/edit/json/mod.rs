@@ -15,12 +15,13 @@ use serde_json::Value;
 
 use self::print::Style;
 use self::scan::{Member, Scanner};
+use super::empty_layouts::EmptyLayout;
 use super::list::{Comments, List};
 use super::path::{Shape, name, nest};
-use super::receipts::Look;
 use super::splice::{Buffer, Splice, ends_line, line_indent, moved, starts_line};
 use super::syntax::{Change, InnerComments, Piece, Splices, Syntax, split};
-use super::{EditError, Format, Step};
+use super::{EditError, Format, PathSegment};
+use crate::code::Code;
 use crate::memo::Memo;
 
 #[derive(Debug)]
@@ -60,12 +61,12 @@ impl Node {
     }
 
     /// The index of the member that the last step of `at` names.
-    fn index_of(&self, text: &str, at: &[Step]) -> Result<Option<usize>, EditError> {
+    fn index_of(&self, text: &str, at: &[PathSegment]) -> Result<Option<usize>, EditError> {
         let (parent, step) = split(at)?;
         self.shape(text).admit(step, parent, text, || self.range.start)?;
         let key = match step {
-            Step::Index(index) => return Ok(Some(*index).filter(|&index| index < self.members.len())),
-            Step::Key(key) => key,
+            PathSegment::Index(index) => return Ok(Some(*index).filter(|&index| index < self.members.len())),
+            PathSegment::Key(key) => key,
         };
         let mut found = (0..self.members.len()).filter(|&it| scan::key(&text[self.members[it].key.clone()]) == *key);
         let first = found.next();
@@ -73,7 +74,7 @@ impl Node {
             // Parsers disagree on which of the two counts.
             Some(second) => {
                 let message = format!("{} appears twice; remove one", name(at));
-                Err(EditError::located("wrong-shape", text, self.members[second].key.start, message))
+                Err(EditError::located(Code::WrongShape, text, self.members[second].key.start, message))
             }
             None => Ok(first),
         }
@@ -107,7 +108,7 @@ impl Json {
         Ok(Node { range, members })
     }
 
-    fn locate(&self, text: &str, at: &[Step]) -> Result<Option<Range<usize>>, EditError> {
+    fn locate(&self, text: &str, at: &[PathSegment]) -> Result<Option<Range<usize>>, EditError> {
         let mut found = self.root.clone();
         for depth in 0..at.len() {
             let Some(range) = found else { break };
@@ -117,12 +118,12 @@ impl Json {
         Ok(found)
     }
 
-    fn parent(&self, text: &str, at: &[Step]) -> Result<Node, EditError> {
+    fn parent(&self, text: &str, at: &[PathSegment]) -> Result<Node, EditError> {
         self.node(text, self.locate(text, split(at)?.0)?.ok_or_else(EditError::unsafe_edit)?)
     }
 
     /// The parent of an existing member, and the member's index in it.
-    fn member(&self, text: &str, at: &[Step]) -> Result<(Node, usize), EditError> {
+    fn member(&self, text: &str, at: &[PathSegment]) -> Result<(Node, usize), EditError> {
         let parent = self.parent(text, at)?;
         let index = parent.index_of(text, at)?.ok_or_else(EditError::unsafe_edit)?;
         Ok((parent, index))
@@ -179,26 +180,26 @@ impl Json {
 }
 
 impl Syntax for Json {
-    fn shape(&self, text: &str, at: &[Step]) -> Result<Option<Shape>, EditError> {
+    fn shape(&self, text: &str, at: &[PathSegment]) -> Result<Option<Shape>, EditError> {
         match self.locate(text, at)? {
             Some(range) => Ok(Some(self.node(text, range)?.shape(text))),
             None => Ok(at.is_empty().then_some(Shape::Vacant)),
         }
     }
 
-    fn value(&self, text: &str, at: &[Step]) -> Result<Option<Value>, EditError> {
+    fn value(&self, text: &str, at: &[PathSegment]) -> Result<Option<Value>, EditError> {
         let Some(range) = self.locate(text, at)? else { return Ok(None) };
         Ok(Some(Scanner::new(text, self.format, &[], range.start).value()?))
     }
 
-    fn source(&self, text: &str, at: &[Step]) -> Result<Vec<Piece>, EditError> {
+    fn source(&self, text: &str, at: &[PathSegment]) -> Result<Vec<Piece>, EditError> {
         Ok(self.locate(text, at)?.map_or_else(Vec::new, |range| Piece::whole(&text[range])))
     }
 
-    fn insert(&self, text: &str, at: &[Step], value: &Value, look: &mut Option<Look>) -> Splices {
+    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, look: &mut Option<EmptyLayout>) -> Splices {
         let style = self.style(text)?;
         if self.root.is_none() {
-            *look = Some(Look::Made);
+            *look = Some(EmptyLayout::Made);
             return Ok(vec![Splice::append(text, &style.value(&nest(at, value), Some("")))]);
         }
         let (parent_path, step) = split(at)?;
@@ -209,11 +210,18 @@ impl Syntax for Json {
         };
         // A root that we made stays ours, even if someone has emptied it.
         let mut look_of_made = None;
-        let look = if *look == Some(Look::Made) { &mut look_of_made } else { look };
+        let look = if *look == Some(EmptyLayout::Made) { &mut look_of_made } else { look };
         Ok(parent.list(text).append(&style.habits, expand, look, |indent| style.member(step.key(), value, indent)))
     }
 
-    fn replace(&self, text: &str, at: &[Step], value: &Value, inner: InnerComments, _: &mut Option<Look>) -> Splices {
+    fn replace(
+        &self,
+        text: &str,
+        at: &[PathSegment],
+        value: &Value,
+        inner: InnerComments,
+        _: &mut Option<EmptyLayout>,
+    ) -> Splices {
         let (parent, index) = self.member(text, at)?;
         let Member { key, value: old } = parent.members[index].clone();
         let indent = starts_line(text, key.start).then(|| line_indent(text, key.start));
@@ -225,15 +233,15 @@ impl Syntax for Json {
         Ok(splices)
     }
 
-    fn restore(&self, text: &str, at: &[Step], source: &[Piece]) -> Splices {
+    fn restore(&self, text: &str, at: &[PathSegment], source: &[Piece]) -> Splices {
         let (parent, index) = self.member(text, at)?;
         Ok(vec![Splice::exact(parent.members[index].value.clone(), Piece::only(source)?)])
     }
 
-    fn delete(&self, text: &str, at: &[Step], look: &mut Option<Look>) -> Splices {
+    fn delete(&self, text: &str, at: &[PathSegment], look: &mut Option<EmptyLayout>) -> Splices {
         let (parent, index) = self.member(text, at)?;
         let range = &parent.range;
-        let last_of_our_root = at.len() == 1 && parent.members.len() == 1 && *look == Some(Look::Made);
+        let last_of_our_root = at.len() == 1 && parent.members.len() == 1 && *look == Some(EmptyLayout::Made);
         if last_of_our_root && starts_line(text, range.start) && ends_line(text, range.end) {
             *look = None;
             let comments = self.comments(text, range, false)?;

@@ -2,7 +2,7 @@
 //! changes them, in a comment too.
 //!
 //! Ledgers record these hashes, so a change to any rule here makes installed files look edited. Where a rule is in
-//! doubt it errs towards "edited", which loses nothing.
+//! doubt it errs towards Code::Edited, which loses nothing.
 
 mod markdown;
 mod script;
@@ -17,7 +17,7 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Format, frontmatter};
-use crate::hash;
+use crate::fs::hash;
 use crate::memo::Memo;
 
 /// Remembers what it has parsed, since one text goes to many hosts, and one body under many frontmatters.

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::code::Code;
 use crate::edit::Format::{Json, Json5, JsonComments, Jsonc};
 use crate::edit::read;
 
@@ -51,9 +52,9 @@ fn a_comment_added_to_our_value_outlasts_a_restore() {
 fn a_container_that_we_made_stays_while_the_user_has_something_in_it() {
     let mut document = open(Json, r#"{"z":0}"#);
     document.set(&path("m.ours"), &json!(1)).unwrap();
-    let (text, receipts) = document.into_parts();
-    assert_eq!(serde_json::to_value(&receipts).unwrap(), json!({ "/m": "made" }));
-    let mut document = Document::parse(Json, text.replace("1}", r#"1,"mine":2}"#), receipts).unwrap();
+    let (text, empty_layouts) = document.into_parts();
+    assert_eq!(serde_json::to_value(&empty_layouts).unwrap(), json!({ "/m": "made" }));
+    let mut document = Document::parse(Json, text.replace("1}", r#"1,"mine":2}"#), empty_layouts).unwrap();
     document.remove(&path("m.ours")).unwrap();
     assert_eq!(document.text(), r#"{"z":0,"m":{"mine":2}}"#);
 }
@@ -95,10 +96,10 @@ fn a_type_is_never_changed_to_make_room() {
         (r#"{"m":{},"\u006d":{}}"#, "line 1, column 9: `m` appears twice; remove one"),
     ] {
         let error = refused_set(Json, text, "m.a", json!(1));
-        assert_eq!((error.code, error.to_string().as_str()), ("wrong-shape", expected));
+        assert_eq!((error.code, error.to_string().as_str()), (Code::WrongShape, expected));
     }
-    assert_eq!(open(Json, r#"{"m":{}}"#).append(&path("m"), &[(None, &json!(1))]).unwrap_err().code, "wrong-shape");
-    assert_eq!(refused_set(Json, r#"{"m":[]}"#, "m.1", json!(1)).code, "wrong-shape");
+    assert_eq!(open(Json, r#"{"m":{}}"#).append(&path("m"), &[(None, &json!(1))]).unwrap_err().code, Code::WrongShape);
+    assert_eq!(refused_set(Json, r#"{"m":[]}"#, "m.1", json!(1)).code, Code::WrongShape);
     assert_inserts(Json, r#"{"z":1,"z":2}"#, "a", json!(1), r#"{"z":1,"z":2,"a":1}"#);
 }
 

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::code::Code;
 use crate::edit::path::nest;
 
 /// Half of what Rust gives a thread, and an eighth of what libuv does.
@@ -30,7 +31,7 @@ fn nesting_past_the_limit_is_refused() {
                 (Format::Yaml, format!("- &a {}\n- {}", nested("[", "", "]", 100), nested("[", "*a", "]", 100))),
             ] {
                 let error = refusal(format, &text);
-                assert_eq!(error.code, "too-deep", "{format:?} {}: {error}", &text[..20]);
+                assert_eq!(error.code, Code::TooDeep, "{format:?} {}: {error}", &text[..20]);
                 assert!(error.message.contains("128"), "{error}");
             }
         }
@@ -46,10 +47,10 @@ fn nesting_at_the_limit_can_be_edited() {
             (Format::Toml, format!("a = {}", nested("{a = ", "1", "}", 79)), 80),
         ] {
             let mut document = open(format, &text);
-            let at = vec![Step::from("a"); depth];
+            let at = vec![PathSegment::from("a"); depth];
             document.set(&at[..1], &nest(&at[1..], &json!(2))).unwrap();
             assert_eq!(document.text(), text.replace('1', "2"));
-            assert_eq!(document.set(&at, &json!([[[]]])).unwrap_err().code, "too-deep");
+            assert_eq!(document.set(&at, &json!([[[]]])).unwrap_err().code, Code::TooDeep);
         }
     });
 }

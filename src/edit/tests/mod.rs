@@ -9,22 +9,22 @@ mod yaml;
 
 use serde_json::Value;
 
-use super::{Document, EditError, Format, Receipts, Step};
+use super::{Document, EditError, EmptyLayouts, Format, PathSegment};
 
 /// `a.0.b` is the key `b` in the first element of `a`.
-fn path(dotted: &str) -> Vec<Step> {
+fn path(dotted: &str) -> Vec<PathSegment> {
     let steps = dotted.split('.').filter(|step| !step.is_empty());
-    steps.map(|step| step.parse::<usize>().map_or_else(|_| step.into(), Step::Index)).collect()
+    steps.map(|step| step.parse::<usize>().map_or_else(|_| step.into(), PathSegment::Index)).collect()
 }
 
 fn open(format: Format, text: &str) -> Document {
-    Document::parse(format, text.to_owned(), Receipts::default()).unwrap_or_else(|error| panic!("{error}\n{text}"))
+    Document::parse(format, text.to_owned(), EmptyLayouts::default()).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
 /// As the next run would see the file: parsed afresh, with the receipts read back from a ledger.
 fn reopen(format: Format, document: Document) -> Document {
-    let (text, receipts) = document.into_parts();
-    Document::parse(format, text, through_serde(&receipts)).unwrap()
+    let (text, empty_layouts) = document.into_parts();
+    Document::parse(format, text, through_serde(&empty_layouts)).unwrap()
 }
 
 fn through_serde<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
@@ -73,7 +73,7 @@ fn assert_comes_out(format: Format, document: Document, at: &str, now: &str, the
     assert_eq!(document.text(), now);
     let mut document = reopen(format, document);
     document.remove(&path(at)).unwrap();
-    assert_eq!(document.into_parts(), (then.to_owned(), Receipts::default()));
+    assert_eq!(document.into_parts(), (then.to_owned(), EmptyLayouts::default()));
 }
 
 #[track_caller]
@@ -95,6 +95,6 @@ fn assert_removes(format: Format, before: &str, at: &str, after: &str) {
 fn refused_set(format: Format, text: &str, at: &str, value: Value) -> EditError {
     let mut document = open(format, text);
     let error = document.set(&path(at), &value).expect_err(text);
-    assert_eq!(document.into_parts(), (text.to_owned(), Receipts::default()));
+    assert_eq!(document.into_parts(), (text.to_owned(), EmptyLayouts::default()));
     error
 }

@@ -9,7 +9,7 @@ use super::layouts::{self, AWKWARD};
 use super::{open, read_elsewhere, reopen, through_serde};
 use crate::edit::path::{child, find, members};
 use crate::edit::syntax::Change;
-use crate::edit::{Document, Format, Receipts, Step, print, read};
+use crate::edit::{Document, EmptyLayouts, Format, PathSegment, print, read};
 
 const FORMATS: [Format; 6] =
     [Format::Json, Format::JsonComments, Format::Jsonc, Format::Json5, Format::Toml, Format::Yaml];
@@ -25,12 +25,12 @@ fn for_each_file(property: impl Fn(&mut Rng, Format, &str)) {
 }
 
 /// The path of every value, the root's first.
-fn paths(value: &Value, at: &[Step]) -> Vec<Vec<Step>> {
+fn paths(value: &Value, at: &[PathSegment]) -> Vec<Vec<PathSegment>> {
     let inner = members(value).flat_map(|(step, member)| paths(member, &child(at, step)));
     [at.to_vec()].into_iter().chain(inner).collect()
 }
 
-fn any_member(rng: &mut Rng, root: &Value) -> Option<Vec<Step>> {
+fn any_member(rng: &mut Rng, root: &Value) -> Option<Vec<PathSegment>> {
     rng.choice(paths(root, &[]).split_off(1))
 }
 
@@ -38,23 +38,23 @@ fn any_member(rng: &mut Rng, root: &Value) -> Option<Vec<Step>> {
 #[derive(Debug)]
 struct Owner {
     id: String,
-    container: Vec<Step>,
+    container: Vec<PathSegment>,
     in_array: bool,
 }
 
 impl Owner {
-    fn new(rng: &mut Rng, id: String, root: &Value, containers: &[Vec<Step>]) -> Owner {
+    fn new(rng: &mut Rng, id: String, root: &Value, containers: &[Vec<PathSegment>]) -> Owner {
         let mut container = rng.choice(containers).unwrap().clone();
         let mut in_array = find(root, &container).unwrap().is_array();
         if !in_array && rng.bool() {
             let made = rng.choice([&["made"][..], &["made", "inner"], &["list"], &["made", "list"]]).unwrap();
-            container.extend(made.iter().map(|&key| Step::from(key)));
+            container.extend(made.iter().map(|&key| PathSegment::from(key)));
             in_array = made.ends_with(&["list"]);
         }
         Owner { id, container, in_array }
     }
 
-    fn path(&self, document: &Document) -> Vec<Step> {
+    fn path(&self, document: &Document) -> Vec<PathSegment> {
         if !self.in_array {
             return child(&self.container, self.id.as_str());
         }
@@ -108,12 +108,12 @@ fn owners_leave_in_any_order_and_the_bytes_come_back() {
             document = reopen(format, document);
             if rng.usize(..40) == 0 {
                 let to_crlf = |text: &str| text.replace("\r\n", "\n").replace('\n', "\r\n");
-                let (text, receipts) = document.into_parts();
-                document = Document::parse(format, to_crlf(&text), receipts).unwrap();
+                let (text, empty_layouts) = document.into_parts();
+                document = Document::parse(format, to_crlf(&text), empty_layouts).unwrap();
                 expected = to_crlf(&expected);
             }
         }
-        assert_eq!(document.into_parts(), (expected, Receipts::default()), "{owners:?}");
+        assert_eq!(document.into_parts(), (expected, EmptyLayouts::default()), "{owners:?}");
     });
 }
 
@@ -133,9 +133,9 @@ fn many_members_come_and_go_as_they_would_one_by_one() {
 
         // One by one, a TOML table takes its indent from the one before, which shows none if it is empty.
         let parts = |document: &Document| {
-            let (text, receipts) = document.clone().into_parts();
+            let (text, empty_layouts) = document.clone().into_parts();
             let lines = text.split_inclusive('\n').map(|line| line.trim_start_matches([' ', '\t']));
-            (if format == Format::Toml { lines.collect() } else { text }, receipts)
+            (if format == Format::Toml { lines.collect() } else { text }, empty_layouts)
         };
         let (mut together, mut singly) = (open(format, text), open(format, text));
         let outcome = together.append(&container, &members);
@@ -160,12 +160,12 @@ fn many_members_come_and_go_as_they_would_one_by_one() {
         rng.shuffle(&mut owners);
         let (first, second) = owners.split_at(rng.usize(..=7));
         for leaving in [first, second] {
-            let steps: Vec<Step> = leaving.iter().map(|owner| owner.path(&together).pop().unwrap()).collect();
+            let steps: Vec<PathSegment> = leaving.iter().map(|owner| owner.path(&together).pop().unwrap()).collect();
             together.remove_all(&container, &steps).unwrap();
             leaving.iter().for_each(|owner| singly.remove(&owner.path(&singly)).unwrap());
             assert_eq!(parts(&together), parts(&singly));
         }
-        assert_eq!(together.into_parts(), (text.to_owned(), Receipts::default()));
+        assert_eq!(together.into_parts(), (text.to_owned(), EmptyLayouts::default()));
     });
 }
 
@@ -243,7 +243,7 @@ fn a_displaced_value_comes_back_byte_for_byte() {
         let mut document = reopen(format, document);
         document.set(&child(&at, "command"), &json!("acme-2")).unwrap();
         document.restore(&at, &excerpt).unwrap();
-        assert_eq!(document.into_parts(), (text.to_owned(), Receipts::default()), "{at:?}");
+        assert_eq!(document.into_parts(), (text.to_owned(), EmptyLayouts::default()), "{at:?}");
     });
 }
 
@@ -263,16 +263,18 @@ fn a_forged_receipt_changes_no_value() {
     let looks = json!(["made", "open", "implicit", { "spaced": "\"evil\": 1" }, { "spelled": " {evil: 1}" }, { "spelled": "~" }]);
     for_each_file(|rng, format, text| {
         let root = read(format, text).unwrap();
-        let pointer =
-            |at: &Vec<Step>| at.iter().map(|step| format!("/{}", json!(step)).replace('"', "")).collect::<String>();
+        let pointer = |at: &Vec<PathSegment>| {
+            at.iter().map(|step| format!("/{}", json!(step)).replace('"', "")).collect::<String>()
+        };
         let forged: Value = paths(&root, &[]).iter().map(|at| (pointer(at), looks[rng.usize(..6)].clone())).collect();
         let mut document = Document::parse(format, text.to_owned(), serde_json::from_value(forged).unwrap()).unwrap();
         let Some(at) = any_member(rng, &root).filter(|at| at.last().unwrap().key().is_some()) else { return };
         let removed = document.remove(&at).is_ok();
 
         let after = read(format, document.text()).unwrap();
-        let is_scalar =
-            |root, at: &[Step]| matches!(find(root, at), Some(Value::Bool(_) | Value::Number(_) | Value::String(_)));
+        let is_scalar = |root, at: &[PathSegment]| {
+            matches!(find(root, at), Some(Value::Bool(_) | Value::Number(_) | Value::String(_)))
+        };
         let scalars = |root| paths(root, &[]).into_iter().filter(move |at| is_scalar(root, at));
         let kept = scalars(&root).filter(|path| !(removed && path.starts_with(&at)));
         assert!(kept.inspect(|at| assert_eq!(find(&after, at), find(&root, at))).count() == scalars(&after).count());

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::code::Code;
 use crate::edit::Format::Toml;
 use crate::edit::{print, read};
 
@@ -91,7 +92,7 @@ fn errors_give_line_column_and_cause_but_no_value() {
         [("a = 1\nb = secret\n", (2, 5)), ("\u{feff}a = \"secret", (1, 12)), ("[secret]\n[secret]\n", (2, 2))]
     {
         let error = refusal(Toml, text);
-        assert_eq!((error.code, error.at), ("unparsable", Some(at)), "{error}");
+        assert_eq!((error.code, error.at), (Code::Unparsable, Some(at)), "{error}");
         assert!(!error.message.contains("secret"), "{error}");
     }
     let error = refused_set(Toml, "z = 1\n[[m]]\n", "m.a", json!(1));

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::code::Code;
 use crate::edit::Format::Yaml;
 use crate::edit::read;
 
@@ -53,9 +54,9 @@ fn what_is_shared_is_read_but_not_edited() {
     ] {
         assert_eq!(open(Yaml, text).get(&path("m.a")).unwrap(), Some(json!(1)));
         let error = refused_set(Yaml, text, "m.a", json!(2));
-        assert!(error.code == "unsafe-edit" && error.to_string().starts_with(expected), "{error}");
+        assert!(error.code == Code::UnsafeEdit && error.to_string().starts_with(expected), "{error}");
     }
-    assert_eq!(refused_set(Yaml, "m: {a: &a 1}\nz: *a\n", "m.a", json!(2)).code, "unsafe-edit");
+    assert_eq!(refused_set(Yaml, "m: {a: &a 1}\nz: *a\n", "m.a", json!(2)).code, Code::UnsafeEdit);
 }
 
 #[test]

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::outline::{Member, Statement};
 use super::print;
-use crate::edit::Step;
+use crate::edit::PathSegment;
+use crate::edit::empty_layouts::EmptyLayout;
 use crate::edit::list::{Comments, Habits, List};
-use crate::edit::receipts::Look;
 use crate::edit::splice::Splice;
 use crate::edit::syntax::Splices;
 
@@ -17,12 +17,12 @@ pub struct Inline<'a> {
     pub statement: &'a Statement,
     container: &'a Member,
     /// The path from the container on. Dotted keys make it longer than one step.
-    pub key: &'a [Step],
+    pub key: &'a [PathSegment],
 }
 
 impl<'a> Inline<'a> {
     /// `at` leads into the value of `statement`.
-    pub fn find(statement: &'a Statement, at: &'a [Step]) -> Inline<'a> {
+    pub fn find(statement: &'a Statement, at: &'a [PathSegment]) -> Inline<'a> {
         let (mut container, mut key) = (&statement.member, &at[statement.depth()..]);
         while let Some(inner) = container.members.iter().find(|it| it.key.len() < key.len() && key.starts_with(&it.key))
         {
@@ -54,12 +54,12 @@ impl<'a> Inline<'a> {
         stretches.pop().filter(|_| stretches.is_empty())
     }
 
-    pub fn append(&self, text: &str, value: &Value, look: &mut Option<Look>) -> Splices {
+    pub fn append(&self, text: &str, value: &Value, look: &mut Option<EmptyLayout>) -> Splices {
         let member = print::member(self.key, value)?;
         Ok(self.list(text).append(&Habits::default(), false, look, |_| member.clone()))
     }
 
-    pub fn remove(&self, text: &str, look: &mut Option<Look>) -> Vec<Splice> {
+    pub fn remove(&self, text: &str, look: &mut Option<EmptyLayout>) -> Vec<Splice> {
         let list = self.list(text);
         let runs = self.runs().enumerate().filter(|(_, (spells, _))| *spells);
         runs.flat_map(|(index, _)| list.remove(index, &[], look)).collect()

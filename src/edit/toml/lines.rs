@@ -6,14 +6,14 @@ use serde_json::Value;
 
 use super::outline::{Outline, Statement};
 use super::print::{self, Style, takes_headers};
+use crate::edit::empty_layouts::EmptyLayout;
 use crate::edit::path::nest;
-use crate::edit::receipts::Look;
 use crate::edit::splice::{
     Splice, body_start, break_after, break_before, comments_within, content_end, is_blank, line_end, line_indent,
     line_start, lines_below, starts_line,
 };
 use crate::edit::syntax::{Piece, Place, Splices, split};
-use crate::edit::{EditError, Step};
+use crate::edit::{EditError, PathSegment};
 
 pub struct Lines<'a> {
     pub text: &'a str,
@@ -24,7 +24,7 @@ pub struct Lines<'a> {
 type Run = Range<usize>;
 
 impl<'a> Lines<'a> {
-    pub fn insert(&self, at: &[Step], value: &Value, look: &mut Option<Look>) -> Splices {
+    pub fn insert(&self, at: &[PathSegment], value: &Value, look: &mut Option<EmptyLayout>) -> Splices {
         let (parent, step) = split(at)?;
         let statements = &self.outline.statements;
         let last = statements.iter().rposition(|it| it.is_within(parent));
@@ -37,14 +37,14 @@ impl<'a> Lines<'a> {
             (_, Some(own)) => self.pair_below(own, at, value)?,
             _ if parent.is_empty() => self.first_pair(&print::member(at, value)?),
             _ => {
-                *look = Some(Look::Implicit);
+                *look = Some(EmptyLayout::Implicit);
                 self.sections_after(last, parent, parent, &nest(&at[parent.len()..], value))?
             }
         };
         Ok(vec![splice])
     }
 
-    fn pair_below(&self, above: &Statement, at: &[Step], value: &Value) -> Result<Splice, EditError> {
+    fn pair_below(&self, above: &Statement, at: &[PathSegment], value: &Value) -> Result<Splice, EditError> {
         let pair = print::member(&at[above.section.len()..], value)?;
         Ok(Splice::below(self.text, above.member.value.end, &format!("{}{pair}", self.indent(above))))
     }
@@ -65,8 +65,8 @@ impl<'a> Lines<'a> {
     fn sections_after(
         &self,
         last: Option<usize>,
-        parent: &[Step],
-        at: &[Step],
+        parent: &[PathSegment],
+        at: &[PathSegment],
         value: &Value,
     ) -> Result<Splice, EditError> {
         let text = self.text;
@@ -101,10 +101,10 @@ impl<'a> Lines<'a> {
         line_indent(self.text, statement.member.start)
     }
 
-    pub fn delete(&self, at: &[Step], look: &mut Option<Look>) -> Splices {
+    pub fn delete(&self, at: &[PathSegment], look: &mut Option<EmptyLayout>) -> Splices {
         let (parent, _) = split(at)?;
         let mut own_pairs = self.outline.statements.iter().filter(|it| *it.section == *parent && !it.is_header());
-        let header_goes = *look == Some(Look::Implicit) && own_pairs.all(|pair| pair.is_within(at));
+        let header_goes = *look == Some(EmptyLayout::Implicit) && own_pairs.all(|pair| pair.is_within(at));
         if header_goes {
             *look = None;
         }
@@ -131,7 +131,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The text for a value that takes the place of the statements at `at`, if it can stand where the first does.
-    pub fn successor(&self, at: &[Step], value: &Value) -> Result<Option<String>, EditError> {
+    pub fn successor(&self, at: &[PathSegment], value: &Value) -> Result<Option<String>, EditError> {
         let statements = &self.outline.statements;
         let Some(index) = statements.iter().position(|it| it.is_within(at)) else { return Ok(None) };
         let first = &statements[index];
@@ -142,7 +142,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The text that spells the value at `at`. Each stretch but the first includes the blank lines above it.
-    pub fn stretches(&self, at: &[Step]) -> Vec<Range<usize>> {
+    pub fn stretches(&self, at: &[PathSegment]) -> Vec<Range<usize>> {
         let mut stretches: Vec<_> = self.runs(|it| it.is_within(at)).iter().map(|run| self.lines(run)).collect();
         for stretch in stretches.iter_mut().skip(1) {
             stretch.start = line_end(self.text, content_end(&self.text[..stretch.start]).unwrap_or(0));
@@ -150,7 +150,7 @@ impl<'a> Lines<'a> {
         stretches
     }
 
-    pub fn pieces(&self, at: &[Step]) -> Vec<Piece> {
+    pub fn pieces(&self, at: &[PathSegment]) -> Vec<Piece> {
         let statements = &self.outline.statements;
         let piece = |stretch: Range<usize>| {
             let above = statements[..statements.partition_point(|it| it.member.start < stretch.start)].last();

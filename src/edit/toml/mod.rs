@@ -17,11 +17,11 @@ use toml_edit::Item;
 use self::inline::Inline;
 use self::lines::Lines;
 use self::outline::{Member, Outline, Statement};
+use super::empty_layouts::EmptyLayout;
 use super::path::{Shape, find, nest, walk};
-use super::receipts::Look;
 use super::splice::{Buffer, Splice, comments_within};
 use super::syntax::{Change, InnerComments, Piece, Place, Splices, Syntax};
-use super::{EditError, Step};
+use super::{EditError, PathSegment};
 
 /// toml_edit's own limit on nested brackets, and on the parts of one key.
 const PARSER_MAX_DEPTH: usize = 80;
@@ -65,16 +65,16 @@ impl Toml {
     }
 
     /// The pair whose value is, or holds, the value at `at`.
-    fn pair(&self, at: &[Step]) -> Option<&Statement> {
+    fn pair(&self, at: &[PathSegment]) -> Option<&Statement> {
         let mut pairs = self.outline.statements.iter().filter(|statement| !statement.is_header());
         pairs.find(|pair| at.get(..pair.depth()).is_some_and(|start| pair.is_within(start)))
     }
 
-    fn inline<'a>(&'a self, at: &'a [Step]) -> Option<Inline<'a>> {
+    fn inline<'a>(&'a self, at: &'a [PathSegment]) -> Option<Inline<'a>> {
         self.pair(at).filter(|pair| pair.depth() < at.len()).map(|pair| Inline::find(pair, at))
     }
 
-    fn spelling<'a>(&'a self, at: &'a [Step]) -> Spelling<'a> {
+    fn spelling<'a>(&'a self, at: &'a [PathSegment]) -> Spelling<'a> {
         match (self.pair(at), self.inline(at)) {
             (Some(pair), Some(inline)) => {
                 inline.exact().map_or(Spelling::Members(inline), |it| Spelling::Value(pair, it))
@@ -91,7 +91,13 @@ impl Toml {
     }
 
     /// For a value that cannot stand where the old one did.
-    fn delete_and_insert(&self, text: &str, at: &[Step], value: &Value, look: &mut Option<Look>) -> Splices {
+    fn delete_and_insert(
+        &self,
+        text: &str,
+        at: &[PathSegment],
+        value: &Value,
+        look: &mut Option<EmptyLayout>,
+    ) -> Splices {
         in_two_steps(text, &self.delete(text, at, look)?, |rest, text| {
             let depth = (0..at.len()).rfind(|&depth| find(&rest.root, &at[..depth]).is_some()).unwrap_or(0);
             let look = if depth + 1 == at.len() { look } else { &mut None };
@@ -99,7 +105,7 @@ impl Toml {
         })
     }
 
-    fn find(&self, text: &str, at: &[Step]) -> Result<Option<&Value>, EditError> {
+    fn find(&self, text: &str, at: &[PathSegment]) -> Result<Option<&Value>, EditError> {
         walk(&self.root, at, text, |at| {
             let statement = self.pair(at).or_else(|| self.outline.statements.iter().find(|it| it.is_within(at)));
             statement.map_or(0, |statement| statement.member.start)
@@ -117,15 +123,15 @@ fn in_two_steps(text: &str, first: &[Splice], second: impl FnOnce(&Toml, &str) -
 }
 
 impl Syntax for Toml {
-    fn shape(&self, text: &str, at: &[Step]) -> Result<Option<Shape>, EditError> {
+    fn shape(&self, text: &str, at: &[PathSegment]) -> Result<Option<Shape>, EditError> {
         Ok(self.find(text, at)?.map(Shape::of))
     }
 
-    fn value(&self, text: &str, at: &[Step]) -> Result<Option<Value>, EditError> {
+    fn value(&self, text: &str, at: &[PathSegment]) -> Result<Option<Value>, EditError> {
         Ok(self.find(text, at)?.cloned())
     }
 
-    fn source(&self, text: &str, at: &[Step]) -> Result<Vec<Piece>, EditError> {
+    fn source(&self, text: &str, at: &[PathSegment]) -> Result<Vec<Piece>, EditError> {
         let with_keys = |range: Range<usize>| Piece { text: text[range].to_owned(), place: Some(Place::default()) };
         Ok(match self.spelling(at) {
             Spelling::Value(_, member) => Piece::whole(&text[member.value.clone()]),
@@ -134,7 +140,7 @@ impl Syntax for Toml {
         })
     }
 
-    fn insert(&self, text: &str, at: &[Step], value: &Value, look: &mut Option<Look>) -> Splices {
+    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, look: &mut Option<EmptyLayout>) -> Splices {
         match self.inline(at) {
             Some(inline) => inline.append(text, value, look),
             None => self.lines(text).insert(at, value, look),
@@ -144,10 +150,10 @@ impl Syntax for Toml {
     fn replace(
         &self,
         text: &str,
-        at: &[Step],
+        at: &[PathSegment],
         value: &Value,
         inner: InnerComments,
-        look: &mut Option<Look>,
+        look: &mut Option<EmptyLayout>,
     ) -> Splices {
         let (start, stretches, new) = match self.spelling(at) {
             Spelling::Value(pair, member) => (pair.member.start, vec![member.value.clone()], print::inline(value)?),
@@ -165,7 +171,7 @@ impl Syntax for Toml {
         Ok(comments.into_iter().chain([first]).chain(stretches.into_iter().skip(1).map(Splice::cut)).collect())
     }
 
-    fn restore(&self, text: &str, at: &[Step], source: &[Piece]) -> Splices {
+    fn restore(&self, text: &str, at: &[PathSegment], source: &[Piece]) -> Splices {
         let (first, others) = source.split_first().ok_or_else(EditError::unsafe_edit)?;
         let lines = self.lines(text);
         let mut ours = match (self.spelling(at), &first.place, self.inline(at)) {
@@ -184,7 +190,7 @@ impl Syntax for Toml {
         Ok(splices)
     }
 
-    fn delete(&self, text: &str, at: &[Step], look: &mut Option<Look>) -> Splices {
+    fn delete(&self, text: &str, at: &[PathSegment], look: &mut Option<EmptyLayout>) -> Splices {
         let Some(inline) = self.inline(at) else { return self.lines(text).delete(at, look) };
         let mut splices = inline.remove(text, look);
         splices.extend(self.hoist(text, inline.statement.member.start, &inline.stretches()));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use toml_parser::Source;
 use toml_parser::parser::{Event, EventKind, RecursionGuard, parse_document};
 
-use crate::edit::{EditError, MAX_DEPTH, Step};
+use crate::edit::{EditError, MAX_DEPTH, PathSegment};
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -19,7 +19,7 @@ pub struct Outline {
 #[derive(Debug)]
 pub struct Statement {
     /// The path of the header that it is, or stands under. Arrays of tables add their indexes.
-    pub section: Arc<[Step]>,
+    pub section: Arc<[PathSegment]>,
     /// A header has no key.
     pub member: Member,
 }
@@ -27,7 +27,7 @@ pub struct Statement {
 #[derive(Debug, Default)]
 pub struct Member {
     /// One step for each part of a dotted key, or the index in an array.
-    pub key: Vec<Step>,
+    pub key: Vec<PathSegment>,
     pub start: usize,
     pub value: Range<usize>,
     /// Those of an inline table or an array.
@@ -39,7 +39,7 @@ impl Statement {
         self.member.key.is_empty()
     }
 
-    pub fn path(&self) -> impl Iterator<Item = &Step> {
+    pub fn path(&self) -> impl Iterator<Item = &PathSegment> {
         self.section.iter().chain(&self.member.key)
     }
 
@@ -47,7 +47,7 @@ impl Statement {
         self.section.len() + self.member.key.len()
     }
 
-    pub fn is_within(&self, at: &[Step]) -> bool {
+    pub fn is_within(&self, at: &[PathSegment]) -> bool {
         self.path().take(at.len()).eq(at)
     }
 }
@@ -65,7 +65,7 @@ impl Outline {
             if event.kind() == EventKind::SimpleKey {
                 let mut key = String::new();
                 source.get(event).inspect(|raw| raw.decode_key(&mut key, &mut ()));
-                builder.key.push(Step::Key(key));
+                builder.key.push(PathSegment::Key(key));
             }
             builder.take(event.kind(), span.clone());
             if builder.depth() > MAX_DEPTH {
@@ -79,11 +79,11 @@ impl Outline {
 #[derive(Default)]
 struct Builder {
     outline: Outline,
-    section: Arc<[Step]>,
+    section: Arc<[PathSegment]>,
     /// How many elements each array of tables has so far.
-    lengths: HashMap<Vec<Step>, usize>,
+    lengths: HashMap<Vec<PathSegment>, usize>,
     /// The key or header being read, and where it starts.
-    key: Vec<Step>,
+    key: Vec<PathSegment>,
     start: Option<usize>,
     /// The inline tables and arrays that are not closed yet.
     open: Vec<Member>,
@@ -131,7 +131,7 @@ impl Builder {
             if new_element && keys.peek().is_none() {
                 *self.lengths.entry(path.clone()).or_default() += 1;
             }
-            path.extend(self.lengths.get(&path).map(|length| Step::Index(length - 1)));
+            path.extend(self.lengths.get(&path).map(|length| PathSegment::Index(length - 1)));
         }
         self.section = path.into();
     }
@@ -139,7 +139,7 @@ impl Builder {
     fn member(&mut self, value: Range<usize>) -> Member {
         let mut key = std::mem::take(&mut self.key);
         if key.is_empty() {
-            key.push(Step::Index(self.open.last().map_or(0, |array| array.members.len())));
+            key.push(PathSegment::Index(self.open.last().map_or(0, |array| array.members.len())));
         }
         Member { key, start: self.start.take().unwrap_or(value.start), value, members: Vec::new() }
     }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use crate::edit::path::child;
 use crate::edit::quote::{escape, quote};
-use crate::edit::{EditError, Step};
+use crate::edit::{EditError, PathSegment};
 
 type Text = Result<String, EditError>;
 
@@ -18,13 +18,13 @@ pub struct Style<'a> {
 
 impl Style<'_> {
     /// The table or array of tables at `at`, with a blank line between its sections.
-    pub fn sections(&self, at: &[Step], value: &Value) -> Text {
+    pub fn sections(&self, at: &[PathSegment], value: &Value) -> Text {
         let mut sections = Vec::new();
         self.collect(at, value, &mut sections)?;
         Ok(sections.join("\n\n"))
     }
 
-    fn collect(&self, at: &[Step], value: &Value, sections: &mut Vec<String>) -> Result<(), EditError> {
+    fn collect(&self, at: &[PathSegment], value: &Value, sections: &mut Vec<String>) -> Result<(), EditError> {
         match value {
             Value::Object(table) => {
                 sections.extend(self.section(at, table)?);
@@ -39,7 +39,7 @@ impl Style<'_> {
     }
 
     /// The header and pairs of one table. One that holds only other tables needs neither.
-    fn section(&self, at: &[Step], table: &Map<String, Value>) -> Result<Option<String>, EditError> {
+    fn section(&self, at: &[PathSegment], table: &Map<String, Value>) -> Result<Option<String>, EditError> {
         let mut lines = Vec::new();
         for (key, value) in table.iter().filter(|(_, value)| !takes_headers(value)) {
             let value = match value {
@@ -49,7 +49,7 @@ impl Style<'_> {
             lines.push(format!("{}{} = {value}", self.pair_indent, self::key(key)));
         }
         match at.last() {
-            Some(Step::Index(_)) => lines.insert(0, format!("{}[[{}]]", self.header_indent, dotted(at))),
+            Some(PathSegment::Index(_)) => lines.insert(0, format!("{}[[{}]]", self.header_indent, dotted(at))),
             Some(_) if table.is_empty() || !lines.is_empty() => {
                 lines.insert(0, format!("{}[{}]", self.header_indent, dotted(at)));
             }
@@ -64,9 +64,9 @@ pub fn takes_headers(value: &Value) -> bool {
 }
 
 /// A pair on one line, or only the value if `key` is an index.
-pub fn member(key: &[Step], value: &Value) -> Text {
+pub fn member(key: &[PathSegment], value: &Value) -> Text {
     match key {
-        [Step::Index(_)] => inline(value),
+        [PathSegment::Index(_)] => inline(value),
         _ => Ok(format!("{} = {}", dotted(key), inline(value)?)),
     }
 }
@@ -100,8 +100,8 @@ fn multiline(text: &str) -> String {
 }
 
 /// A header names no indexes: it continues the last element of each array.
-fn dotted(at: &[Step]) -> String {
-    at.iter().filter_map(Step::key).map(key).collect::<Vec<_>>().join(".")
+fn dotted(at: &[PathSegment]) -> String {
+    at.iter().filter_map(PathSegment::key).map(key).collect::<Vec<_>>().join(".")
 }
 
 fn key(key: &str) -> String {

@@ -12,14 +12,15 @@ use serde_json::Value;
 use self::print::{Style, flow, flow_member, takes_lines};
 use self::scalar::NULLS;
 use self::tree::{Kind, Node, Tree};
+use super::empty_layouts::EmptyLayout;
 use super::list::{Comments, Habits, List};
 use super::path::{Shape, name, nest, walk};
-use super::receipts::Look;
 use super::splice::{
     Buffer, SPACES, Splice, comments_within, is_spaces, line_end, line_indent, line_start, lines_below, starts_line,
 };
 use super::syntax::{Change, InnerComments, Piece, Splices, Syntax, split};
-use super::{EditError, Step};
+use super::{EditError, PathSegment};
+use crate::code::Code;
 
 #[derive(Debug)]
 pub struct Yaml {
@@ -38,14 +39,14 @@ pub fn print(value: &Value) -> String {
 }
 
 impl Node {
-    fn index_of(&self, step: &Step) -> Option<usize> {
+    fn index_of(&self, step: &PathSegment) -> Option<usize> {
         match step {
-            Step::Key(key) => self.members.iter().position(|member| member.key.as_ref() == Some(key)),
-            Step::Index(index) => Some(*index).filter(|&index| index < self.members.len()),
+            PathSegment::Key(key) => self.members.iter().position(|member| member.key.as_ref() == Some(key)),
+            PathSegment::Index(index) => Some(*index).filter(|&index| index < self.members.len()),
         }
     }
 
-    fn member(&self, step: &Step) -> Option<&Node> {
+    fn member(&self, step: &PathSegment) -> Option<&Node> {
         self.index_of(step).map(|index| &self.members[index])
     }
 
@@ -54,7 +55,7 @@ impl Node {
         if self.key.is_none() || text[..self.lead].ends_with(':') {
             return Ok(());
         }
-        Err(EditError::located("unsafe-edit", text, self.start, "this key has no colon; add one"))
+        Err(EditError::located(Code::UnsafeEdit, text, self.start, "this key has no colon; add one"))
     }
 
     fn column(&self, text: &str) -> usize {
@@ -83,14 +84,14 @@ impl Yaml {
         Ok(Yaml { tree: Tree::parse(text)? })
     }
 
-    fn find(&self, text: &str, at: &[Step]) -> Result<Option<&Value>, EditError> {
+    fn find(&self, text: &str, at: &[PathSegment]) -> Result<Option<&Value>, EditError> {
         walk(&self.tree.value, at, text, |at| {
             at.iter().fold(&self.tree.root, |node, step| node.member(step).unwrap_or(node)).start
         })
     }
 
     /// Refuses a path through anything shared, where an edit would show in other places too.
-    fn parent(&self, text: &str, at: &[Step]) -> Result<Parent<'_>, EditError> {
+    fn parent(&self, text: &str, at: &[PathSegment]) -> Result<Parent<'_>, EditError> {
         let mut parent = Parent { node: &self.tree.root, holder: None };
         for depth in 0..at.len() {
             let node = parent.node;
@@ -107,7 +108,7 @@ impl Yaml {
     }
 
     /// The parent of an existing member, and the member's index in it.
-    fn member(&self, text: &str, at: &[Step]) -> Result<(Parent<'_>, usize), EditError> {
+    fn member(&self, text: &str, at: &[PathSegment]) -> Result<(Parent<'_>, usize), EditError> {
         let parent = self.parent(text, at)?;
         let index = parent.node.index_of(split(at)?.1).ok_or_else(|| shared(text, parent.node, at, MERGED))?;
         Ok((parent, index))
@@ -134,7 +135,13 @@ impl Yaml {
     }
 
     /// Gives a first member to a node that is missing, `null`, `{}` or `[]`. `None` leaves it to the flow style.
-    fn begin_block(&self, text: &str, parent: Parent, first: &Value, look: &mut Option<Look>) -> Option<Vec<Splice>> {
+    fn begin_block(
+        &self,
+        text: &str,
+        parent: Parent,
+        first: &Value,
+        look: &mut Option<EmptyLayout>,
+    ) -> Option<Vec<Splice>> {
         let Parent { node, holder } = parent;
         let old = &text[node.tail()];
         let style = self.style(text);
@@ -153,7 +160,7 @@ impl Yaml {
             }
             _ => return None,
         };
-        *look = (old != empty_tail(first.is_object())).then(|| Look::Spelled(old.to_owned()));
+        *look = (old != empty_tail(first.is_object())).then(|| EmptyLayout::Spelled(old.to_owned()));
         Some(splices)
     }
 
@@ -185,9 +192,9 @@ impl Yaml {
 
 const MERGED: &str = "comes from a merge (`<<`)";
 
-fn shared(text: &str, node: &Node, at: &[Step], how: &str) -> EditError {
+fn shared(text: &str, node: &Node, at: &[PathSegment], how: &str) -> EditError {
     let message = format!("{} {how}, so an edit could show in other places too; write it out in full", name(at));
-    EditError::located("unsafe-edit", text, node.start, message)
+    EditError::located(Code::UnsafeEdit, text, node.start, message)
 }
 
 fn empty_tail(map: bool) -> &'static str {
@@ -211,20 +218,20 @@ fn inner_comments_end(text: &str, member: &Node, column: usize) -> usize {
 }
 
 impl Syntax for Yaml {
-    fn shape(&self, text: &str, at: &[Step]) -> Result<Option<Shape>, EditError> {
+    fn shape(&self, text: &str, at: &[PathSegment]) -> Result<Option<Shape>, EditError> {
         Ok(self.find(text, at)?.map(Shape::of))
     }
 
-    fn value(&self, text: &str, at: &[Step]) -> Result<Option<Value>, EditError> {
+    fn value(&self, text: &str, at: &[PathSegment]) -> Result<Option<Value>, EditError> {
         Ok(self.find(text, at)?.filter(|value| !(at.is_empty() && value.is_null())).cloned())
     }
 
-    fn source(&self, text: &str, at: &[Step]) -> Result<Vec<Piece>, EditError> {
+    fn source(&self, text: &str, at: &[PathSegment]) -> Result<Vec<Piece>, EditError> {
         let (parent, index) = self.member(text, at)?;
         Ok(Piece::whole(&text[parent.node.members[index].tail()]))
     }
 
-    fn insert(&self, text: &str, at: &[Step], value: &Value, look: &mut Option<Look>) -> Splices {
+    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, look: &mut Option<EmptyLayout>) -> Splices {
         let parent = self.parent(text, at)?;
         let (node, key) = (parent.node, split(at)?.1.key());
         node.require_colon(text)?;
@@ -239,12 +246,19 @@ impl Syntax for Yaml {
             return Ok(node.list(text).append(&Habits::default(), false, look, |_| flow_member(key, value)));
         }
         // A null between brackets, or on a line of its own.
-        *look = Some(Look::Spelled(text[node.value.clone()].to_owned()));
+        *look = Some(EmptyLayout::Spelled(text[node.value.clone()].to_owned()));
         let space = if node.value.is_empty() { " " } else { "" };
         Ok(vec![Splice::exact(node.value.clone(), format!("{space}{}", flow(&first, true)))])
     }
 
-    fn replace(&self, text: &str, at: &[Step], value: &Value, inner: InnerComments, _: &mut Option<Look>) -> Splices {
+    fn replace(
+        &self,
+        text: &str,
+        at: &[PathSegment],
+        value: &Value,
+        inner: InnerComments,
+        _: &mut Option<EmptyLayout>,
+    ) -> Splices {
         let (parent, index) = self.member(text, at)?;
         let member = &parent.node.members[index];
         member.require_colon(text)?;
@@ -258,17 +272,17 @@ impl Syntax for Yaml {
         Ok(Splice::hoist(text, member.start, &comments).into_iter().chain([splice]).collect())
     }
 
-    fn restore(&self, text: &str, at: &[Step], source: &[Piece]) -> Splices {
+    fn restore(&self, text: &str, at: &[PathSegment], source: &[Piece]) -> Splices {
         let (parent, index) = self.member(text, at)?;
         Ok(vec![Splice::exact(parent.node.members[index].tail(), Piece::only(source)?)])
     }
 
-    fn delete(&self, text: &str, at: &[Step], look: &mut Option<Look>) -> Splices {
+    fn delete(&self, text: &str, at: &[PathSegment], look: &mut Option<EmptyLayout>) -> Splices {
         let (parent, index) = self.member(text, at)?;
         let node = parent.node;
         let member = &node.members[index];
-        let spelled = match look.take_if(|look| node.members.len() == 1 && matches!(look, Look::Spelled(_))) {
-            Some(Look::Spelled(spelled)) if spells_nothing(&spelled, member.key.is_some()) => Some(spelled),
+        let spelled = match look.take_if(|look| node.members.len() == 1 && matches!(look, EmptyLayout::Spelled(_))) {
+            Some(EmptyLayout::Spelled(spelled)) if spells_nothing(&spelled, member.key.is_some()) => Some(spelled),
             _ => None,
         };
         if node.kind == Kind::Block {

@@ -7,6 +7,7 @@ use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 use serde_json::{Map, Value};
 
 use super::scalar::resolve;
+use crate::code::Code;
 use crate::edit::list::Comments;
 use crate::edit::splice::{BLANKS, body_start, break_before, line_end, spaces_start};
 use crate::edit::{EditError, MAX_DEPTH};
@@ -107,7 +108,12 @@ impl Tree {
             let span = span.byte_range().map_or(offset..offset, |span| offset + span.start..offset + span.end);
             documents += usize::from(matches!(event, Event::DocumentStart { .. }));
             if documents > 1 {
-                return Err(EditError::located("wrong-shape", text, span.start, "the file may hold only one document"));
+                return Err(EditError::located(
+                    Code::WrongShape,
+                    text,
+                    span.start,
+                    "the file may hold only one document",
+                ));
             }
             builder.take(event, span)?;
         }
@@ -131,7 +137,7 @@ impl Builder<'_> {
             Event::Alias { anchor_id, .. } => {
                 let node = self.begin(Kind::Alias, 0, &span);
                 let Some(weight) = self.anchors.get(&anchor_id).map(|anchored| anchored.weight) else {
-                    return Err(self.error("unparsable", span.start, "this alias lies within its own anchor"));
+                    return Err(self.error(Code::Unparsable, span.start, "this alias lies within its own anchor"));
                 };
                 self.spend(weight, span.start)?;
                 let content = self.anchors[&anchor_id].clone();
@@ -262,7 +268,7 @@ impl Builder<'_> {
                 let (key, merges) = as_key.unwrap_or((&self.text[node.value.clone()], false));
                 parent.key = Some((key.to_owned(), node.start, merges));
                 let first = parent.keys.insert(key.to_owned()) || merges;
-                return if first { Ok(()) } else { Err(self.error("unparsable", node.start, "duplicate key")) };
+                return if first { Ok(()) } else { Err(self.error(Code::Unparsable, node.start, "duplicate key")) };
             }
         }
         parent.node.members.push(node);
@@ -279,11 +285,12 @@ impl Builder<'_> {
 
     fn spend(&mut self, weight: usize, position: usize) -> Result<(), EditError> {
         let message = "anchors and aliases repeat more than the limit of 1 MiB beyond the file's own size";
-        self.allowance = self.allowance.checked_sub(weight).ok_or_else(|| self.error("too-deep", position, message))?;
+        self.allowance =
+            self.allowance.checked_sub(weight).ok_or_else(|| self.error(Code::TooDeep, position, message))?;
         Ok(())
     }
 
-    fn error(&self, code: &'static str, position: usize, message: &str) -> EditError {
+    fn error(&self, code: Code, position: usize, message: &str) -> EditError {
         EditError::located(code, self.text, position, message)
     }
 }

@@ -3,23 +3,27 @@
 use std::collections::BTreeSet;
 
 use super::check;
+use crate::code::Code;
+use crate::engine::Snapshot;
+use crate::fs::view::View;
 use crate::host;
-use crate::ops::Survey;
+use crate::ids::Owner;
 use crate::render::{Effort, memory_overruns};
-use crate::report::{Check, Status, Subject, Surface};
-use crate::view::View;
+use crate::report::{Check, Status, Subject};
+use crate::surface::Surface;
 
-pub fn check_all(id: &str, survey: &Survey) -> Vec<Check> {
-    let blocks = survey.ledger.slots_of(id).filter(|(_, record)| record.surface() == Some(Surface::Memory));
+pub fn check_all(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
+    let blocks = snapshot.ledger.slots_of(id).filter(|(_, record)| record.surface() == Some(Surface::Memory));
     let readers: BTreeSet<_> =
         blocks.flat_map(|(path, record)| record.owners[id].iter().map(move |host| (path, host))).collect();
     let mut checks = Vec::new();
     for (path, host) in readers.into_iter().filter_map(|(path, host)| Some((path, host::find(host)?))) {
-        let text = || survey.disk.text(path).unwrap_or_default();
-        for overrun in memory_overruns(host, path, text, Effort::Thorough, survey.env, &survey.disk) {
+        let text = || snapshot.disk.text(path).unwrap_or_default();
+        for overrun in memory_overruns(host, path, text, Effort::Thorough, snapshot.env, &snapshot.disk) {
             let subject = Subject::new([&host.id], Surface::Memory, None);
             let detail = format!("This file {overrun}");
-            checks.push(Check { path: Some(path.to_owned()), ..check(id, Status::Warn, "budget", subject, detail) });
+            checks
+                .push(Check { path: Some(path.to_owned()), ..check(id, Status::Warn, Code::Budget, subject, detail) });
         }
     }
     checks

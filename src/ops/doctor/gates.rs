@@ -6,29 +6,32 @@ use serde_json::Value;
 
 use super::check;
 use super::saved::Documents;
+use crate::code::Code;
 use crate::edit;
+use crate::engine::Snapshot;
 use crate::env::Os;
-use crate::hash;
-use crate::host::{Gate, Grant, Host, Sign};
-use crate::ops::{Survey, install};
-use crate::plan::ledger::SlotRecord;
-use crate::plan::slot::Slot;
+use crate::fs::hash;
+use crate::fs::view::View;
+use crate::host::{Gate, Grant, Host, Marker};
+use crate::ids::Owner;
+use crate::ops::install;
 use crate::report::{Check, Status, Subject};
-use crate::view::View;
+use crate::state::ledger::SlotRecord;
+use crate::state::slot::Slot;
 
-pub fn check_all(id: &str, survey: &Survey) -> Vec<Check> {
-    let Some(installed) = survey.ledger.connectors.get(id) else { return Vec::new() };
-    let documents = &Documents::new(survey);
+pub fn check_all(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
+    let Some(installed) = snapshot.ledger.connectors.get(id) else { return Vec::new() };
+    let documents = &Documents::new(snapshot);
     let mut checks = Vec::new();
     for host in install::known(&installed.hosts) {
-        for gate in host.gates.iter().filter(|gate| gate.scope.is_none_or(|scope| scope == survey.env.scope)) {
-            let guarded = survey.ledger.slots_of(id).filter(|(_, record)| {
+        for gate in host.gates.iter().filter(|gate| gate.scope.is_none_or(|scope| scope == snapshot.env.scope)) {
+            let guarded = snapshot.ledger.slots_of(id).filter(|(_, record)| {
                 record.owners[id].contains(&host.id) && record.surface().is_some_and(|it| gate.surfaces.contains(&it))
             });
             // The state folder holds only what the hosts' own entries point to.
-            let guarded = guarded.filter(|(path, _)| !path.starts_with(&survey.state));
+            let guarded = guarded.filter(|(path, _)| !path.starts_with(&snapshot.state));
             let guarded = guarded.take(if gate.grants == Grant::Trust { 1 } else { usize::MAX });
-            let items = guarded.map(|(path, record)| Item { host, gate, path, record, survey, documents });
+            let items = guarded.map(|(path, record)| Item { host, gate, path, record, snapshot, documents });
             checks.extend(items.filter_map(|item| item.complaint(id)));
         }
     }
@@ -41,12 +44,12 @@ struct Item<'a> {
     gate: &'a Gate,
     path: &'a Path,
     record: &'a SlotRecord,
-    survey: &'a Survey<'a>,
+    snapshot: &'a Snapshot<'a>,
     documents: &'a Documents<'a>,
 }
 
 impl Item<'_> {
-    fn complaint(&self, id: &str) -> Option<Check> {
+    fn complaint(&self, id: &Owner) -> Option<Check> {
         let sign = self.deciding_sign();
         if sign.is_some_and(|sign| !sign.refuses) {
             return None;
@@ -55,22 +58,22 @@ impl Item<'_> {
         let remedy = self.repair().unwrap_or_else(|| self.gate.remedy.clone());
         Some(match self.gate.grants {
             Grant::Trust => {
-                let project = self.survey.env.project.display();
+                let project = self.snapshot.env.project.display();
                 let detail = format!("{host} does not trust {project}, so part of {id} is inactive there; {remedy}.");
-                check(id, Status::Warn, "untrusted", Subject { hosts, ..Subject::default() }, detail)
+                check(id, Status::Warn, Code::Untrusted, Subject { hosts, ..Subject::default() }, detail)
             }
             Grant::Approval => {
                 let state = if sign.is_some() { "was refused" } else { "waits for approval" };
                 let detail = format!("This {state} in {host}, so it is inactive; {remedy}.");
                 let subject = Subject { hosts, ..self.record.subject(id) };
-                Check { path: Some(self.path.to_owned()), ..check(id, Status::Warn, "unapproved", subject, detail) }
+                Check { path: Some(self.path.to_owned()), ..check(id, Status::Warn, Code::Unapproved, subject, detail) }
             }
         })
     }
 
     /// A record may be there, in a file that does not parse.
     fn repair(&self) -> Option<String> {
-        let Survey { env, disk, .. } = self.survey;
+        let Snapshot { env, disk, .. } = self.snapshot;
         let files = self.gate.signs.iter().flat_map(|sign| self.host.resolve_all(&sign.files, env, disk));
         files.filter(|file| self.documents.read(file, self.gate.format).is_none()).find_map(|file| {
             let error = edit::read(self.gate.format, &disk.text(&file)?).err()?;
@@ -78,15 +81,15 @@ impl Item<'_> {
         })
     }
 
-    fn deciding_sign(&self) -> Option<&Sign> {
-        let project = &self.survey.env.project;
-        let top = project.ancestors().find(|folder| self.survey.disk.exists(&folder.join(".git"))).unwrap_or(project);
+    fn deciding_sign(&self) -> Option<&Marker> {
+        let project = &self.snapshot.env.project;
+        let top = project.ancestors().find(|folder| self.snapshot.disk.exists(&folder.join(".git"))).unwrap_or(project);
         let mut folders = project.ancestors().take_while(|folder| self.gate.inherited || folder.starts_with(top));
         folders.find_map(|folder| self.gate.signs.iter().find(|sign| self.is_found(sign, folder)))
     }
 
-    fn is_found(&self, sign: &Sign, folder: &Path) -> bool {
-        let Survey { env, disk, .. } = self.survey;
+    fn is_found(&self, sign: &Marker, folder: &Path) -> bool {
+        let Snapshot { env, disk, .. } = self.snapshot;
         let variable = sign.variable.as_ref().and_then(|name| env.var(name));
         let in_file = |file: &Path| {
             self.documents.read(file, self.gate.format).is_some_and(|root| self.holds(&root, &sign.key, sign, folder))
@@ -96,7 +99,7 @@ impl Item<'_> {
     }
 
     /// Whether `steps` lead from `value` to what the sign asks for.
-    fn holds(&self, value: &Value, steps: &[String], sign: &Sign, folder: &Path) -> bool {
+    fn holds(&self, value: &Value, steps: &[String], sign: &Marker, folder: &Path) -> bool {
         if let Some((step, rest)) = steps.split_first() {
             let mut members = value.as_object().into_iter().flatten();
             return members.any(|(key, member)| self.fits(step, key, folder) && self.holds(member, rest, sign, folder));
@@ -110,7 +113,7 @@ impl Item<'_> {
     }
 
     fn fits(&self, pattern: &str, text: &str, folder: &Path) -> bool {
-        let is_folder = |path: &Path| match self.survey.env.os {
+        let is_folder = |path: &Path| match self.snapshot.env.os {
             Os::Windows => folded(path) == folded(folder),
             Os::Linux | Os::Macos => path == folder,
         };
@@ -129,7 +132,7 @@ impl Item<'_> {
             filled += &match (placeholder, &self.record.slot) {
                 ("name", _) => self.record.name.clone()?,
                 ("file", _) => self.path.to_str()?.to_owned(),
-                ("sha256", _) => hash::hex(self.survey.disk.text(self.path)?, 64),
+                ("sha256", _) => hash::hex(self.snapshot.disk.text(self.path)?, 64),
                 ("list", Slot::Item { at, .. }) => snake_case(at.last()?),
                 ("index", slot) => self.documents.find(self.path, slot)?.index?.to_string(),
                 _ => return None,

@@ -2,6 +2,7 @@
 
 mod budget;
 mod gates;
+pub mod handlers;
 mod probe;
 mod saved;
 mod slots;
@@ -9,72 +10,97 @@ mod slots;
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use super::engine;
-use super::{Session, Survey, install, orphans, uninstall};
-use crate::apply::journal;
+use self::handlers::HandlerCheck;
+use super::install::{self, InstallOptions};
+use super::{prune, uninstall};
+use crate::code::{Code, CodeClass};
 use crate::connector::Connector;
+use crate::engine::{self, CallContext, Snapshot};
 use crate::error::Result;
-use crate::report::{Action, Change, Check, Diagnosis, Status, Subject, Surface};
-use crate::runtime::doctor::Examination;
+use crate::ids::{HostId, Owner};
+use crate::report::{Change, ChangeKind, Check, Diagnosis, Status, Subject};
+use crate::state::journal;
+use crate::surface::Surface;
 
-/// Whom to examine. Only a connector itself can show that what is installed is out of date.
+/// A target is what doctor examines.
 #[derive(Clone, Copy)]
-pub enum Patient<'a> {
-    Everyone,
+pub enum DoctorTarget<'a> {
+    /// It examines every connector at the scope.
+    All,
+    /// It examines the connector with this id.
     Id(&'a str),
+    /// It examines this connector, and also finds what is installed but out of date.
     Connector(&'a Connector),
 }
 
-pub fn doctor(patient: Patient, probe: bool, session: &Session) -> Result<Diagnosis> {
-    let id = match patient {
-        Patient::Everyone => None,
-        Patient::Id(id) => Some(uninstall::check_id(id).map(|()| id)?),
-        Patient::Connector(connector) => Some(connector.id.as_str()),
+/// These are the options of [`doctor`].
+#[derive(Clone, Default)]
+pub struct DoctorOptions {
+    /// Also starts the stdio servers and the saved commands.
+    pub probe: bool,
+    /// A connector is held against what an install with these options would write.
+    pub install: InstallOptions,
+}
+
+/// Compares what is on disk with what was installed. It writes nothing.
+pub fn doctor(context: &CallContext, target: DoctorTarget, options: &DoctorOptions) -> Result<Diagnosis> {
+    let probe = options.probe;
+    let id = match target {
+        DoctorTarget::All => None,
+        DoctorTarget::Id(id) => Some(uninstall::connector_owner(id)?),
+        DoctorTarget::Connector(connector) => Some(connector.owner()),
     };
-    let general =
-        |status, code, detail: String| check(id.unwrap_or_default(), status, code, Subject::default(), detail);
-    let intact = |survey: &Survey| survey.ledger.check_intact(id, &survey.location);
-    let survey = match Survey::take(&session.env).and_then(|survey| intact(&survey).map(|()| survey)) {
-        Ok(survey) => survey,
-        Err(refusal) => return Ok(diagnosis(vec![general(Status::Fail, refusal.code, refusal.detail)])),
+    let id = id.as_ref();
+    let general = |status, code, detail: String| {
+        check(id.map(Owner::to_string).unwrap_or_default(), status, code, Subject::default(), detail)
+    };
+    let intact = |snapshot: &Snapshot| snapshot.ledger.check_intact(id, &snapshot.location);
+    let snapshot = match Snapshot::take(&context.env).and_then(|snapshot| intact(&snapshot).map(|()| snapshot)) {
+        Ok(snapshot) => snapshot,
+        Err(problem) => return Ok(diagnosis(vec![general(Status::Fail, problem.code, problem.detail)])),
     };
 
     let mut checks = Vec::new();
-    if survey.ledger.merge.as_ref().is_some_and(|merge| merge.had_markers) {
-        let detail =
-            format!("{} has merge-conflict markers; run install, which resolves them.", survey.location.path.display());
-        checks.push(general(Status::Fail, "ledger-conflict", detail));
+    if snapshot.ledger.merge.as_ref().is_some_and(|merge| merge.had_markers) {
+        let detail = format!(
+            "{} has merge-conflict markers; run install, which resolves them.",
+            snapshot.location.path.display()
+        );
+        checks.push(general(Status::Fail, Code::LedgerConflict, detail));
     }
-    if journal::is_pending(&survey.state) {
+    if journal::is_pending(&snapshot.state) {
         let detail = "Another run is under way or was stopped; the next install or uninstall finishes its work.";
-        checks.push(general(Status::Warn, "interrupted", detail.into()));
+        checks.push(general(Status::Warn, Code::Interrupted, detail.into()));
     }
-    let ids: Vec<&str> = match id {
+    let ids: Vec<&Owner> = match id {
         Some(id) => vec![id],
-        None => survey.ledger.connectors.keys().map(String::as_str).filter(|id| !id.starts_with('_')).collect(),
+        None => snapshot.ledger.connectors.keys().filter(|id| id.connector().is_some()).collect(),
     };
     for id in &ids {
-        checks.extend(examine(id, &survey));
+        checks.extend(examine(id, &snapshot));
     }
-    if let Patient::Connector(connector) = patient {
-        let pending = pending_work(connector, session, &survey, &checks)?;
+    if let DoctorTarget::Connector(connector) = target {
+        let pending = pending_work(context, connector, &options.install, &snapshot, &checks)?;
         let troubled: HashSet<_> = pending.iter().filter(|check| judges_its_slot(check)).filter_map(place).collect();
         checks.retain(|check| check.status != Status::Pass || place(check).is_none_or(|it| !troubled.contains(&it)));
         checks.extend(pending);
     }
     for id in ids {
-        checks.extend(gates::check_all(id, &survey));
-        let mut overruns = budget::check_all(id, &survey);
+        checks.extend(gates::check_all(id, &snapshot));
+        let mut overruns = budget::check_all(id, &snapshot);
         overruns.retain(|new| !checks.iter().any(|old| old.code == new.code && old.path == new.path));
         checks.extend(overruns);
-        let connector = if let Patient::Connector(connector) = patient { Some(connector) } else { None };
-        checks.extend(Examination { connector_id: id, connector, probe, env: survey.env, view: &survey.disk }.checks());
+        let connector = if let DoctorTarget::Connector(connector) = target { Some(connector) } else { None };
+        checks.extend(
+            HandlerCheck { connector_id: &id.to_string(), connector, probe, env: snapshot.env, view: &snapshot.disk }
+                .checks(),
+        );
         if probe {
-            checks.extend(probe::check_all(id, connector, session.targets.as_deref(), &survey)?);
+            checks.extend(probe::check_all(id, connector, context.targets.as_deref(), &snapshot)?);
         }
     }
-    if let Some(targets) = &session.targets {
-        let asked: BTreeSet<&String> = targets.iter().map(|host| &host.id).collect();
+    if let Some(targets) = &context.targets {
+        let asked: BTreeSet<&HostId> = targets.iter().map(|host| &host.id).collect();
         checks.retain(|check| {
             check.subject.hosts.is_empty() || check.subject.hosts.iter().any(|host| asked.contains(host))
         });
@@ -82,62 +108,71 @@ pub fn doctor(patient: Patient, probe: bool, session: &Session) -> Result<Diagno
     Ok(diagnosis(checks))
 }
 
-fn examine(id: &str, survey: &Survey) -> Vec<Check> {
-    let mut checks = slots::check_all(id, survey);
-    match survey.ledger.connectors.get(id) {
-        Some(installed) if orphans::is_orphan(installed, survey) => {
+fn examine(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
+    let mut checks = slots::check_all(id, snapshot);
+    match snapshot.ledger.connectors.get(id) {
+        Some(installed) if prune::is_orphan(installed, snapshot) => {
             let subject = Subject { hosts: installed.hosts.iter().cloned().collect(), ..Subject::default() };
             let module = installed.module.as_deref().unwrap_or_default();
             let detail = format!(
                 "The package of {id} is gone ({module}); install it again, or run prune to remove what it left."
             );
-            checks.push(check(id, Status::Warn, "orphaned", subject, detail));
+            checks.push(check(id, Status::Warn, Code::Orphaned, subject, detail));
         }
         Some(_) => {}
         None => {
-            let detail = format!("{id} is not installed at {} scope; run install.", survey.env.scope.as_str());
-            checks.push(check(id, Status::Fail, "not-installed", Subject::default(), detail));
+            let detail = format!("{id} is not installed at {} scope; run install.", snapshot.env.scope.as_str());
+            checks.push(check(id, Status::Fail, Code::NotInstalled, Subject::default(), detail));
         }
     }
     checks
 }
 
 /// What an install would do or complain of, apart from what the ledger has shown already.
-fn pending_work(connector: &Connector, session: &Session, survey: &Survey, known: &[Check]) -> Result<Vec<Check>> {
-    let dry = Session { dry_run: true, force: false, ..session.clone() };
-    let report = engine::run(&dry, "doctor", None, |survey| Ok(install::goal(connector, &dry, survey)))?;
-    let is_installed = survey.ledger.connectors.contains_key(&connector.id);
+fn pending_work(
+    context: &CallContext,
+    connector: &Connector,
+    options: &InstallOptions,
+    snapshot: &Snapshot,
+    known: &[Check],
+) -> Result<Vec<Check>> {
+    let mut dry = options.clone();
+    (dry.write.dry_run, dry.write.force) = (true, false);
+    let report = engine::run(context, &dry.write, "doctor", None, |snapshot| {
+        Ok(install::request(context, connector, &dry, snapshot))
+    })?;
+    let is_installed = snapshot.ledger.connectors.contains_key(&connector.owner());
     let as_check = |change: Change| {
         let (status, code, detail) = match change.action {
-            Action::Skip => return None,
-            _ if change.code == "merged" => return None,
-            Action::Warn => (Status::Warn, change.code, change.detail),
-            Action::Error => (Status::Fail, change.code, change.detail),
+            ChangeKind::Skip => return None,
+            _ if change.code == Code::Merged => return None,
+            ChangeKind::Warn => (Status::Warn, change.code, change.detail),
+            ChangeKind::Error => (Status::Fail, change.code, change.detail),
             _ if is_installed => (
                 Status::Warn,
-                "outdated",
+                Code::Outdated,
                 format!("This is not as the connector now declares it; run upgrade. {}", change.detail),
             ),
-            _ => (Status::Fail, "missing", format!("This is not installed; run install. {}", change.detail)),
+            _ => (Status::Fail, Code::Missing, format!("This is not installed; run install. {}", change.detail)),
         };
-        Some(Check { path: change.path, ..check(&connector.id, status, code, change.subject, detail) })
+        Some(Check { path: change.path, ..check(connector.id(), status, code, change.subject, detail) })
     };
     let troubled: HashSet<_> = known.iter().filter(|check| check.status != Status::Pass).filter_map(place).collect();
     let is_news = |new: &Check| !judges_its_slot(new) || place(new).is_none_or(|it| !troubled.contains(&it));
     Ok(report.changes.into_iter().filter_map(as_check).filter(is_news).collect())
 }
 
-/// The others tell of a host's ways.
+/// Tells whether a check is about the slot itself, and not about a limit of its host.
 fn judges_its_slot(check: &Check) -> bool {
-    !matches!(check.code, "lossy" | "overlap" | "unsupported")
+    check.code.class() != CodeClass::HostLimit
 }
 
 fn place(check: &Check) -> Option<(PathBuf, Option<Surface>, Option<String>)> {
     Some((check.path.clone()?, check.subject.surface, check.subject.name.clone()))
 }
 
-fn check(id: &str, status: Status, code: &'static str, subject: Subject, detail: String) -> Check {
-    Check { connector_id: id.to_owned(), status, code, subject, path: None, detail }
+fn check(id: impl ToString, status: Status, code: Code, subject: Subject, detail: String) -> Check {
+    Check { connector_id: id.to_string(), status, code, subject, path: None, detail }
 }
 
 fn diagnosis(checks: Vec<Check>) -> Diagnosis {

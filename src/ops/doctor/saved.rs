@@ -6,15 +6,15 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::edit::{self, Format};
+use crate::engine::Snapshot;
+use crate::fs::view::View;
 use crate::memo::Memo;
-use crate::ops::Survey;
 use crate::plan::entries::item_id;
-use crate::plan::slot::Slot;
-use crate::view::View;
+use crate::state::slot::Slot;
 
 /// Parses each file once.
 pub struct Documents<'a> {
-    survey: &'a Survey<'a>,
+    snapshot: &'a Snapshot<'a>,
     parsed: Memo<PathBuf, Option<Rc<Value>>>,
 }
 
@@ -25,19 +25,19 @@ pub struct Saved {
 }
 
 impl<'a> Documents<'a> {
-    pub fn new(survey: &'a Survey<'a>) -> Documents<'a> {
-        Documents { survey, parsed: Memo::default() }
+    pub fn new(snapshot: &'a Snapshot<'a>) -> Documents<'a> {
+        Documents { snapshot, parsed: Memo::default() }
     }
 
     /// `None` for a file that is missing or does not parse.
     pub fn read(&self, path: &Path, format: Format) -> Option<Rc<Value>> {
-        let parse = || edit::read(format, &self.survey.disk.text(path)?).ok().map(Rc::new);
+        let parse = || edit::read(format, &self.snapshot.disk.text(path)?).ok().map(Rc::new);
         self.parsed.get(path, parse)
     }
 
     /// What is in a slot of a document that the ledger knows.
     pub fn find(&self, path: &Path, slot: &Slot) -> Option<Saved> {
-        let root = self.read(path, self.survey.ledger.files.get(path)?.format.as_ref()?.known()?)?;
+        let root = self.read(path, self.snapshot.ledger.files.get(path)?.format.as_ref()?.known()?)?;
         match slot {
             Slot::Key { at } => Some(Saved { value: edit::value_at(&root, at)?.clone(), index: None }),
             Slot::Item { at, identity, id } => {

@@ -3,30 +3,33 @@
 use std::path::Path;
 
 use super::check;
-use crate::links::Follower;
-use crate::ops::Survey;
-use crate::plan::confine::Fence;
-use crate::plan::judge::Standing;
-use crate::plan::ledger::{FileRecord, SlotRecord};
+use crate::code::Code;
+use crate::engine::Snapshot;
+use crate::error::Diagnostic;
+use crate::fs::links::Follower;
+use crate::fs::view::Node;
+use crate::ids::Owner;
+use crate::plan::boundary::WriteBoundary;
+use crate::plan::judge::SlotState;
 use crate::plan::open_file::OpenFile;
 use crate::report::{Check, Status};
-use crate::view::{Node, Refusal};
+use crate::state::ledger::{FileRecord, SlotRecord};
 
-pub fn check_all(id: &str, survey: &Survey) -> Vec<Check> {
-    let fence = Fence::new(survey.env, &survey.disk);
+pub fn check_all(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
+    let boundary = WriteBoundary::new(snapshot.env, &snapshot.disk);
     let mut checks = Vec::new();
-    for (path, file) in survey.ledger.files.iter() {
+    for (path, file) in snapshot.ledger.files.iter() {
         let records: Vec<&SlotRecord> = file.slots.iter().filter(|record| record.owners.contains_key(id)).collect();
         let Some(first) = records.first() else { continue };
-        let opened = open(path, file, first, &fence, survey);
+        let opened = open(path, file, first, &boundary, snapshot);
         for record in records {
             let (status, code, detail) = opened
                 .as_ref()
-                .map_err(Refusal::clone)
+                .map_err(Diagnostic::clone)
                 .and_then(|file| judge(file, record))
-                .unwrap_or_else(|refusal| (Status::Fail, refusal.code, refusal.detail));
+                .unwrap_or_else(|problem| (Status::Fail, problem.code, problem.detail));
             // A copied package is hundreds of files, which are of interest only when one is wrong.
-            if status != Status::Pass || !path.starts_with(&survey.state) {
+            if status != Status::Pass || !path.starts_with(&snapshot.state) {
                 checks
                     .push(Check { path: Some(path.to_owned()), ..check(id, status, code, record.subject(id), detail) });
             }
@@ -39,39 +42,41 @@ fn open(
     path: &Path,
     file: &FileRecord,
     first: &SlotRecord,
-    fence: &Fence,
-    survey: &Survey,
-) -> Result<OpenFile, Refusal> {
-    let medium = first.slot.medium();
+    boundary: &WriteBoundary,
+    snapshot: &Snapshot,
+) -> Result<OpenFile, Diagnostic> {
+    let open_as = first.slot.open_as();
     OpenFile::open(
-        &fence.locate(path, medium, &mut Follower::new(&survey.disk))?,
-        medium,
+        &boundary.locate(path, open_as, &mut Follower::new(&snapshot.disk))?,
+        open_as,
         None,
         Some(file),
-        &survey.disk,
+        &snapshot.disk,
     )
 }
 
-fn judge(file: &OpenFile, record: &SlotRecord) -> Result<(Status, &'static str, String), Refusal> {
+fn judge(file: &OpenFile, record: &SlotRecord) -> Result<(Status, Code, String), Diagnostic> {
     let (found, label) = (file.find(&record.slot)?, record.slot.label());
-    Ok(match Standing::of(&file.path, &found, Some(record)) {
-        Standing::Nothing if file.before == Node::Absent => {
-            (Status::Fail, "file-missing", "The file is gone; run install to write it again.".into())
+    Ok(match SlotState::of(&file.path, &found, Some(record)) {
+        SlotState::Nothing if file.before == Node::Absent => {
+            (Status::Fail, Code::FileMissing, "The file is gone; run install to write it again.".into())
         }
-        Standing::Nothing => (Status::Fail, "missing", format!("Found {label} gone; run install to write it again.")),
-        Standing::Edited | Standing::Foreign => (
+        SlotState::Nothing => {
+            (Status::Fail, Code::Missing, format!("Found {label} gone; run install to write it again."))
+        }
+        SlotState::Edited | SlotState::Foreign => (
             Status::Warn,
-            "edited",
+            Code::Edited,
             format!("Found {label} edited, so upgrades leave it; use force to replace it after a backup."),
         ),
-        Standing::Ours if found.surplus > 0 => {
-            let count = found.surplus + 1;
+        SlotState::Ours if found.duplicates > 0 => {
+            let count = found.duplicates + 1;
             (
                 Status::Warn,
-                "duplicate",
+                Code::Duplicate,
                 format!("Found {label} {count} times, counting stray markers; run install to keep one."),
             )
         }
-        Standing::Ours => (Status::Pass, "ok", format!("Found {label} as we wrote it.")),
+        SlotState::Ours => (Status::Pass, Code::Ok, format!("Found {label} as we wrote it.")),
     })
 }

@@ -5,21 +5,21 @@ use serde_json::{Map, Value};
 use super::variables::Expander;
 use crate::connector::template::{self, Part as Piece};
 use crate::connector::{Server, Transport};
-use crate::env::{Env, Os, Scope};
-use crate::host::fill;
-use crate::host::{CommandStyle, Mcp, Part, TimeUnit};
-use crate::render::context::set_field;
+use crate::destination::Scope;
+use crate::env::{Env, Os};
+use crate::host::{CommandStyle, Mcp, Part, TimeUnit, fill};
+use crate::render::renderer::set_field;
 
 /// On Windows these are `.cmd` scripts, which only a shell can start.
 const SCRIPTS: [&str; 5] = ["npx", "npm", "pnpm", "pnpx", "yarn"];
 
-pub struct Entry {
+pub struct ServerEntry {
     pub value: Value,
     pub losses: Vec<String>,
 }
 
 /// The error says why the host cannot have the server, completing "…, since it …".
-pub fn build(row: &Mcp, env: &Env, name: &str, server: &Server) -> Result<Entry, String> {
+pub fn build(row: &Mcp, env: &Env, name: &str, server: &Server) -> Result<ServerEntry, String> {
     let (transport, label) = match server.transport {
         Transport::Stdio => (&row.transports.stdio, "stdio"),
         Transport::Http => (&row.transports.http, "HTTP"),
@@ -27,7 +27,7 @@ pub fn build(row: &Mcp, env: &Env, name: &str, server: &Server) -> Result<Entry,
     };
     let transport = transport.as_deref().ok_or_else(|| format!("takes no {label} servers from this file"))?;
     let restrictions = restrictions(row, server)?;
-    let mut out = Builder { row, fields: Map::new(), expander: Expander::new(&row.variables, env.scope) };
+    let mut out = EntryBuilder { row, fields: Map::new(), expander: Expander::new(&row.variables, env.scope) };
     if server.transport == Transport::Stdio && row.command_style == CommandStyle::Line {
         return out.command_line(server, restrictions.is_empty());
     }
@@ -47,7 +47,7 @@ pub fn build(row: &Mcp, env: &Env, name: &str, server: &Server) -> Result<Entry,
     for (key, value) in fill::fields(&row.extra, name) {
         out.fields.entry(key).or_insert(value);
     }
-    Ok(Entry { value: out.fields.into(), losses: out.expander.losses })
+    Ok(ServerEntry { value: out.fields.into(), losses: out.expander.losses })
 }
 
 /// The fields that turn a server or some of its tools off. Without them the host would offer more than was written.
@@ -77,13 +77,13 @@ pub fn restrictions<'a>(row: &'a Mcp, server: &Server) -> Result<Vec<(&'a str, V
     Ok(fields)
 }
 
-struct Builder<'a> {
+struct EntryBuilder<'a> {
     row: &'a Mcp,
     fields: Map<String, Value>,
     expander: Expander<'a>,
 }
 
-impl Builder<'_> {
+impl EntryBuilder<'_> {
     /// `field` is the author's name for what the host keeps under `key`.
     fn set(&mut self, field: &str, key: &str, value: Value) {
         if key.is_empty() {
@@ -145,7 +145,7 @@ impl Builder<'_> {
     }
 
     /// The whole entry is one line for a shell, with no room for anything else.
-    fn command_line(mut self, server: &Server, unrestricted: bool) -> Result<Entry, String> {
+    fn command_line(mut self, server: &Server, unrestricted: bool) -> Result<ServerEntry, String> {
         let is_secret = |piece: &Piece| matches!(piece, Piece::Secret { .. });
         if !unrestricted || server.strings().any(|text| template::parse(text).iter().any(is_secret)) {
             return Err("keeps a server as one command line, with no room for a restriction or a secret".into());
@@ -158,7 +158,7 @@ impl Builder<'_> {
         for (field, _) in given.into_iter().filter(|(_, is_given)| *is_given) {
             self.expander.lose(format!("`{field}` is dropped"));
         }
-        Ok(Entry { value: line.into(), losses: self.expander.losses })
+        Ok(ServerEntry { value: line.into(), losses: self.expander.losses })
     }
 }
 

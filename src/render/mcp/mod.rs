@@ -6,25 +6,25 @@ mod variables;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Cx, Job, overlap};
-use crate::claim::{Hold, Want};
+use super::{RenderInput, SurfaceRenderer, overlap};
+use crate::claim::{Desired, Ownership};
+use crate::code::Code;
 use crate::connector::Server;
-use crate::host::fill;
-use crate::host::{Host, Mcp, SurfaceRow};
-use crate::report::{Change, Subject, Surface};
-use crate::runtime::cache;
-use entry::Entry;
+use crate::host::{Host, Mcp, SurfaceRow, fill};
+use crate::report::{Change, Subject};
+use crate::surface::Surface;
+use entry::ServerEntry;
 pub use entry::is_script;
 
 /// What one host is to get.
-struct Target<'a> {
+struct HostEntries<'a> {
     host: &'static Host,
     row: &'static SurfaceRow<Mcp>,
-    entries: Vec<(&'a str, Entry)>,
+    entries: Vec<(&'a str, ServerEntry)>,
 }
 
 /// A server that a host is not to have, although it may come upon it in a file that it shares.
-struct Bar<'a> {
+struct Exclusion<'a> {
     host: &'static Host,
     files: Vec<PathBuf>,
     server: &'a str,
@@ -32,80 +32,86 @@ struct Bar<'a> {
     is_strict: bool,
 }
 
-impl Bar<'_> {
-    fn covers(&self, file: &Path, server: &str) -> bool {
+impl Exclusion<'_> {
+    fn applies_to(&self, file: &Path, server: &str) -> bool {
         self.server == server && self.files.iter().any(|read| read == file)
     }
 }
 
-pub fn render(cx: &mut Cx) {
-    let takers = cx.takers();
-    let mut targets: Vec<Target> = takers.into_iter().filter_map(|host| target(cx, host)).collect();
+pub fn render(out: &mut SurfaceRenderer) {
+    let supported_hosts = out.supported_hosts();
+    let mut targets: Vec<HostEntries> = supported_hosts.into_iter().filter_map(|host| target(out, host)).collect();
     // A host that reads only its first file has to know what files the others make.
     targets.sort_by_key(|target| target.row.first_only);
-    let bars = bars(cx);
+    let exclusions = exclusions(out);
     let mut made: BTreeSet<PathBuf> = BTreeSet::new();
     for target in targets {
-        let Some(file) = choose_file(cx, &target, &made, &bars) else { continue };
+        let Some(file) = choose_file(out, &target, &made, &exclusions) else { continue };
         for (name, entry) in target.entries {
-            match bars.iter().find(|bar| bar.is_strict && bar.covers(&file, name)) {
-                Some(bar) => {
-                    let (file, other) = (cx.show(&file), &bar.host.name);
+            match exclusions.iter().find(|exclusion| exclusion.is_strict && exclusion.applies_to(&file, name)) {
+                Some(exclusion) => {
+                    let (file, other) = (out.show(&file), &exclusion.host.name);
                     let why = format!("shares {file} with {other}, which would ignore the server's restrictions");
-                    cx.leave_out(target.host, name, &why);
+                    out.leave_out(target.host, name, &why);
                 }
                 None => {
-                    claim(cx, target.host, target.row, &file, name, entry);
+                    claim(out, target.host, target.row, &file, name, entry);
                     made.insert(file.clone());
                 }
             }
         }
     }
-    warn_of_hiding(cx, &made);
-    warn_of_cache(cx);
-    overlap::among_claims(cx);
+    warn_of_hiding(out, &made);
+    warn_of_cache(out);
+    overlap::among_claims(out);
 }
 
-fn target<'a>(cx: &mut Cx<'a>, host: &'static Host) -> Option<Target<'a>> {
-    let Job { connector, env, .. } = cx.job;
+fn target<'a>(out: &mut SurfaceRenderer<'a>, host: &'static Host) -> Option<HostEntries<'a>> {
+    let RenderInput { items, env, .. } = out.input;
     let row = host.mcp.as_ref()?;
     let mut entries = Vec::new();
-    for (name, server) in connector.servers_for(&host.id) {
+    for (name, server) in items.servers_for(&host.id) {
         match entry::build(row, env, name, server) {
             Ok(entry) => entries.push((name, entry)),
-            Err(why) => cx.leave_out(host, name, &why),
+            Err(why) => out.leave_out(host, name, &why),
         }
     }
-    Some(Target { host, row, entries })
+    Some(HostEntries { host, row, entries })
 }
 
-fn bars<'a>(cx: &Cx<'a>) -> Vec<Bar<'a>> {
-    let connector = cx.job.connector;
-    let mut bars = Vec::new();
-    for host in cx.audience() {
+fn exclusions<'a>(out: &SurfaceRenderer<'a>) -> Vec<Exclusion<'a>> {
+    let items = out.input.items;
+    let mut exclusions = Vec::new();
+    for host in out.audience() {
         let Some(row) = &host.mcp else { continue };
-        let servers: BTreeMap<&str, &Server> = connector.servers_for(&host.id).collect();
-        for name in connector.servers.keys() {
-            let server = servers.get(name.as_str()).filter(|_| connector.wants(&host.id, Surface::Mcp));
+        let servers: BTreeMap<&str, &Server> = items.servers_for(&host.id).collect();
+        for name in items.servers.keys() {
+            let server = servers.get(name.as_str()).filter(|_| items.wants(&host.id, Surface::Mcp));
             let is_strict = server.is_some_and(|server| entry::restrictions(row, server).is_err());
             if server.is_none() || is_strict {
-                bars.push(Bar { host, files: cx.scanned(host, Surface::Mcp), server: name, is_strict });
+                exclusions.push(Exclusion { host, files: out.scanned(host, Surface::Mcp), server: name, is_strict });
             }
         }
     }
-    bars
+    exclusions
 }
 
 /// The first candidate that is there already, or else the first that shows no host a server it is not to have.
-fn choose_file(cx: &Cx, target: &Target, made: &BTreeSet<PathBuf>, bars: &[Bar]) -> Option<PathBuf> {
-    let candidates = cx.resolve(target.host, target.row.places.own(cx.job.env.scope));
-    let is_there = |file: &&PathBuf| cx.job.view.exists(file) || (target.row.first_only && made.contains(*file));
-    let is_clear =
-        |file: &&PathBuf| target.entries.iter().all(|(name, _)| !bars.iter().any(|bar| bar.covers(file, name)));
+fn choose_file(
+    out: &SurfaceRenderer,
+    target: &HostEntries,
+    made: &BTreeSet<PathBuf>,
+    exclusions: &[Exclusion],
+) -> Option<PathBuf> {
+    let candidates = out.resolve(target.host, target.row.places.own(out.input.env.scope));
+    let is_there = |file: &&PathBuf| out.input.view.exists(file) || (target.row.first_only && made.contains(*file));
+    let is_clear = |file: &&PathBuf| {
+        target.entries.iter().all(|(name, _)| !exclusions.iter().any(|exclusion| exclusion.applies_to(file, name)))
+    };
     candidates.iter().find(is_there).or_else(|| candidates.iter().find(is_clear)).or(candidates.first()).cloned()
 }
 
-fn claim(cx: &mut Cx, host: &Host, row: &Mcp, file: &Path, name: &str, entry: Entry) {
+fn claim(out: &mut SurfaceRenderer, host: &Host, row: &Mcp, file: &Path, name: &str, entry: ServerEntry) {
     let format = row.format;
     let template = file.file_name().and_then(|file| file.to_str()).filter(|file| file.contains("<name>"));
     let path =
@@ -114,47 +120,52 @@ fn claim(cx: &mut Cx, host: &Host, row: &Mcp, file: &Path, name: &str, entry: En
     // Keys that name the server are for a file that holds it alone.
     if template.is_some() || file_extra == row.file_extra {
         for (key, value) in file_extra {
-            cx.claim(host, Some(name), &path, Want::Key { format, at: vec![key], value, hold: Hold::Scaffold });
+            out.claim(
+                host,
+                Some(name),
+                &path,
+                Desired::Key { format, at: vec![key], value, ownership: Ownership::Scaffold },
+            );
         }
     }
-    let Entry { value, losses } = entry;
-    let hold = if value.is_object() { Hold::Fields } else { Hold::Whole };
+    let ServerEntry { value, losses } = entry;
+    let ownership = if value.is_object() { Ownership::Fields } else { Ownership::Whole };
     let mut at = row.root.clone();
-    let want = match &row.name_key {
-        Some(key) => Want::Item { format, at, identity: format!("/{key}"), value, hold },
+    let desired = match &row.name_key {
+        Some(key) => Desired::Item { format, at, identity: format!("/{key}"), value, ownership },
         None => {
             at.push(name.to_owned());
-            Want::Key { format, at, value, hold }
+            Desired::Key { format, at, value, ownership }
         }
     };
-    cx.claim(host, Some(name), path, want);
-    cx.lossy(host, name, &losses);
+    out.claim(host, Some(name), path, desired);
+    out.lossy(host, name, &losses);
 }
 
-fn warn_of_hiding(cx: &mut Cx, made: &BTreeSet<PathBuf>) {
-    let Job { view, footprint, env, .. } = cx.job;
-    for host in cx.audience() {
+fn warn_of_hiding(out: &mut SurfaceRenderer, made: &BTreeSet<PathBuf>) {
+    let RenderInput { view, prior, env, .. } = out.input;
+    for host in out.audience() {
         let Some(row) = host.mcp.as_ref().filter(|row| row.first_only) else { continue };
-        let candidates = cx.resolve(host, row.places.own(env.scope));
+        let candidates = out.resolve(host, row.places.own(env.scope));
         let mut there = candidates.iter().filter(|file| made.contains(*file) || view.exists(file));
         let (Some(first), Some(hidden)) = (there.next(), there.next()) else { continue };
-        let is_ours = |file: &PathBuf| footprint.created.contains(file) || !view.exists(file);
+        let is_ours = |file: &PathBuf| prior.created.contains(file) || !view.exists(file);
         if made.contains(first) && is_ours(first) {
-            let (shown, hidden, name) = (cx.show(first), cx.show(hidden), &host.name);
+            let (shown, hidden, name) = (out.show(first), out.show(hidden), &host.name);
             let detail = format!("{shown} hides {hidden} from {name}; move the servers of {hidden} into {shown}.");
-            cx.warn_at("hides", host, first, detail);
+            out.warn_at(Code::Hides, host, first, detail);
         }
     }
 }
 
 /// A package that could not be copied out of a runner's cache leaves its servers there.
-fn warn_of_cache(cx: &mut Cx) {
-    let Job { connector, site, .. } = cx.job;
-    let Some(obstacle) = site.obstacle.as_ref().filter(|_| cache::holds_a_server(connector)) else { return };
-    let hosts = cx.claims.iter().flat_map(|claim| &claim.subject.hosts);
-    let subject = Subject::new(hosts, cx.surface, None);
+fn warn_of_cache(out: &mut SurfaceRenderer) {
+    let location = out.input.location;
+    let Some(obstacle) = location.obstacle.as_ref().filter(|_| location.has_cached_server) else { return };
+    let hosts = out.claims.iter().flat_map(|claim| &claim.subject.hosts);
+    let subject = Subject::new(hosts, out.surface, None);
     if !subject.hosts.is_empty() {
         let detail = format!("The servers stop working when the cache is cleared, since {}.", obstacle.detail);
-        cx.notes.push(Change::warn(obstacle.code, subject, detail));
+        out.notes.push(Change::warn(obstacle.code, subject, detail));
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 
 use crate::connector::template::{self, Part as Piece};
-use crate::env::Scope;
+use crate::destination::Scope;
 use crate::host::{Part, Variables};
 
 type Object = Map<String, Value>;

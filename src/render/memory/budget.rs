@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
+use crate::code::Code;
 use crate::edit::block;
 use crate::env::Env;
+use crate::fs::view::View;
 use crate::host::{Budget, Host};
-use crate::render::{Cx, Job};
-use crate::view::View;
+use crate::render::{RenderInput, SurfaceRenderer};
 
 const NOT_SOURCE: [&str; 4] = ["node_modules", "target", "dist", "vendor"];
 
@@ -20,14 +21,14 @@ pub enum Effort {
 }
 
 /// `blocks` are the ids and sources that the file is to hold.
-pub fn check(cx: &mut Cx, host: &Host, file: &Path, blocks: &[(&str, &str)]) {
-    let Job { env, view, .. } = cx.job;
+pub fn check(out: &mut SurfaceRenderer, host: &Host, file: &Path, blocks: &[(&str, &str)]) {
+    let RenderInput { env, view, .. } = out.input;
     let text = || {
         let text = view.text(file).unwrap_or_default();
         block::put(&text, blocks).unwrap_or(text)
     };
     for overrun in memory_overruns(host, file, text, Effort::Quick, env, view) {
-        cx.warn_at("budget", host, file, format!("{} {overrun}", cx.show(file)));
+        out.warn_at(Code::Budget, host, file, format!("{} {overrun}", out.show(file)));
     }
 }
 

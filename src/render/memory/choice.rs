@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::files::{COMMON, Files, own_files};
 use crate::connector::{MemoryMode, MemoryOverride};
-use crate::env::Scope;
-use crate::host::{Host, Memory, Pick, join};
-use crate::render::{Cx, Job};
-use crate::report::Surface;
+use crate::destination::Scope;
+use crate::fs::paths::join;
+use crate::host::{Host, Memory, Pick};
+use crate::render::{RenderInput, SurfaceRenderer};
+use crate::surface::Surface;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Choice {
@@ -38,7 +39,7 @@ impl Choice {
 }
 
 /// A host, and all that it reads.
-pub struct Reader {
+pub struct MemoryHost {
     pub host: &'static Host,
     pub row: &'static Memory,
     files: Vec<PathBuf>,
@@ -52,30 +53,30 @@ pub struct Reader {
 
 pub struct Layout<'a> {
     pub files: Files<'a>,
-    pub readers: Vec<Reader>,
+    pub readers: Vec<MemoryHost>,
 }
 
 impl<'a> Layout<'a> {
-    pub fn choose(cx: &Cx<'a>, takers: &[&Host]) -> Layout<'a> {
-        let Job { connector, env, view, .. } = cx.job;
+    pub fn choose(out: &SurfaceRenderer<'a>, supported_hosts: &[&Host]) -> Layout<'a> {
+        let RenderInput { items, env, view, .. } = out.input;
         let reader = |host: &'static Host| {
             let row = host.memory.as_ref()?;
             let fallback = if env.scope == Scope::Project { row.fallback_project.as_slice() } else { &[] };
-            Some(Reader {
+            Some(MemoryHost {
                 host,
                 row,
                 files: own_files(host, env, view),
-                also: cx.resolve(host, row.places.also(env.scope)),
-                fallback: cx.resolve(host, fallback),
-                rules: row.rules.iter().flat_map(|rules| cx.resolve(host, rules.folders(env.scope))).collect(),
-                wish: connector.memory_override(&host.id).cloned().unwrap_or_default(),
+                also: out.resolve(host, row.places.also(env.scope)),
+                fallback: out.resolve(host, fallback),
+                rules: row.rules.iter().flat_map(|rules| out.resolve(host, rules.folders(env.scope))).collect(),
+                wish: items.memory_override(&host.id).cloned().unwrap_or_default(),
                 choice: None,
             })
         };
         let mut layout =
-            Layout { files: Files::new(cx.job), readers: cx.audience().into_iter().filter_map(reader).collect() };
+            Layout { files: Files::new(out.input), readers: out.audience().into_iter().filter_map(reader).collect() };
         for index in 0..layout.readers.len() {
-            if takers.iter().any(|taker| taker.id == layout.readers[index].host.id) {
+            if supported_hosts.iter().any(|taker| taker.id == layout.readers[index].host.id) {
                 layout.readers[index].choice = layout.alone(&layout.readers[index]);
             }
         }
@@ -88,7 +89,7 @@ impl<'a> Layout<'a> {
     }
 
     /// Asks each host that has not been told where to write for a better choice. Returns whether one had any.
-    fn revise(&mut self, better: fn(&Self, &Reader) -> Option<Choice>) -> bool {
+    fn revise(&mut self, better: fn(&Self, &MemoryHost) -> Option<Choice>) -> bool {
         let mut changed = false;
         for index in 0..self.readers.len() {
             let reader = &self.readers[index];
@@ -103,8 +104,8 @@ impl<'a> Layout<'a> {
     }
 
     /// The host's choice if it were the only target.
-    fn alone(&self, reader: &Reader) -> Option<Choice> {
-        let (files, env) = (&self.files, self.files.job.env);
+    fn alone(&self, reader: &MemoryHost) -> Option<Choice> {
+        let (files, env) = (&self.files, self.files.input.env);
         if let Some(path) = &reader.wish.path {
             return Some(Choice::File(join(env.root(), path)));
         }
@@ -150,13 +151,13 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn other_than(&self, reader: &Reader, hider: &Path, hidden: &Path) -> Option<Choice> {
+    fn other_than(&self, reader: &MemoryHost, hider: &Path, hidden: &Path) -> Option<Choice> {
         if !reader.is_free() || !matches!(reader.choice, Some(Choice::File(_))) {
             return None;
         }
         let reads_all = reader.row.pick == Pick::All;
         let hides_nothing = |file: &&PathBuf| {
-            let is_ranked = |other: &Reader| other.row.pick == Pick::First && other.files.contains(file);
+            let is_ranked = |other: &MemoryHost| other.row.pick == Pick::First && other.files.contains(file);
             *file != hider && (self.files.is_users(file) || !self.readers.iter().any(is_ranked))
         };
         let shared = reader.files.iter().chain(&reader.also).find(|file| *file == hidden);
@@ -167,8 +168,8 @@ impl<'a> Layout<'a> {
     }
 
     /// A host that reads another target's file needs none of its own, but a project's AGENTS.md is never given up.
-    fn sharing(&self, reader: &Reader) -> Option<Choice> {
-        let env = self.files.job.env;
+    fn sharing(&self, reader: &MemoryHost) -> Option<Choice> {
+        let env = self.files.input.env;
         let own = reader.choice.as_ref()?.place();
         if reader.row.pick == Pick::First || own == env.project.join(COMMON) {
             return None;
@@ -181,23 +182,23 @@ impl<'a> Layout<'a> {
 
     /// A host that is made to fall back on AGENTS.md imports it, where its own file would bring another target the
     /// blocks a second time.
-    fn sparing_others(&self, reader: &Reader) -> Option<Choice> {
+    fn sparing_others(&self, reader: &MemoryHost) -> Option<Choice> {
         let Some(Choice::File(own)) = reader.choice.as_ref().filter(|_| reader.row.imports) else { return None };
         let common = reader.fallback.iter().find(|file| self.places().contains(file.as_path()))?.clone();
-        let reads_both = |other: &&Reader| other.row.pick == Pick::All && other.reads(own) && other.reads(&common);
+        let reads_both = |other: &&MemoryHost| other.row.pick == Pick::All && other.reads(own) && other.reads(&common);
         let is_distinct = self.files.real(own) != self.files.real(&common);
-        let (harmed, spared): (Vec<&Reader>, Vec<&Reader>) =
+        let (harmed, spared): (Vec<&MemoryHost>, Vec<&MemoryHost>) =
             self.readers.iter().filter(reads_both).partition(|other| other.row.repeats_imports);
         (is_distinct && reader.files.contains(own) && harmed.is_empty() && !spared.is_empty())
             .then(|| Choice::Import { file: common, from: own.clone() })
     }
 
     /// Another target's file may now come first.
-    fn first_in_order(&self, reader: &Reader) -> Option<Choice> {
+    fn first_in_order(&self, reader: &MemoryHost) -> Option<Choice> {
         self.loaded(reader).into_iter().next().filter(|_| reader.row.pick == Pick::First).cloned().map(Choice::File)
     }
 
-    fn is_skipped(&self, reader: &Reader, file: &Path) -> bool {
+    fn is_skipped(&self, reader: &MemoryHost, file: &Path) -> bool {
         reader.row.skips_empty && self.files.is_blank(file)
     }
 
@@ -206,21 +207,21 @@ impl<'a> Layout<'a> {
     }
 
     /// The host's own files, of those that `is_there`, that it loads.
-    fn loading(reader: &Reader, is_there: impl Fn(&Path) -> bool) -> Vec<&PathBuf> {
+    fn loading(reader: &MemoryHost, is_there: impl Fn(&Path) -> bool) -> Vec<&PathBuf> {
         let most = if reader.row.pick == Pick::First { 1 } else { usize::MAX };
         let own: Vec<&PathBuf> = reader.files.iter().filter(|file| is_there(file)).take(most).collect();
         if own.is_empty() { reader.fallback.iter().filter(|file| is_there(file)).collect() } else { own }
     }
 
     /// The host's own files that it loads after this run.
-    pub fn loaded<'r>(&self, reader: &'r Reader) -> Vec<&'r PathBuf> {
+    pub fn loaded<'r>(&self, reader: &'r MemoryHost) -> Vec<&'r PathBuf> {
         Layout::loading(reader, |file| {
             self.is_written(file) || (self.files.stays(file) && !self.is_skipped(reader, file))
         })
     }
 
     /// The real path of each file and rules folder that the host reads after this run, once for each time it does.
-    pub fn reach(&self, reader: &Reader) -> Vec<PathBuf> {
+    pub fn reach(&self, reader: &MemoryHost) -> Vec<PathBuf> {
         let files: Vec<PathBuf> = self.loaded(reader).into_iter().chain(&reader.also).cloned().collect();
         let direct: BTreeSet<PathBuf> = files.iter().chain(&reader.rules).map(|file| self.files.real(file)).collect();
         let mut imported = BTreeSet::new();
@@ -236,7 +237,7 @@ impl<'a> Layout<'a> {
     }
 
     /// A file of ours, and the user's file that it keeps this host from reading.
-    pub fn hidden(&self, reader: &Reader) -> Option<(PathBuf, PathBuf)> {
+    pub fn hidden(&self, reader: &MemoryHost) -> Option<(PathBuf, PathBuf)> {
         if reader.row.pick == Pick::All && reader.fallback.is_empty() {
             return None;
         }
@@ -249,18 +250,18 @@ impl<'a> Layout<'a> {
 
     /// Every file or rules folder that holds this connector's blocks after this run.
     pub fn places(&self) -> BTreeSet<&Path> {
-        let Job { footprint, connector, .. } = self.files.job;
+        let RenderInput { prior, items, .. } = self.files.input;
         let chosen = self.readers.iter().flat_map(|reader| &reader.choice).map(Choice::place);
-        let is_entry = |name: &Option<String>| connector.memory.iter().any(|entry| Some(&entry.name) == name.as_ref());
-        let settled = footprint
-            .settled
+        let is_entry = |name: &Option<String>| items.memory.iter().any(|entry| Some(&entry.name) == name.as_ref());
+        let settled = prior
+            .other_hosts_items
             .iter()
             .filter(|(_, subject)| subject.surface == Some(Surface::Memory) && is_entry(&subject.name));
         chosen.chain(settled.map(|(path, _)| path.as_path())).collect()
     }
 }
 
-impl Reader {
+impl MemoryHost {
     fn reads(&self, file: &Path) -> bool {
         self.files.iter().chain(&self.also).any(|read| read == file)
     }

@@ -8,19 +8,21 @@ use std::rc::Rc;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
 
 use super::IMPORT_BLOCK;
+use crate::destination::Scope;
 use crate::edit::block::{self, Block};
-use crate::env::{Env, Scope};
-use crate::host::{Host, Setting, join};
+use crate::env::Env;
+use crate::fs::paths::join;
+use crate::fs::view::{Node, View};
+use crate::host::{Host, Setting};
 use crate::memo::Memo;
-use crate::render::Job;
-use crate::view::{Node, View};
+use crate::render::RenderInput;
 
 pub const COMMON: &str = "AGENTS.md";
 /// How deep hosts follow imports.
 const IMPORT_DEPTH: usize = 4;
 
 pub struct Files<'a> {
-    pub job: Job<'a>,
+    pub input: RenderInput<'a>,
     /// Many hosts ask about the same few files.
     known: Memo<OsString, Rc<Facts>>,
 }
@@ -39,8 +41,8 @@ struct Facts {
 }
 
 impl<'a> Files<'a> {
-    pub fn new(job: Job<'a>) -> Files<'a> {
-        Files { job, known: Memo::default() }
+    pub fn new(input: RenderInput<'a>) -> Files<'a> {
+        Files { input, known: Memo::default() }
     }
 
     fn facts(&self, path: &Path) -> Rc<Facts> {
@@ -48,7 +50,7 @@ impl<'a> Files<'a> {
     }
 
     fn examine(&self, path: &Path) -> Facts {
-        let Job { view, footprint, .. } = self.job;
+        let RenderInput { view, prior, .. } = self.input;
         if !view.exists(path) {
             let dangling = view.link(path).zip(path.parent()).map(|(target, folder)| match target.is_absolute() {
                 true => target,
@@ -67,7 +69,7 @@ impl<'a> Files<'a> {
         Facts {
             is_file: true,
             is_blank: text.trim().is_empty(),
-            is_ours: footprint.created.contains(&real) && users_text.trim().is_empty(),
+            is_ours: prior.created.contains(&real) && users_text.trim().is_empty(),
             block_ids: blocks.into_iter().map(|block| block.id).collect(),
             mentions: mentions(&users_text),
             real: flattened_link.as_ref().map_or(real, |target| view.real_path(target)),
@@ -89,13 +91,13 @@ impl<'a> Files<'a> {
     /// Whether the file will be there whatever this run decides.
     pub fn stays(&self, path: &Path) -> bool {
         let facts = self.facts(path);
-        let is_settled = || self.job.footprint.settled.iter().any(|(settled, _)| *settled == facts.real);
+        let is_settled = || self.input.prior.other_hosts_items.iter().any(|(settled, _)| *settled == facts.real);
         facts.is_file && (!facts.is_ours || self.holds_others(path) || is_settled())
     }
 
     /// Whether another connector has a block there.
     pub fn holds_others(&self, path: &Path) -> bool {
-        let own = format!("{}/", self.job.connector.id);
+        let own = format!("{}/", self.input.items.id);
         self.facts(path).block_ids.iter().any(|id| id != IMPORT_BLOCK && !id.starts_with(&own))
     }
 
@@ -124,7 +126,7 @@ impl<'a> Files<'a> {
     }
 
     fn imports_of(&self, file: &Path) -> Vec<PathBuf> {
-        let Job { env, view, .. } = self.job;
+        let RenderInput { env, view, .. } = self.input;
         let Some(folder) = file.parent() else { return Vec::new() };
         let resolve = |name: &String| match name.strip_prefix("~/") {
             Some(rest) => join(&env.home, rest),

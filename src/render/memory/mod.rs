@@ -8,15 +8,16 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use self::budget::{Effort, memory_overruns};
-use super::{Cx, Job};
-use crate::claim::Want;
+use super::{RenderInput, SurfaceRenderer};
+use crate::claim::Desired;
+use crate::code::Code;
 use crate::connector::MemoryMode;
 use crate::edit::{block, frontmatter};
 use crate::env::Env;
+use crate::fs::view::View;
 use crate::host::{Host, Rules};
 use crate::report::{Change, Subject};
-use crate::view::View;
-use choice::{Choice, Layout, Reader};
+use choice::{Choice, Layout, MemoryHost};
 pub use files::own_files as own_memory_files;
 use files::{COMMON, mentions, own_files};
 
@@ -25,40 +26,40 @@ pub const IMPORT_BLOCK: &str = "_shared/agents-import";
 /// Every session pays for memory, so more than this gets a warning.
 const LARGE: usize = 4 << 10;
 
-pub fn render(cx: &mut Cx) {
-    let connector = cx.job.connector;
-    let has_path = |host: &Host| connector.memory_override(&host.id).is_some_and(|wish| wish.path.is_some());
+pub fn render(out: &mut SurfaceRenderer) {
+    let items = out.input.items;
+    let has_path = |host: &Host| items.memory_override(&host.id).is_some_and(|wish| wish.path.is_some());
     // With a path from the author, a host needs no file that we know of.
     let (told, others): (Vec<&Host>, Vec<&Host>) =
-        cx.job.hosts.iter().partition(|host| has_path(host) && connector.wants(&host.id, cx.surface));
-    let mut takers = cx.takers_among(&others);
-    takers.extend(told);
-    if takers.is_empty() {
+        out.input.hosts.iter().partition(|host| has_path(host) && items.wants(&host.id, out.surface));
+    let mut supported_hosts = out.supported_among(&others);
+    supported_hosts.extend(told);
+    if supported_hosts.is_empty() {
         return;
     }
-    let layout = Layout::choose(cx, &takers);
+    let layout = Layout::choose(out, &supported_hosts);
     let places: Vec<(PathBuf, PathBuf)> =
         layout.places().into_iter().map(|place| (layout.files.real(place), place.to_owned())).collect();
-    let ids: Vec<String> = connector.memory.iter().map(|entry| format!("{}/{}", connector.id, entry.name)).collect();
+    let ids: Vec<String> = items.memory.iter().map(|entry| format!("{}/{}", items.id, entry.name)).collect();
     let sources: Vec<String> =
-        ids.iter().zip(&connector.memory).map(|(id, entry)| block::source(id, &entry.content)).collect();
+        ids.iter().zip(&items.memory).map(|(id, entry)| block::source(id, &entry.content)).collect();
     let blocks: Vec<(&str, &str)> = ids.iter().zip(&sources).map(|(id, source)| (&**id, &**source)).collect();
     for reader in &layout.readers {
         if let Some(choice) = &reader.choice {
-            claim(cx, &layout, reader, choice, &blocks);
-            warn_of_losses(cx, reader, choice);
-            warn_of_unread_setting(cx, reader, choice);
+            claim(out, &layout, reader, choice, &blocks);
+            warn_of_losses(out, reader, choice);
+            warn_of_unread_setting(out, reader, choice);
         }
-        warn_of_reach(cx, &layout, reader, &places);
+        warn_of_reach(out, &layout, reader, &places);
     }
-    for entry in connector.memory.iter().filter(|entry| entry.content.len() > LARGE) {
-        let subject = Subject::new(takers.iter().map(|host| &host.id), cx.surface, Some(&entry.name));
+    for entry in items.memory.iter().filter(|entry| entry.content.len() > LARGE) {
+        let subject = Subject::new(supported_hosts.iter().map(|host| &host.id), out.surface, Some(&entry.name));
         let detail = format!(
             "\"{}\" has {} bytes, over 4 KiB, and every session loads it; move the details into a skill.",
             entry.name,
             entry.content.len()
         );
-        cx.notes.push(Change::warn("large", subject, detail));
+        out.notes.push(Change::warn(Code::Large, subject, detail));
     }
 }
 
@@ -85,73 +86,77 @@ pub fn memory_files(host: &Host, env: &Env, view: &dyn View) -> Vec<PathBuf> {
 }
 
 /// `blocks` are the id and the source of each entry.
-fn claim(cx: &mut Cx, layout: &Layout, reader: &Reader, choice: &Choice, blocks: &[(&str, &str)]) {
-    let Job { connector, .. } = cx.job;
+fn claim(out: &mut SurfaceRenderer, layout: &Layout, reader: &MemoryHost, choice: &Choice, blocks: &[(&str, &str)]) {
+    let RenderInput { items, .. } = out.input;
     let host = reader.host;
     let file = match (choice, &reader.row.rules) {
         (Choice::Rules(folder), Some(rules)) => {
-            for (entry, &block) in connector.memory.iter().zip(blocks) {
-                let file = folder.join(format!("{}.{}{}", connector.id, entry.name, rules.ext));
-                cx.claim(host, Some(&entry.name), &file, rule(rules, block));
-                budget::check(cx, host, &file, &[block]);
+            for (entry, &block) in items.memory.iter().zip(blocks) {
+                let file = folder.join(format!("{}.{}{}", items.id, entry.name, rules.ext));
+                out.claim(host, Some(&entry.name), &file, rule(rules, block));
+                budget::check(out, host, &file, &[block]);
             }
             return;
         }
         _ => layout.files.flattened_link(choice.place()).unwrap_or_else(|| choice.place().to_owned()),
     };
-    for (entry, &block) in connector.memory.iter().zip(blocks) {
-        cx.claim(host, Some(&entry.name), &file, want(block));
+    for (entry, &block) in items.memory.iter().zip(blocks) {
+        out.claim(host, Some(&entry.name), &file, desired(block));
     }
     if let Choice::Import { from, .. } = choice {
-        cx.claim(host, None, from, want((IMPORT_BLOCK, &block::source(IMPORT_BLOCK, &format!("@{COMMON}")))));
+        out.claim(host, None, from, desired((IMPORT_BLOCK, &block::source(IMPORT_BLOCK, &format!("@{COMMON}")))));
     }
-    budget::check(cx, host, &file, blocks);
-    warn_of_flattened_link(cx, layout, reader, &file);
+    budget::check(out, host, &file, blocks);
+    warn_of_flattened_link(out, layout, reader, &file);
 }
 
-fn want((id, source): (&str, &str)) -> Want {
-    Want::Block { id: id.to_owned(), source: source.to_owned() }
+fn desired((id, source): (&str, &str)) -> Desired {
+    Desired::Block { id: id.to_owned(), source: source.to_owned() }
 }
 
 /// Frontmatter has to come first, so a rule that needs some is a whole file of ours.
-fn rule(rules: &Rules, block @ (_, source): (&str, &str)) -> Want {
-    if rules.frontmatter.is_empty() { want(block) } else { Want::text(frontmatter::write(&rules.frontmatter, source)) }
+fn rule(rules: &Rules, block @ (_, source): (&str, &str)) -> Desired {
+    if rules.frontmatter.is_empty() {
+        desired(block)
+    } else {
+        Desired::text(frontmatter::write(&rules.frontmatter, source))
+    }
 }
 
 /// Writing into such a file would break the link for everyone who checks it out.
-fn warn_of_flattened_link(cx: &mut Cx, layout: &Layout, reader: &Reader, file: &Path) {
+fn warn_of_flattened_link(out: &mut SurfaceRenderer, layout: &Layout, reader: &MemoryHost, file: &Path) {
     let loaded = layout.loaded(reader);
     let flattened = loaded.iter().find(|own| layout.files.flattened_link(own).as_deref() == Some(file));
     if let Some(link) = flattened.filter(|_| !loaded.iter().any(|own| *own == file)) {
-        let (shown, target, name) = (cx.show(link), cx.show(file), &reader.host.name);
+        let (shown, target, name) = (out.show(link), out.show(file), &reader.host.name);
         let detail = format!(
             "{shown} holds only the name of {target}, as a link that Git checked out as text does, so {name} will \
              not read the block here; check it out with `core.symlinks` on."
         );
-        cx.warn_at("inactive", reader.host, link, detail);
+        out.warn_at(Code::Inactive, reader.host, link, detail);
     }
 }
 
-fn warn_of_unread_setting(cx: &mut Cx, reader: &Reader, choice: &Choice) {
+fn warn_of_unread_setting(out: &mut SurfaceRenderer, reader: &MemoryHost, choice: &Choice) {
     let Some(setting) = &reader.row.names_setting else { return };
-    for (file, value) in setting.read(reader.host, cx.job.env, cx.job.view) {
+    for (file, value) in setting.read(reader.host, out.input.env, out.input.view) {
         if let Err(error) = value {
-            let (shown, key, place) = (cx.show(&file), setting.key.join("."), cx.show(choice.place()));
+            let (shown, key, place) = (out.show(&file), setting.key.join("."), out.show(choice.place()));
             let detail = format!(
                 "{shown} does not parse ({error}), so the block goes in {place} whatever its `{key}` says; fix the \
                  file and install again."
             );
-            cx.warn_at("unparsable", reader.host, &file, detail);
+            out.warn_at(Code::Unparsable, reader.host, &file, detail);
         }
     }
 }
 
-fn warn_of_losses(cx: &mut Cx, reader: &Reader, choice: &Choice) {
-    let connector = cx.job.connector;
-    let wants_import = connector
+fn warn_of_losses(out: &mut SurfaceRenderer, reader: &MemoryHost, choice: &Choice) {
+    let items = out.input.items;
+    let wants_import = items
         .memory_override(&reader.host.id)
         .is_some_and(|wish| wish.mode == Some(MemoryMode::AgentsImport) && wish.path.is_none());
-    for entry in &connector.memory {
+    for entry in &items.memory {
         let mut losses = Vec::new();
         if wants_import && !reader.row.imports && !choice.place().ends_with(COMMON) {
             losses.push("it has no imports, so `mode` has no effect".to_owned());
@@ -160,18 +165,18 @@ fn warn_of_losses(cx: &mut Cx, reader: &Reader, choice: &Choice) {
             let first = mentions(&entry.content).into_iter().next();
             losses.extend(first.map(|name| format!("it reads @{name} as a file to import, unless it is in backticks")));
         }
-        cx.lossy(reader.host, &entry.name, &losses);
+        out.lossy(reader.host, &entry.name, &losses);
     }
 }
 
 /// `places` are where the blocks are, each after its real path.
-fn warn_of_reach(cx: &mut Cx, layout: &Layout, reader: &Reader, places: &[(PathBuf, PathBuf)]) {
-    let Job { connector, hosts, .. } = cx.job;
+fn warn_of_reach(out: &mut SurfaceRenderer, layout: &Layout, reader: &MemoryHost, places: &[(PathBuf, PathBuf)]) {
+    let RenderInput { items, hosts, .. } = out.input;
     let host = reader.host;
     if let Some((hider, hidden)) = layout.hidden(reader) {
-        let (shown, hidden) = (cx.show(&hider), cx.show(&hidden));
+        let (shown, hidden) = (out.show(&hider), out.show(&hidden));
         let detail = format!("{shown} hides {hidden} from {}; copy what it needs into {shown}.", host.name);
-        cx.warn_at("hides", host, &hider, detail);
+        out.warn_at(Code::Hides, host, &hider, detail);
     }
     let reach = layout.reach(reader);
     let holding = |read: &PathBuf| places.iter().find(|(real, _)| real == read).map(|(_, place)| place);
@@ -181,11 +186,11 @@ fn warn_of_reach(cx: &mut Cx, layout: &Layout, reader: &Reader, places: &[(PathB
     let are_equal = is_distinct && seen.iter().all(only_our_blocks);
     let is_repeated = seen.len() > 1 && !(reader.row.skips_equal && are_equal);
     let is_off = reader.choice.is_none() && hosts.iter().any(|target| target.id == host.id);
-    for entry in &connector.memory {
+    for entry in &items.memory {
         if is_off && !seen.is_empty() {
-            cx.overlaps.unmeant(host, &entry.name, &seen);
+            out.overlaps.unmeant(host, &entry.name, &seen);
         } else if is_repeated {
-            cx.overlaps.twice(host, &entry.name, &seen);
+            out.overlaps.twice(host, &entry.name, &seen);
         }
     }
 }

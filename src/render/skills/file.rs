@@ -7,9 +7,9 @@ use serde_json::{Map, Value};
 
 use crate::connector::{Command, Resource, Skill, ToolPolicy};
 use crate::edit::frontmatter;
+use crate::fs::paths;
 use crate::host::{Host, Skills};
-use crate::paths;
-use crate::render::document::lost_model;
+use crate::render::prompt_file::lost_model;
 use crate::render::syntax;
 
 const ALLOW: &str = "allowed-tools";
@@ -52,7 +52,7 @@ impl<'a> Item<'a> {
     }
 
     /// Why the host cannot have it, completing "…, since it …".
-    pub fn refusal(self, host: &Host) -> Option<String> {
+    pub fn problem(self, host: &Host) -> Option<String> {
         if !self.tools().deny.is_empty() && !honors(host, DENY) {
             return Some("cannot enforce `tools.deny` on a skill".into());
         }

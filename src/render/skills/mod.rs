@@ -1,30 +1,31 @@
 //! Skills, and commands that are shipped as skills.
 
-mod cover;
+mod choice;
 mod file;
-mod shelf;
+mod folders;
 
-use super::Cx;
+use super::SurfaceRenderer;
+use crate::code::Code;
 use crate::host::Host;
 use file::Item;
 pub use file::STUB;
-pub use shelf::Shelf;
+pub use folders::SkillFolders;
 
-pub fn render(cx: &mut Cx) {
-    let skills = &cx.job.connector.skills;
-    let takers = cx.takers();
-    let mut shelf = Shelf::new(cx);
+pub fn render(out: &mut SurfaceRenderer) {
+    let skills = &out.input.items.skills;
+    let supported_hosts = out.supported_hosts();
+    let mut folders = SkillFolders::new(out);
     for skill in skills {
-        shelf.put(cx, Item::Skill(skill), &takers, &[]);
+        folders.put(out, Item::Skill(skill), &supported_hosts, &[]);
     }
-    for host in takers {
-        warn_of_budget(cx, host);
+    for host in supported_hosts {
+        warn_of_budget(out, host);
     }
 }
 
-fn warn_of_budget(cx: &mut Cx, host: &Host) {
+fn warn_of_budget(out: &mut SurfaceRenderer, host: &Host) {
     let Some(budget) = host.skills.as_ref().and_then(|skills| skills.listing_budget) else { return };
-    let listed = cx.job.connector.skills.iter().filter(|skill| !skill.disable_model_invocation);
+    let listed = out.input.items.skills.iter().filter(|skill| !skill.disable_model_invocation);
     let size: usize = listed.map(|skill| skill.name.len() + skill.description.chars().count()).sum();
     if size > budget {
         let detail = format!(
@@ -32,6 +33,6 @@ fn warn_of_budget(cx: &mut Cx, host: &Host) {
              listing all skills, so it may cut some; shorten the descriptions.",
             host.name
         );
-        cx.warn("budget", host, None, detail);
+        out.warn(Code::Budget, host, None, detail);
     }
 }

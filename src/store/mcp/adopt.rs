@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::{file, path, subject};
+use crate::code::Code;
 use crate::connector::Server;
-use crate::env::Scope;
+use crate::destination::Scope;
 use crate::error::Result;
 use crate::host::{self, Host};
-use crate::ingest::{Found, Reader};
-use crate::report::{Action, Change, Subject, Surface};
-use crate::store::{Store, Work, files};
+use crate::read::{FoundItem, HostReader};
+use crate::report::{Change, ChangeKind, Subject};
+use crate::store::{Store, StoreChanges, files};
+use crate::surface::Surface;
 
 struct Sighting {
     host: &'static Host,
@@ -18,9 +20,9 @@ struct Sighting {
     server: Server,
 }
 
-pub fn adopt(store: &Store) -> Result<Work> {
+pub fn adopt(store: &Store) -> Result<StoreChanges> {
     let (sightings, mut warnings) = sightings(store);
-    let mut work = Work::default();
+    let mut changes = StoreChanges::default();
     let mut claims = Vec::new();
     for (name, sightings) in sightings {
         // Hosts differ in the extras that they can hold, so the fullest sighting stands for all.
@@ -28,20 +30,20 @@ pub fn adopt(store: &Store) -> Result<Work> {
         let mut leave_out = |action, code, detail| {
             // What was lost in reading it is no news then.
             warnings.retain(|warning| !warning.contains(&format!("\"{name}\"")));
-            work.note(Change::new(action, code, subject(&name), detail).at(&fullest.path));
+            changes.note(Change::new(action, code, subject(&name), detail).at(&fullest.path));
         };
         match (path(store, &name), sightings.iter().find(|it| !starts_alike(&it.server, &fullest.server))) {
-            (Err(error), _) => leave_out(Action::Warn, "unsupported", error.to_string()),
+            (Err(error), _) => leave_out(ChangeKind::Warn, Code::Unsupported, error.to_string()),
             (Ok(path), _) if path.exists() => {
-                leave_out(Action::Skip, "unchanged", format!("The store has its own {name}, which stays."));
+                leave_out(ChangeKind::Skip, Code::Unchanged, format!("The store has its own {name}, which stays."));
             }
             (Ok(_), Some(other)) => {
                 let places =
                     [fullest, other].map(|it| format!("{} ({})", it.host.name, it.path.display())).join(" and ");
                 let advice = "adopt from one host with `targets` (--targets), or add it yourself";
                 leave_out(
-                    Action::Warn,
-                    "conflict",
+                    ChangeKind::Warn,
+                    Code::Conflict,
                     format!("Left out {name}, which differs between {places}; {advice}."),
                 );
             }
@@ -51,11 +53,11 @@ pub fn adopt(store: &Store) -> Result<Work> {
             }
         }
     }
-    work.hand_over(claims);
+    changes.hand_over(claims);
     for warning in warnings {
-        work.note(Change::warn("lossy", Subject { surface: Some(Surface::Mcp), ..Subject::default() }, warning));
+        changes.note(Change::warn(Code::Lossy, Subject { surface: Some(Surface::Mcp), ..Subject::default() }, warning));
     }
-    Ok(work)
+    Ok(changes)
 }
 
 fn starts_alike(a: &Server, b: &Server) -> bool {
@@ -67,7 +69,7 @@ fn sightings(store: &Store) -> (BTreeMap<String, Vec<Sighting>>, BTreeSet<String
     let (mut sightings, mut warnings) = (BTreeMap::<_, Vec<Sighting>>::new(), BTreeSet::new());
     for env in [Scope::User, Scope::Project].map(|scope| store.env.at(scope)) {
         let ledger = store.ledger(env.scope);
-        let is_ours = |found: &Found<Server>| {
+        let is_ours = |found: &FoundItem<Server>| {
             let mut slots =
                 ledger.files.get(&store.view.real_path(&found.path)).into_iter().flat_map(|file| &file.slots);
             slots.any(|slot| slot.surface() == Some(Surface::Mcp) && slot.name.as_ref() == Some(&found.name))
@@ -85,10 +87,11 @@ fn sightings(store: &Store) -> (BTreeMap<String, Vec<Sighting>>, BTreeSet<String
                 if unread.is_empty() {
                     continue;
                 }
-                let mut reader = Reader::new(host, &env, store.view, &ledger);
-                let is_new =
-                    |found: &Found<Server>| unread.iter().any(|place| found.path.starts_with(place)) && !is_ours(found);
-                for Found { name, path, item } in reader.servers().into_iter().filter(is_new) {
+                let mut reader = HostReader::new(host, &env, store.view, &ledger);
+                let is_new = |found: &FoundItem<Server>| {
+                    unread.iter().any(|place| found.path.starts_with(place)) && !is_ours(found)
+                };
+                for FoundItem { name, path, item } in reader.servers().into_iter().filter(is_new) {
                     sightings.entry(name).or_default().push(Sighting { host, path, server: item });
                 }
                 let is_about_them =

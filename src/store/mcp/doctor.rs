@@ -1,47 +1,50 @@
 //! Checks the stored servers, and the hosts' entries against them. It starts nothing.
 
-use super::{OWNERS, file, owner, refresh, stored, subject};
+use super::{file, owner, refresh, stored, subject};
+use crate::code::Code;
 use crate::connector::Server;
 use crate::connector::template::{self, Part};
+use crate::engine::CallContext;
 use crate::env::Env;
 use crate::error::Result;
-use crate::ops::Session;
-use crate::report::{Action, Change, Check, Diagnosis, Status};
-use crate::store::{self, Store, Work};
+use crate::ids::StoreItemKind;
+use crate::report::{Change, ChangeKind, Check, Diagnosis, Status};
+use crate::store::{self, Store, StoreChanges, StoreOptions};
 
 /// What a sync would do says what is wrong.
-pub fn doctor(session: &Session) -> Result<Diagnosis> {
-    let session = Session { dry_run: true, force: false, ..session.clone() };
-    let report = store::write(&session, "store mcp doctor", &|store| Ok(examine(store)))?;
+pub fn doctor(context: &CallContext, options: &StoreOptions) -> Result<Diagnosis> {
+    let mut dry = options.clone();
+    (dry.write.dry_run, dry.write.force) = (true, false);
+    let report = store::write(context, &dry, "store mcp doctor", &|store| Ok(examine(store)))?;
     let checks: Vec<Check> = report.changes.into_iter().map(check).collect();
     Ok(Diagnosis { ok: checks.iter().all(|check| check.status != Status::Fail), checks })
 }
 
-fn examine(store: &Store) -> Work {
-    let mut work = Work::default();
-    for name in store.with_owned(OWNERS, stored(store)) {
+fn examine(store: &Store) -> StoreChanges {
+    let mut changes = StoreChanges::default();
+    for name in store.with_owned(StoreItemKind::Mcp, stored(store)) {
         let mut hosts = store.hosts_of(&owner(&name)).unwrap_or_default();
         hosts.retain(|host| store.targets.is_none_or(|targets| targets.iter().any(|target| target.id == host.id)));
-        refresh(store, &name, &hosts, &mut work);
+        refresh(store, &name, &hosts, &mut changes);
     }
     for (name, path) in stored(store) {
         let Ok(stored) = file::read(&path) else { continue };
         let mut findings = needs(&stored.server, store.env);
         if findings.is_empty() {
-            findings.push((Action::Skip, "ok", "is valid".into()));
+            findings.push((ChangeKind::Skip, Code::Ok, "is valid".into()));
         }
         for (action, code, finding) in findings {
-            work.note(Change::new(action, code, subject(&name), format!("{name} {finding}.")).at(&path));
+            changes.note(Change::new(action, code, subject(&name), format!("{name} {finding}.")).at(&path));
         }
     }
-    work
+    changes
 }
 
 /// What the server needs of this machine, and does not find.
-fn needs(server: &Server, env: &Env) -> Vec<(Action, &'static str, String)> {
+fn needs(server: &Server, env: &Env) -> Vec<(ChangeKind, Code, String)> {
     let unset = server.strings().flat_map(template::parse).filter_map(|part| match part {
         Part::Env { name, default: None } if env.var(name).is_none() => {
-            Some((Action::Warn, "unset-variable", format!("needs the variable {name}, which is not set here")))
+            Some((ChangeKind::Warn, Code::UnsetVariable, format!("needs the variable {name}, which is not set here")))
         }
         _ => None,
     });
@@ -50,7 +53,7 @@ fn needs(server: &Server, env: &Env) -> Vec<(Action, &'static str, String)> {
     let command =
         server.command.as_ref().filter(is_literal).filter(|it| which::which_in(it, env.var("PATH"), &folder).is_err());
     let missing = command.map(|command| {
-        (Action::Error, "command-missing", format!("runs {command}, which is not on the PATH or cannot be run"))
+        (ChangeKind::Error, Code::CommandMissing, format!("runs {command}, which is not on the PATH or cannot be run"))
     });
     missing.into_iter().chain(unset).collect()
 }
@@ -60,12 +63,12 @@ fn check(change: Change) -> Check {
     let finding =
         |status, code, what: &str| (status, code, format!("The entry for {name} {what}; run `store mcp sync`."));
     let (status, code, detail) = match change.action {
-        Action::Create => finding(Status::Fail, "missing", "is missing"),
-        Action::Update => finding(Status::Warn, "outdated", "is not what the store says"),
-        Action::Remove => finding(Status::Warn, "orphaned", "has no server in the store any more"),
-        Action::Skip => (Status::Pass, "ok", change.detail),
-        Action::Warn => (Status::Warn, change.code, change.detail),
-        Action::Error => (Status::Fail, change.code, change.detail),
+        ChangeKind::Create => finding(Status::Fail, Code::Missing, "is missing"),
+        ChangeKind::Update => finding(Status::Warn, Code::Outdated, "is not what the store says"),
+        ChangeKind::Remove => finding(Status::Warn, Code::Orphaned, "has no server in the store any more"),
+        ChangeKind::Skip => (Status::Pass, Code::Ok, change.detail),
+        ChangeKind::Warn => (Status::Warn, change.code, change.detail),
+        ChangeKind::Error => (Status::Fail, change.code, change.detail),
     };
-    Check { connector_id: owner(&name), status, code, subject: change.subject, path: change.path, detail }
+    Check { connector_id: owner(&name).to_string(), status, code, subject: change.subject, path: change.path, detail }
 }

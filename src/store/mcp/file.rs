@@ -4,10 +4,11 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use crate::connector::{Server, Transport};
+use crate::code::Code;
+use crate::connector::{CheckedItem, Server, Transport};
 use crate::edit::{self, Format};
-use crate::error::{Error, Result};
-use crate::store::{files, unparsable, unreadable};
+use crate::error::{Diagnostic, Error, Result};
+use crate::store::files;
 
 const KNOWN: [&str; 10] =
     ["transport", "command", "args", "env", "cwd", "url", "headers", "timeoutMs", "enabled", "tools"];
@@ -19,14 +20,17 @@ pub struct Stored {
 }
 
 pub fn read(path: &Path) -> Result<Stored> {
-    let text = files::text(path).map_err(|error| unreadable(path, &error))?;
-    let Value::Object(mut fields) = edit::read(Format::Jsonc, &text).map_err(|error| unparsable(path, &error))? else {
-        return Err(unparsable(path, &"it must hold one server, as an object"));
+    let text = files::text(path).map_err(|error| Diagnostic::unreadable(path, &error))?;
+    let Value::Object(mut fields) =
+        edit::read(Format::Jsonc, &text).map_err(|error| Diagnostic::in_file(Code::Unparsable, path, &error))?
+    else {
+        return Err(Diagnostic::in_file(Code::Unparsable, path, &"it must hold one server, as an object").into());
     };
     respell(&mut fields);
     let (known, others): (Map<_, _>, Map<_, _>) =
         fields.into_iter().partition(|(key, _)| KNOWN.contains(&key.as_str()));
-    let server = Server::from_json(&known.into()).map_err(|error| unparsable(path, &issues(&error)))?;
+    let server = Server::from_json(&known.into())
+        .map_err(|error| Diagnostic::in_file(Code::Unparsable, path, &issues(&error)))?;
     Ok(Stored { server, other_keys: others.into_iter().map(|(key, _)| key).collect() })
 }
 

@@ -3,21 +3,21 @@
 use serde_json::Value;
 
 use super::Entries;
-use super::profile::{Decision, Kind, Rule, is_plain};
+use super::profile::{Decision, PermissionRule, RuleKind, is_plain};
 
 /// A bare `*` allows nothing in this dialect, so the tools that ask are named.
 const BUILT_IN: [&str; 5] = ["Bash", "Read", "Edit", "WebFetch", "WebSearch"];
 
-pub fn translate(rule: &Rule, decision: Decision) -> Result<Entries, &'static str> {
+pub fn translate(rule: &PermissionRule, decision: Decision) -> Result<Entries, &'static str> {
     let entry = match (rule.kind, decision) {
-        (Kind::Shell, _) => return shell(&rule.command()),
-        (Kind::FileRead, _) => file("Read", rule, decision)?,
+        (RuleKind::Shell, _) => return shell(&rule.command()),
+        (RuleKind::FileRead, _) => file("Read", rule, decision)?,
         // Paths are checked against `Edit` rules for every tool that writes; `Write(path)` does nothing.
-        (Kind::FileWrite, _) => file("Edit", rule, decision)?,
-        (Kind::Network, _) => site(rule.pattern())?,
-        (Kind::McpTool, _) => mcp_tool(rule, decision)?,
-        (Kind::Wildcard, Decision::Deny) => "*".to_owned(),
-        (Kind::Wildcard, Decision::Allow) => {
+        (RuleKind::FileWrite, _) => file("Edit", rule, decision)?,
+        (RuleKind::Network, _) => location(rule.pattern())?,
+        (RuleKind::McpTool, _) => mcp_tool(rule, decision)?,
+        (RuleKind::Wildcard, Decision::Deny) => "*".to_owned(),
+        (RuleKind::Wildcard, Decision::Allow) => {
             let loss = Some("MCP tools still ask, since they can be allowed only server by server");
             return Ok(Entries { values: BUILT_IN.map(Value::from).into(), loss });
         }
@@ -38,7 +38,7 @@ fn shell(command: &str) -> Result<Entries, &'static str> {
     Ok(Entries { values: [command].into_iter().chain(bare).map(entry).collect::<Result<_, _>>()?, loss: None })
 }
 
-fn file(tool: &str, rule: &Rule, decision: Decision) -> Result<String, &'static str> {
+fn file(tool: &str, rule: &PermissionRule, decision: Decision) -> Result<String, &'static str> {
     match rule.pattern.as_deref() {
         // With no pattern, a denial covers every file, and an approval those of the project.
         None if decision == Decision::Deny => Ok(tool.to_owned()),
@@ -52,7 +52,7 @@ fn file(tool: &str, rule: &Rule, decision: Decision) -> Result<String, &'static 
     }
 }
 
-fn site(pattern: &str) -> Result<String, &'static str> {
+fn location(pattern: &str) -> Result<String, &'static str> {
     let domain = pattern.strip_prefix("domain:").unwrap_or(pattern);
     let name = domain.strip_prefix("*.").unwrap_or(domain);
     match domain {
@@ -64,7 +64,7 @@ fn site(pattern: &str) -> Result<String, &'static str> {
     }
 }
 
-fn mcp_tool(rule: &Rule, decision: Decision) -> Result<String, &'static str> {
+fn mcp_tool(rule: &PermissionRule, decision: Decision) -> Result<String, &'static str> {
     let (server, tool) = (rule.cmd(), rule.pattern());
     if decision == Decision::Allow && server.contains('*') {
         return Err("it allows MCP tools only server by server; name the server in `cmd`");

@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::Entries;
-use super::profile::{Decision, Kind, Rule, is_plain};
+use super::profile::{Decision, PermissionRule, RuleKind, is_plain};
 use crate::host::Host;
 
 /// Below any rule of the person's own, so that their denials stand.
@@ -19,25 +19,27 @@ const ANYTHING: &str = r"[^\x00]*";
 /// It also drops a rule whose escaped pattern is over 2,048 characters.
 const LONGEST_COMMAND: usize = 500;
 
-pub fn translate(host: &Host, rule: &Rule, decision: Decision) -> Result<Entries, &'static str> {
+pub fn translate(host: &Host, rule: &PermissionRule, decision: Decision) -> Result<Entries, &'static str> {
     let tools = |names: &[&str]| names.iter().flat_map(|name| host.tools.to_host(name)).collect::<Vec<_>>();
     let every_file = matches!(rule.pattern(), "*" | "**" | "**/*" | "./**");
     let mut table = match rule.kind {
-        Kind::Shell if rule.command().len() > LONGEST_COMMAND => return Err("it takes no command this long"),
-        Kind::Shell => shell(tools(&["Bash"]), &rule.command(), decision),
-        Kind::FileRead | Kind::FileWrite if !every_file => return Err("it cannot limit a file tool to some paths"),
-        Kind::FileRead if decision == Decision::Allow => json!({ "toolName": tools(&["Read"]) }),
+        RuleKind::Shell if rule.command().len() > LONGEST_COMMAND => return Err("it takes no command this long"),
+        RuleKind::Shell => shell(tools(&["Bash"]), &rule.command(), decision),
+        RuleKind::FileRead | RuleKind::FileWrite if !every_file => {
+            return Err("it cannot limit a file tool to some paths");
+        }
+        RuleKind::FileRead if decision == Decision::Allow => json!({ "toolName": tools(&["Read"]) }),
         // These return the files' content too.
-        Kind::FileRead => {
+        RuleKind::FileRead => {
             json!({ "toolName": ([tools(&["Read", "Grep"]), vec!["read_many_files".to_owned()]].concat()) })
         }
-        Kind::FileWrite => json!({ "toolName": tools(&["Write", "Edit"]) }),
-        Kind::Network if rule.pattern() == "*" => json!({ "toolName": tools(&["WebFetch"]) }),
-        Kind::Network => {
+        RuleKind::FileWrite => json!({ "toolName": tools(&["Write", "Edit"]) }),
+        RuleKind::Network if rule.pattern() == "*" => json!({ "toolName": tools(&["WebFetch"]) }),
+        RuleKind::Network => {
             return Err("its fetch tool takes a prompt, not an address, so it cannot be limited to a site");
         }
-        Kind::McpTool => mcp_tool(rule.cmd(), rule.pattern())?,
-        Kind::Wildcard => json!({ "toolName": "*" }),
+        RuleKind::McpTool => mcp_tool(rule.cmd(), rule.pattern())?,
+        RuleKind::Wildcard => json!({ "toolName": "*" }),
     };
     table["decision"] = json!(decision);
     table["priority"] = json!(if decision == Decision::Allow { ALLOW_PRIORITY } else { DENY_PRIORITY });

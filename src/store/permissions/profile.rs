@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use ts_rs::TS;
 
 use crate::edit::{self, Format};
 
@@ -14,20 +15,21 @@ allow:
 deny: []
 "#;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct Profile {
     #[serde(deserialize_with = "list_or_nothing")]
-    pub allow: Vec<Rule>,
+    pub allow: Vec<PermissionRule>,
     #[serde(deserialize_with = "list_or_nothing")]
-    pub deny: Vec<Rule>,
+    pub deny: Vec<PermissionRule>,
 }
 
 /// An unknown key is refused: a misspelt `pattern` would leave a rule that covers everything.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
-pub struct Rule {
-    pub kind: Kind,
+#[ts(optional_fields)]
+pub struct PermissionRule {
+    pub kind: RuleKind,
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "text")]
     pub cmd: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "text")]
@@ -36,9 +38,9 @@ pub struct Rule {
     pub comment: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum RuleKind {
     Shell,
     FileRead,
     FileWrite,
@@ -54,7 +56,7 @@ pub enum Decision {
     Deny,
 }
 
-fn list_or_nothing<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<Rule>, D::Error> {
+fn list_or_nothing<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<PermissionRule>, D::Error> {
     Ok(Option::deserialize(list)?.unwrap_or_default())
 }
 
@@ -84,14 +86,14 @@ impl Profile {
     }
 }
 
-impl Rule {
+impl PermissionRule {
     /// A field that reads like a limit, but would set none.
     fn unused(&self) -> Option<&'static str> {
         let limits = |field: &Option<String>| field.as_deref().is_some_and(|text| text != "*");
         match self.kind {
-            Kind::Shell | Kind::McpTool => None,
+            RuleKind::Shell | RuleKind::McpTool => None,
             _ if limits(&self.cmd) => Some("cmd"),
-            Kind::Wildcard if limits(&self.pattern) => Some("pattern"),
+            RuleKind::Wildcard if limits(&self.pattern) => Some("pattern"),
             _ => None,
         }
     }
@@ -111,11 +113,11 @@ impl Rule {
     }
 
     /// Whether some call might fall under both rules. It errs towards yes.
-    pub fn may_overlap(&self, other: &Rule) -> bool {
+    pub fn may_overlap(&self, other: &PermissionRule) -> bool {
         match (self.kind, other.kind) {
-            (Kind::Wildcard, _) | (_, Kind::Wildcard) => true,
-            (Kind::Shell, Kind::Shell) => may_meet(&self.command(), &other.command()),
-            (Kind::McpTool, Kind::McpTool) => {
+            (RuleKind::Wildcard, _) | (_, RuleKind::Wildcard) => true,
+            (RuleKind::Shell, RuleKind::Shell) => may_meet(&self.command(), &other.command()),
+            (RuleKind::McpTool, RuleKind::McpTool) => {
                 may_meet(self.cmd(), other.cmd()) && may_meet(self.pattern(), other.pattern())
             }
             // One file or site has too many spellings to tell.

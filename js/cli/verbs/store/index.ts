@@ -1,7 +1,7 @@
 // `agent-connector store …`: the verbs of `@agent-connector/core/store`.
 
 import type { Permissions } from "../../../../types/store.js";
-import { shorten } from "../../screen.js";
+import { shorten } from "../../paths.js";
 import { columns, paint, paragraphs } from "../../terminal.js";
 import type { Group, Verbs } from "../../verb.js";
 import { mcp } from "./mcp.js";

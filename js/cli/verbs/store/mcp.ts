@@ -1,7 +1,7 @@
 // `store mcp`.
 
 import type { ServerDef } from "../../../../index.js";
-import { troubleLines } from "../../screen.js";
+import { troubleLines } from "../../report/notes.js";
 import { readSecrets, SECRETS_FLAG } from "../../secrets.js";
 import { count } from "../../terminal.js";
 import { usageError, type Call, type Verbs } from "../../verb.js";

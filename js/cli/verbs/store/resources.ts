@@ -2,7 +2,7 @@
 
 import type { DiscoverOptions, Resource, ResourceKind } from "../../../../types/store.js";
 import { listFlag } from "../../call.js";
-import { shorten } from "../../screen.js";
+import { shorten } from "../../paths.js";
 import { count, paragraphs } from "../../terminal.js";
 import { usageError, type Call, type Flags, type Verbs } from "../../verb.js";
 import {

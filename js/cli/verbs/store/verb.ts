@@ -2,8 +2,8 @@
 
 import type { Report, WriteOptions } from "../../../../index.js";
 import type { Store } from "../../../../types/store.js";
-import { openStore } from "../../../store.js";
-import { shorten } from "../../screen.js";
+import { openStore } from "../../../api/store.js";
+import { shorten } from "../../paths.js";
 import { paint, print, table } from "../../terminal.js";
 import { CONTEXT_FLAGS, WRITE_FLAGS, type Call, type Flags, type Group, type Verb, type Verbs } from "../../verb.js";
 

@@ -8,17 +8,17 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use agent_connector_launcher::process_tree;
 use serde_json::{Value, json};
 
 use super::launch::Launch;
-use crate::runtime::saved::process_tree;
 
 const PROTOCOL_VERSION: &str = "2025-06-18";
 const MAX_LINE_BYTES: u64 = 16 << 20;
 /// How long a server has to tidy up once its input is closed.
 const GRACE: Duration = Duration::from_millis(500);
 
-pub enum Failure {
+pub enum ProbeFailure {
     NoFolder,
     NotFound,
     CannotStart(io::ErrorKind),
@@ -30,13 +30,13 @@ pub enum Failure {
 }
 
 /// The number of tools on the first page of the server's list.
-pub fn count_tools(launch: &Launch, limit: Duration) -> Result<usize, Failure> {
+pub fn count_tools(launch: &Launch, limit: Duration) -> Result<usize, ProbeFailure> {
     let mut child = start(launch)?;
     let (input, output) = (child.stdin.take().expect("piped"), child.stdout.take().expect("piped"));
-    let mut talk = Talk { input, replies: replies(output), deadline: Instant::now() + limit, sent: 0 };
+    let mut talk = Connection { input, replies: replies(output), deadline: Instant::now() + limit, sent: 0 };
     let outcome = talk.handshake();
 
-    let Talk { input, replies, .. } = talk;
+    let Connection { input, replies, .. } = talk;
     drop(input);
     let patience = Instant::now() + GRACE;
     while next(&replies, patience).is_ok() {}
@@ -45,22 +45,22 @@ pub fn count_tools(launch: &Launch, limit: Duration) -> Result<usize, Failure> {
     let _ = child.kill();
     let status = child.wait().ok().and_then(|status| status.code());
     outcome.map_err(|failure| match failure {
-        Failure::Ended(request, _) => Failure::Ended(request, status),
+        ProbeFailure::Ended(request, _) => ProbeFailure::Ended(request, status),
         other => other,
     })
 }
 
-fn start(launch: &Launch) -> Result<Child, Failure> {
+fn start(launch: &Launch) -> Result<Child, ProbeFailure> {
     if !launch.cwd.is_dir() {
-        return Err(Failure::NoFolder);
+        return Err(ProbeFailure::NoFolder);
     }
     // Windows spells it `Path`.
     let search_path = launch.vars.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, value)| value);
-    let program = which::which_in(&launch.program, search_path, &launch.cwd).map_err(|_| Failure::NotFound)?;
+    let program = which::which_in(&launch.program, search_path, &launch.cwd).map_err(|_| ProbeFailure::NotFound)?;
     let mut command = Command::new(program);
     command.args(&launch.args).env_clear().envs(&launch.vars).current_dir(&launch.cwd);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    process_tree::spawn(&mut command).map_err(|error| Failure::CannotStart(error.kind()))
+    process_tree::spawn(&mut command).map_err(|error| ProbeFailure::CannotStart(error.kind()))
 }
 
 /// The lines that are JSON, until the output closes. Hosts pass over other lines too.
@@ -83,29 +83,29 @@ fn next(replies: &Receiver<Value>, deadline: Instant) -> Result<Value, RecvTimeo
     replies.recv_timeout(deadline.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout)?)
 }
 
-struct Talk {
+struct Connection {
     input: ChildStdin,
     replies: Receiver<Value>,
     deadline: Instant,
     sent: u32,
 }
 
-impl Talk {
-    fn handshake(&mut self) -> Result<usize, Failure> {
+impl Connection {
+    fn handshake(&mut self) -> Result<usize, ProbeFailure> {
         let client = json!({ "name": "agent-connector", "version": env!("CARGO_PKG_VERSION") });
         let hello = json!({ "protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client });
         let server = self.ask("initialize", hello)?;
-        let capabilities = server["capabilities"].as_object().ok_or(Failure::Refused("initialize"))?;
+        let capabilities = server["capabilities"].as_object().ok_or(ProbeFailure::Refused("initialize"))?;
         self.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
         // A server of prompts or resources need not know the request.
         if !capabilities.contains_key("tools") {
             return Ok(0);
         }
-        self.ask("tools/list", json!({}))?["tools"].as_array().map(Vec::len).ok_or(Failure::Refused("tools/list"))
+        self.ask("tools/list", json!({}))?["tools"].as_array().map(Vec::len).ok_or(ProbeFailure::Refused("tools/list"))
     }
 
     /// The result, which is null if the server answers with an error.
-    fn ask(&mut self, method: &'static str, params: Value) -> Result<Value, Failure> {
+    fn ask(&mut self, method: &'static str, params: Value) -> Result<Value, ProbeFailure> {
         self.sent += 1;
         self.send(&json!({ "jsonrpc": "2.0", "id": self.sent, "method": method, "params": params }));
         loop {
@@ -114,8 +114,8 @@ impl Talk {
                     return Ok(reply["result"].take());
                 }
                 Ok(_) => {}
-                Err(RecvTimeoutError::Timeout) => return Err(Failure::Silent(method)),
-                Err(RecvTimeoutError::Disconnected) => return Err(Failure::Ended(method, None)),
+                Err(RecvTimeoutError::Timeout) => return Err(ProbeFailure::Silent(method)),
+                Err(RecvTimeoutError::Disconnected) => return Err(ProbeFailure::Ended(method, None)),
             }
         }
     }

@@ -8,29 +8,33 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use self::handshake::Failure;
+use self::handshake::ProbeFailure;
 use self::launch::Launch;
 use super::check;
 use super::saved::Documents;
-use crate::claim::{Claim, Want};
+use crate::claim::{Claim, Desired};
+use crate::code::Code;
 use crate::connector::Connector;
+use crate::destination::Scope;
 use crate::edit;
-use crate::env::{Env, Scope};
+use crate::engine::Snapshot;
+use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::host::Host;
-use crate::ops::{Survey, install};
-use crate::plan::secrets;
-use crate::plan::slot::Slot;
-use crate::render::{self, Job, SkillMode};
-use crate::report::{Check, Status, Subject, Surface};
-use crate::view::Footprint;
+use crate::ids::Owner;
+use crate::ops::install;
+use crate::render::{self, PriorInstall, RenderInput, SkillMode};
+use crate::report::{Check, Status, Subject};
+use crate::state::secrets;
+use crate::state::slot::Slot;
+use crate::surface::Surface;
 
 const LIMIT_VARIABLE: &str = "AGENT_CONNECTOR_PROBE_TIMEOUT_MS";
 const DEFAULT_LIMIT: Duration = Duration::from_secs(30);
 const SERVERS_AT_ONCE: usize = 8;
 
 /// A server as one host has it.
-struct Entry<'a> {
+struct SavedServer<'a> {
     host: &'static Host,
     name: &'a str,
     path: &'a Path,
@@ -40,28 +44,28 @@ struct Entry<'a> {
 }
 
 pub fn check_all(
-    id: &str,
+    id: &Owner,
     connector: Option<&Connector>,
     targets: Option<&[&'static Host]>,
-    survey: &Survey,
+    snapshot: &Snapshot,
 ) -> Result<Vec<Check>> {
-    let limit = time_limit(survey.env)?;
-    let Some(installed) = survey.ledger.connectors.get(id) else { return Ok(Vec::new()) };
+    let limit = time_limit(snapshot.env)?;
+    let Some(installed) = snapshot.ledger.connectors.get(id) else { return Ok(Vec::new()) };
     let mut hosts = install::known(&installed.hosts);
-    let declared = connector.map(|connector| declared_servers(connector, &hosts, survey)).unwrap_or_default();
+    let declared = connector.map(|connector| declared_servers(connector, &hosts, snapshot)).unwrap_or_default();
     hosts.retain(|host| targets.is_none_or(|targets| targets.iter().any(|target| target.id == host.id)));
 
     let mut checks = Vec::new();
-    let mut servers: BTreeMap<&str, Vec<Entry>> = BTreeMap::new();
-    for entry in saved_entries(id, &hosts, survey) {
-        if survey.env.scope == Scope::Project && !entry.is_among(&declared, survey.env) {
+    let mut servers: BTreeMap<&str, Vec<SavedServer>> = BTreeMap::new();
+    for entry in saved_entries(id, &hosts, snapshot) {
+        if snapshot.env.scope == Scope::Project && !entry.is_among(&declared, snapshot.env) {
             let detail = match connector {
                 Some(_) => "It was not started, since the connector declares another command; run upgrade.",
                 None => {
                     "It was not started, since a project's files could name any command; give doctor the connector."
                 }
             };
-            checks.push(entry.check(id, Status::Warn, "not-probed", detail.into()));
+            checks.push(entry.check(id, Status::Warn, Code::NotProbed, detail.into()));
         } else {
             servers.entry(entry.name).or_default().push(entry);
         }
@@ -78,29 +82,29 @@ pub fn check_all(
 fn time_limit(env: &Env) -> Result<Duration> {
     let Some(text) = env.var(LIMIT_VARIABLE) else { return Ok(DEFAULT_LIMIT) };
     let invalid =
-        |_| Error::call("invalid-option", format!("{LIMIT_VARIABLE} must be a whole number of milliseconds."));
+        |_| Error::call(Code::InvalidOption, format!("{LIMIT_VARIABLE} must be a whole number of milliseconds."));
     text.trim().parse::<u32>().map(|milliseconds| Duration::from_millis(milliseconds.into())).map_err(invalid)
 }
 
-fn declared_servers(connector: &Connector, hosts: &[&'static Host], survey: &Survey) -> Vec<Claim> {
-    let (env, view, footprint) = (survey.env, &survey.disk, &Footprint::default());
-    render::render(&Job {
-        connector,
+fn declared_servers(connector: &Connector, hosts: &[&'static Host], snapshot: &Snapshot) -> Vec<Claim> {
+    let (env, view, prior) = (snapshot.env, &snapshot.disk, &PriorInstall::default());
+    render::render(&RenderInput {
+        items: connector.items(),
         hosts,
         surfaces: &[Surface::Mcp],
         skills: SkillMode::Copies,
         env,
         view,
-        footprint,
-        site: &Default::default(),
+        prior,
+        location: &Default::default(),
     })
     .claims
 }
 
-fn saved_entries<'a>(id: &'a str, hosts: &[&'static Host], survey: &'a Survey) -> Vec<Entry<'a>> {
-    let documents = Documents::new(survey);
+fn saved_entries<'a>(id: &'a Owner, hosts: &[&'static Host], snapshot: &'a Snapshot) -> Vec<SavedServer<'a>> {
+    let documents = Documents::new(snapshot);
     let mut entries = Vec::new();
-    for (path, record) in survey.ledger.slots_of(id).filter(|(_, record)| record.surface() == Some(Surface::Mcp)) {
+    for (path, record) in snapshot.ledger.slots_of(id).filter(|(_, record)| record.surface() == Some(Surface::Mcp)) {
         for &host in hosts.iter().filter(|host| record.owners[id].contains(&host.id)) {
             let read = || {
                 let row = host.mcp.as_ref()?;
@@ -109,12 +113,12 @@ fn saved_entries<'a>(id: &'a str, hosts: &[&'static Host], survey: &'a Survey) -
                     slot => documents.find(path, slot)?.value,
                 };
                 let concealed = secrets::conceal(&saved, &record.secrets);
-                let shown = launch::command_words(&concealed, row, survey.env.os).first()?.to_string();
-                Some(Entry {
+                let shown = launch::command_words(&concealed, row, snapshot.env.os).first()?.to_string();
+                Some(SavedServer {
                     host,
                     name: record.name.as_ref()?,
                     path,
-                    launch: Launch::of(&saved, row, survey.env)?,
+                    launch: Launch::of(&saved, row, snapshot.env)?,
                     shown,
                 })
             };
@@ -125,8 +129,8 @@ fn saved_entries<'a>(id: &'a str, hosts: &[&'static Host], survey: &'a Survey) -
 }
 
 /// One start at a time, since two copies of a server may contend for a lock or a port. Equal launches share a start.
-fn probe_server(id: &str, entries: &[Entry], limit: Duration) -> Vec<Check> {
-    let mut outcomes: Vec<(&Launch, Result<usize, Failure>)> = Vec::new();
+fn probe_server(id: &Owner, entries: &[SavedServer], limit: Duration) -> Vec<Check> {
+    let mut outcomes: Vec<(&Launch, Result<usize, ProbeFailure>)> = Vec::new();
     let mut checks = Vec::new();
     for entry in entries {
         let index = outcomes.iter().position(|(launch, _)| **launch == entry.launch).unwrap_or_else(|| {
@@ -134,35 +138,35 @@ fn probe_server(id: &str, entries: &[Entry], limit: Duration) -> Vec<Check> {
             outcomes.len() - 1
         });
         checks.push(match &outcomes[index].1 {
-            Ok(1) => entry.check(id, Status::Pass, "probed", "The server started and listed 1 tool.".into()),
+            Ok(1) => entry.check(id, Status::Pass, Code::Probed, "The server started and listed 1 tool.".into()),
             Ok(count) => {
-                entry.check(id, Status::Pass, "probed", format!("The server started and listed {count} tools."))
+                entry.check(id, Status::Pass, Code::Probed, format!("The server started and listed {count} tools."))
             }
-            Err(failure) => entry.check(id, Status::Fail, "probe-failed", explain(failure, &entry.shown, limit)),
+            Err(failure) => entry.check(id, Status::Fail, Code::ProbeFailed, explain(failure, &entry.shown, limit)),
         });
         for name in &entry.launch.unset {
             let detail = format!("The server is to get {name}, which is not set here; set it where the host starts.");
-            checks.push(entry.check(id, Status::Warn, "unset-variable", detail));
+            checks.push(entry.check(id, Status::Warn, Code::UnsetVariable, detail));
         }
     }
     checks
 }
 
-fn explain(failure: &Failure, program: &str, limit: Duration) -> String {
+fn explain(failure: &ProbeFailure, program: &str, limit: Duration) -> String {
     let advice = "run its command yourself to see what it prints";
     match failure {
-        Failure::NoFolder => "The server's working folder does not exist; make it, or change `cwd`.".into(),
-        Failure::NotFound => format!("Found no program `{program}`; install it, or put its folder on the PATH."),
-        Failure::CannotStart(cause) => format!("`{program}` could not be started ({cause}); {advice}."),
-        Failure::Ended(request, Some(status)) => {
+        ProbeFailure::NoFolder => "The server's working folder does not exist; make it, or change `cwd`.".into(),
+        ProbeFailure::NotFound => format!("Found no program `{program}`; install it, or put its folder on the PATH."),
+        ProbeFailure::CannotStart(cause) => format!("`{program}` could not be started ({cause}); {advice}."),
+        ProbeFailure::Ended(request, Some(status)) => {
             format!("`{program}` exited with status {status} before it answered `{request}`; {advice}.")
         }
-        Failure::Ended(request, None) => format!("`{program}` stopped before it answered `{request}`; {advice}."),
-        Failure::Silent(request) => format!(
+        ProbeFailure::Ended(request, None) => format!("`{program}` stopped before it answered `{request}`; {advice}."),
+        ProbeFailure::Silent(request) => format!(
             "`{program}` did not answer `{request}` within {}; {advice}, or raise {LIMIT_VARIABLE}.",
             humantime::format_duration(limit)
         ),
-        Failure::Refused(request) => format!("`{program}` gave no valid result for `{request}`; {advice}."),
+        ProbeFailure::Refused(request) => format!("`{program}` gave no valid result for `{request}`; {advice}."),
     }
 }
 
@@ -176,17 +180,17 @@ fn merge_hosts(checks: Vec<Check>) -> Vec<Check> {
     merged.into_values().collect()
 }
 
-impl Entry<'_> {
+impl SavedServer<'_> {
     /// The variables and the folder count too: either can make the same command run other code.
     fn is_among(&self, declared: &[Claim], env: &Env) -> bool {
         let Some(row) = &self.host.mcp else { return false };
         let is_this = |claim: &&Claim| {
             claim.subject.name.as_deref() == Some(self.name) && claim.subject.hosts.contains(&self.host.id)
         };
-        let entry = |claim: &Claim| match &claim.want {
-            Want::Key { value, .. } | Want::Item { value, .. } => Some(value.clone()),
-            Want::File { bytes, .. } => edit::read(row.format, std::str::from_utf8(bytes).ok()?).ok(),
-            Want::Link { .. } | Want::Block { .. } | Want::Handover { .. } | Want::Discard => None,
+        let entry = |claim: &Claim| match &claim.desired {
+            Desired::Key { value, .. } | Desired::Item { value, .. } => Some(value.clone()),
+            Desired::File { bytes, .. } => edit::read(row.format, std::str::from_utf8(bytes).ok()?).ok(),
+            Desired::Link { .. } | Desired::Block { .. } | Desired::UntrackedFile { .. } | Desired::Deleted => None,
         };
         declared
             .iter()
@@ -195,7 +199,7 @@ impl Entry<'_> {
             .any(|entry| Launch::of(&entry, row, env).as_ref() == Some(&self.launch))
     }
 
-    fn check(&self, id: &str, status: Status, code: &'static str, detail: String) -> Check {
+    fn check(&self, id: &Owner, status: Status, code: Code, detail: String) -> Check {
         let subject = Subject::new([&self.host.id], Surface::Mcp, Some(self.name));
         Check { path: Some(self.path.to_owned()), ..check(id, status, code, subject, detail) }
     }

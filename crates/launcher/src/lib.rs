@@ -1,0 +1,7 @@
+//! The launcher shares these modules with the library: the manifest's format, and what it takes to start Node.
+
+pub mod input;
+pub mod manifest;
+pub mod node;
+pub mod process_tree;
+pub mod tool_names;

@@ -1,0 +1,137 @@
+//! What hosts run at user scope. It lies in a connector's folder, beside the manifests.
+//!
+//! ```text
+//! launcher hook <host> <event>
+//! launcher statusline <host>
+//! launcher action <host> <id> [--yes]
+//! ```
+//!
+//! It does not link the library, so that it stays small and holds nothing of Node's API.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use agent_connector_launcher::manifest::{Handler, Launcher, Manifest, PROBE_VARIABLE, SCRIPT, SavedEvent};
+use agent_connector_launcher::{input, node, process_tree};
+
+/// How long after a deadline Node is stopped: later than its own watchdog acts, and sooner than the host does.
+const MARGIN_MS: u64 = 500;
+
+fn main() -> ExitCode {
+    let args: Vec<String> = env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
+    let [verb, host, rest @ ..] = args.as_slice() else {
+        eprintln!("usage: launcher hook <host> <event> | statusline <host> | action <host> <id> [--yes]");
+        return ExitCode::FAILURE;
+    };
+    let saved = Saved::load(host, &args);
+    let reply = match (verb.as_str(), &saved, rest.first()) {
+        _ if verb == "action" || env::var_os(PROBE_VARIABLE).is_some() => return run_interactive(saved),
+        ("hook", Ok(saved), Some(event)) => saved.manifest.hooks.get(event).and_then(|on| saved.hook(event, on)),
+        ("statusline", Ok(saved), _) => saved.statusline(),
+        _ => None,
+    };
+    // Whatever went wrong, the host goes on: some take any other status for a denial.
+    let _ = std::io::stdout().write_all(&reply.unwrap_or_default());
+    ExitCode::SUCCESS
+}
+
+/// Someone is watching, so there is no deadline and a failure is told.
+fn run_interactive(saved: Result<Saved, String>) -> ExitCode {
+    let status = saved.and_then(|saved| saved.node()?.status().map_err(|error| format!("cannot start Node: {error}")));
+    match status {
+        Ok(status) if status.success() => return ExitCode::SUCCESS,
+        Ok(_) => {}
+        Err(cause) => eprintln!("agent-connector: {cause}"),
+    }
+    ExitCode::FAILURE
+}
+
+struct Saved<'a> {
+    started: Instant,
+    manifest: Manifest,
+    launcher: Launcher,
+    script: std::path::PathBuf,
+    args: &'a [String],
+}
+
+impl<'a> Saved<'a> {
+    fn load(host: &str, args: &'a [String]) -> Result<Saved<'a>, String> {
+        let started = Instant::now();
+        let program = env::current_exe().map_err(|error| format!("cannot find the launcher's folder: {error}"))?;
+        let folder = program.parent().unwrap_or(&program);
+        let path = Manifest::path(folder, host);
+        let manifest = fs::read_to_string(&path).ok().and_then(|text| Manifest::parse(&text));
+        let mut manifest = manifest
+            .ok_or_else(|| format!("{} is missing or damaged; install the connector again.", path.display()))?;
+        if !Path::new(&manifest.module).is_file() {
+            let Manifest { module, connector, .. } = manifest;
+            return Err(format!("{module} is gone; install its package again, or uninstall \"{connector}\"."));
+        }
+        let launcher = manifest.launcher.take().unwrap_or_default();
+        Ok(Saved { started, manifest, launcher, script: folder.join(SCRIPT), args })
+    }
+
+    fn hook(&self, event: &str, on: &SavedEvent) -> Option<Vec<u8>> {
+        let payload = self.within(on.deadline_ms, || input::read(std::io::stdin()));
+        let names = payload.as_deref().and_then(|payload| self.tool_names(payload));
+        let fits = |handler: &&Handler| names.as_ref().is_none_or(|names| handler.matches(names));
+        let handlers: Vec<&Handler> = on.handlers.iter().filter(fits).collect();
+        if handlers.is_empty() {
+            return None;
+        }
+        let node = self.node().ok()?;
+        payload.and_then(|payload| self.run(node, payload, on.deadline_ms)).or_else(|| {
+            let refusal = self.launcher.refusals.get(event)?;
+            handlers.iter().any(|handler| handler.deny_on_error).then(|| refusal.clone().into_bytes())
+        })
+    }
+
+    fn statusline(&self) -> Option<Vec<u8>> {
+        let deadline_ms = self.manifest.statusline.as_ref()?.deadline_ms;
+        let payload = self.within(deadline_ms, || input::read(std::io::stdin()))?;
+        self.run(self.node().ok()?, payload, deadline_ms)
+    }
+
+    /// `None` where only the runner can tell.
+    fn tool_names(&self, payload: &str) -> Option<Vec<String>> {
+        let payload = input::parse(payload).ok()?;
+        let tool = input::first(&payload, &self.launcher.tool_at)?.as_str()?;
+        let from_guest = input::first(&payload, &self.launcher.guest_fields).is_some();
+        (!from_guest).then(|| self.launcher.tools.of(tool, &self.manifest.servers))
+    }
+
+    fn node(&self) -> Result<Command, String> {
+        let node = node::find(&self.launcher.node, env::var_os("PATH").as_deref());
+        let mut command =
+            Command::new(node.ok_or("Node was not found; install it, then install the connector again.")?);
+        command.arg(&self.script).args(self.args);
+        Ok(command)
+    }
+
+    /// What Node printed, or `None` if it failed or had to be stopped.
+    fn run(&self, mut node: Command, payload: String, deadline_ms: u64) -> Option<Vec<u8>> {
+        let Ok(mut child) = process_tree::spawn(node.stdin(Stdio::piped()).stdout(Stdio::piped())) else {
+            return Some(Vec::new());
+        };
+        let (id, mut stdin) = (child.id(), child.stdin.take()?);
+        thread::spawn(move || stdin.write_all(payload.as_bytes()));
+        match self.within(deadline_ms + MARGIN_MS, || child.wait_with_output()) {
+            Some(Ok(output)) if output.status.success() => Some(output.stdout),
+            _ => {
+                process_tree::end(id);
+                None
+            }
+        }
+    }
+
+    /// The result of `work`, unless it takes until `ms` after the launcher started.
+    fn within<T: Send + 'static>(&self, ms: u64, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || sender.send(work()));
+        receiver.recv_timeout(Duration::from_millis(ms).saturating_sub(self.started.elapsed())).ok()
+    }
+}

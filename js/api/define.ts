@@ -1,0 +1,34 @@
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { types } from "node:util";
+import type { Connector, ConnectorConfig, SkillDef } from "../../index.js";
+import { failure } from "./errors.js";
+import { call } from "./native.js";
+import { copyOf, encode, fromWire, isPlain, mapValues } from "./wire.js";
+
+// A connector carries no mark of having been checked. Every operation checks it again, so one that another copy of
+// this package made is as good as ours.
+export function defineConnector(config: ConnectorConfig): Connector {
+  const copy = copyOf(config);
+  // Any bytes are valid, so they need not travel.
+  call(
+    "validate",
+    encode(copy, () => ""),
+  );
+  return frozen(copy) as Connector;
+}
+
+export function loadSkill(dir: string | URL): SkillDef {
+  const name = typeof dir === "string" ? dir : dir?.href;
+  if (!name) throw failure("invalid-option", "loadSkill takes the skill's folder, as a path or a file URL.");
+  const isUrl = typeof dir !== "string" || name.startsWith("file:");
+  return fromWire(call("loadSkill", resolve(isUrl ? fileURLToPath(name) : name)));
+}
+
+/** Bytes cannot be frozen, so they are copied. */
+function frozen(value: unknown): unknown {
+  if (typeof value !== "object") return value;
+  if (types.isUint8Array(value)) return Uint8Array.prototype.slice.call(value);
+  if (Array.isArray(value)) return Object.freeze(value.map(frozen));
+  return isPlain(value) ? Object.freeze(mapValues(value, frozen)) : value;
+}

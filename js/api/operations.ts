@@ -1,0 +1,49 @@
+import type * as api from "../../index.js";
+import type { Options, Request } from "../generated/calls.js";
+import { codeOf, messageOf } from "./errors.js";
+import { call, callAsync, system } from "./native.js";
+import { fromWire, toWire } from "./wire.js";
+
+export function request(options: Options | undefined, connector?: api.Connector | string): Request {
+  return {
+    system: system(),
+    options: options ?? {},
+    connector: typeof connector === "object" ? toWire(connector) : connector,
+  };
+}
+
+// Each is `async`, so that a wrong call rejects and never throws.
+export const install: typeof api.install = async (connector, options) =>
+  callAsync("install", request(options, connector));
+export const doctor: typeof api.doctor = async (connector, options) => callAsync("doctor", request(options, connector));
+export const prune: typeof api.prune = async (options) => callAsync("prune", request(options));
+export const status: typeof api.status = async (options) => callAsync("status", request(options));
+export const detect: typeof api.detect = async (options) => callAsync("detect", request(options));
+export const history: typeof api.history = async (options) => callAsync("history", request(options));
+export const revert: typeof api.revert = async (options) => callAsync("revert", request(options));
+export const hosts: typeof api.hosts = () => call("hosts", null);
+
+export const uninstall: typeof api.uninstall = async (connector, options) =>
+  callAsync("uninstall", request(options, typeof connector === "string" ? connector : connector?.id));
+
+export const ingest: typeof api.ingest = async (host, options) =>
+  fromWire(await callAsync("ingest", { ...request(options), host }));
+
+export const runLifecycle: typeof api.runLifecycle = async (connector, options) => {
+  try {
+    const { report, summary } = await callAsync("runLifecycle", request(options, connector));
+    if (summary) console.log(summary);
+    return report;
+  } catch (error) {
+    const detail = messageOf(error);
+    console.log(`${connector?.id ?? "The connector"} was not set up: ${detail.replace(/\s*\n\s*/g, " ")}`);
+    return {
+      ok: false,
+      connectorId: connector?.id,
+      scope: options?.scope ?? "project",
+      dryRun: options?.dryRun ?? false,
+      changes: [{ action: "error", code: codeOf(error) ?? "internal", hosts: [], detail }],
+      nextSteps: [],
+    };
+  }
+};

@@ -1,0 +1,141 @@
+/// <reference lib="es2024.string" />
+// A definition as JSON for the core. What JSON cannot carry is tagged, so that the core can name it with its path:
+// {"$fn": true}, {"$bytes": "<base64>"}, and {"$bad": "<what it is>"} for a value that no field takes.
+
+import { fileURLToPath } from "node:url";
+import { types } from "node:util";
+import { SURFACES } from "../generated/surfaces.js";
+import { ConnectorConfigError } from "./errors.js";
+
+// The core enforces its limits too. These stop the work before anything large is copied or encoded.
+const MAX_FILES = 10_000;
+const MAX_BYTES = 256 * 1024 * 1024;
+const MAX_VALUES = 1_000_000;
+const MAX_DEPTH = 64;
+
+const TAGS = ["$fn", "$bytes", "$bad"];
+
+type Members = Record<string, unknown>;
+
+export function toWire(definition: unknown): unknown {
+  return encode(copyOf(definition), (bytes) =>
+    Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString("base64"),
+  );
+}
+
+/** Turns the core's `$bytes` back into bytes. */
+export function fromWire<T>(wire: unknown): T {
+  if (Array.isArray(wire)) return wire.map(fromWire) as T;
+  if (!isPlain(wire)) return wire as T;
+  if (typeof wire.$bytes === "string" && isTag(wire)) return new Uint8Array(Buffer.from(wire.$bytes, "base64")) as T;
+  return mapValues(wire, fromWire) as T;
+}
+
+/** A copy in which `$bad` stands for each value that no field takes. It shares functions and bytes with the original. */
+export function copyOf(definition: unknown): unknown {
+  const ancestors = new Set<unknown>();
+  let [values, bytes] = [0, 0];
+
+  function spend(moreValues: number, moreBytes: number) {
+    if ((bytes += moreBytes) > MAX_BYTES) refuse("has more than 256 MiB, the limit for one connector");
+    if ((values += moreValues) > MAX_VALUES)
+      refuse("has over a million values; one connector has at most 10,000 files");
+  }
+
+  function copy(value: unknown): unknown {
+    if (typeof value === "string") {
+      spend(0, Buffer.byteLength(value));
+      return value.isWellFormed() ? value : { $bad: "a string with half of a surrogate pair, which no file can hold" };
+    }
+    if (typeof value === "number") return Number.isFinite(value) ? value : { $bad: String(value) };
+    if (typeof value === "bigint" || typeof value === "symbol") return { $bad: `a ${typeof value}` };
+    if (typeof value !== "object" || value === null) return value;
+    if (types.isUint8Array(value)) {
+      spend(0, value.byteLength);
+      return value;
+    }
+    if (isUrl(value)) return new URL(value.href);
+    if (ancestors.has(value)) return { $bad: "a reference to an object that holds it" };
+    if (ancestors.size >= MAX_DEPTH) return { $bad: "nested too deeply" };
+    ancestors.add(value);
+    const result = copyContainer(value);
+    ancestors.delete(value);
+    return result;
+  }
+
+  function copyContainer(value: object): unknown {
+    if (Array.isArray(value)) {
+      spend(value.length, 0);
+      return Array.from(value, copy);
+    }
+    if (!isPlain(value)) return { $bad: `an instance of ${value.constructor?.name || "a class"}, not a plain object` };
+    const keys = Object.keys(value);
+    spend(keys.length, 0);
+    if (isTag(value)) return { $bad: `an object whose only key is the reserved "${keys[0]}"` };
+    if (!keys.every((key) => key.isWellFormed())) return { $bad: "an object with half of a surrogate pair in a key" };
+    return mapValues(value, copy);
+  }
+
+  const result = copy(definition);
+  if (countFiles(result) > MAX_FILES) refuse("has more than 10,000 files, the limit for one connector");
+  return result;
+}
+
+/** `copy` comes from `copyOf`. */
+export function encode(copy: unknown, encodeBytes: (bytes: Uint8Array) => string): unknown {
+  function encodeValue(value: unknown): unknown {
+    if (typeof value === "string") return value;
+    if (value === undefined) return { $bad: "undefined" };
+    if (typeof value === "function") return { $fn: true };
+    if (types.isUint8Array(value)) return { $bytes: encodeBytes(value) };
+    if (isUrl(value)) return { $bad: "a URL object; pass its `href`" };
+    if (Array.isArray(value)) return value.map(encodeValue);
+    return isPlain(value) ? mapValues(value, encodeValue) : value;
+  }
+  return encodeValue(isPlain(copy) && copy.module ? { ...copy, module: modulePath(copy.module) } : copy);
+}
+
+/** The path that a file URL names. Anything else is the core's to judge. */
+function modulePath(module: unknown): unknown {
+  const href = isUrl(module) ? module.href : module;
+  try {
+    return fileURLToPath(href as string);
+  } catch {
+    return href;
+  }
+}
+
+function countFiles(definition: unknown): number {
+  if (!isPlain(definition)) return 0;
+  const items = SURFACES.flatMap(({ field, form }) => (form === "text" ? (definition[field] ?? []) : []));
+  const resourcesOf = (item: unknown) => (isPlain(item) && isPlain(item.resources) ? item.resources : {});
+  return items.reduce<number>((files, item) => files + 1 + Object.keys(resourcesOf(item)).length, 0);
+}
+
+function refuse(message: string): never {
+  const summary = `The connector's definition is not valid:\n  config: ${message}`;
+  throw new ConnectorConfigError(summary, [{ path: "config", message }]);
+}
+
+// These avoid `instanceof`, since under Jest the author's objects come from another realm.
+
+export function isPlain(value: unknown): value is Members {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+function isUrl(value: unknown): value is URL {
+  return Object.prototype.toString.call(value) === "[object URL]";
+}
+
+function isTag(value: Members): boolean {
+  return TAGS.some((tag) => Object.hasOwn(value, tag)) && Object.keys(value).length === 1;
+}
+
+export function mapValues(members: Members, map: (value: unknown) => unknown): Members {
+  // Spreading makes each key an own one, so that `__proto__` is assigned to like any other.
+  const mapped = { ...members };
+  for (const key of Object.keys(mapped)) mapped[key] = map(mapped[key]);
+  return mapped;
+}

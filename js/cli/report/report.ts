@@ -1,0 +1,70 @@
+// A report for people: its diffs, the table, the warnings, the outcome, and what to do next.
+
+import type { Change, Report } from "../../../index.js";
+import { shorten } from "../paths.js";
+import { count, paint, paragraphs, type Style } from "../terminal.js";
+import { gridLines, SIGNS } from "./grid.js";
+import { firstOf, indented, noteLines, restLine } from "./notes.js";
+
+export interface Detail {
+  diffs: boolean;
+  /** Lists each file that changes. */
+  files: boolean;
+  /** Lists each file too, and leaves no warning or step out. */
+  verbose: boolean;
+}
+
+const MOST_STEPS = 10;
+const DIFF_STYLES: Record<string, Style | undefined> = { "@": "cyan", "+": "green", "-": "red" };
+
+const distinct = (texts: (string | undefined)[]) => [...new Set(texts)].filter((text) => text !== undefined);
+
+export function writes({ action }: Change): boolean {
+  return action === "create" || action === "update" || action === "remove";
+}
+
+export function reportLines(report: Report, { diffs, files, verbose }: Detail): string[] {
+  const { changes } = report;
+  const grid = gridLines(changes);
+  const remarks = changes.filter(({ action, surface, path }) => action === "skip" && !surface && !path);
+  const backups = distinct(changes.map(({ backup }) => backup)).map((path) => `Backup: ${shorten(path)}`);
+  return paragraphs(
+    // The changes to one file may share its diff.
+    ...distinct(diffs ? changes.map(({ diff }) => diff) : []).map(diffLines),
+    grid,
+    // Without a table, nothing else would say what changed.
+    files || verbose || grid.length === 0 ? distinct(changes.filter(writes).map(fileLine)) : [],
+    noteLines(changes, verbose),
+    [...remarks.map(({ detail }) => detail), summary(report), ...backups],
+    nextStepLines(report, verbose),
+  );
+}
+
+function fileLine({ action, path, detail }: Change): string {
+  return `${paint(SIGNS[action].style, action)}  ${shorten(path ?? detail)}`;
+}
+
+function diffLines(diff: string): string[] {
+  return diff
+    .replace(/\n$/, "")
+    .split("\n")
+    .map((line, index) => {
+      const style = DIFF_STYLES[line.charAt(0)];
+      return index < 2 ? paint("bold", shorten(line)) : style ? paint(style, line) : line;
+    });
+}
+
+function summary({ changes, ok, dryRun, connectorId, projectDir, scope }: Report): string {
+  const files = new Set(changes.filter(writes).map(({ path }) => path)).size;
+  const nothing = ok ? "nothing to do" : "changed nothing";
+  const done = files === 0 ? nothing : `${dryRun ? "would change" : "changed"} ${count(files, "file")}`;
+  const errors = changes.filter(({ action }) => action === "error").length;
+  const outcome = `${ok ? "" : `${paint("red", count(errors, "error"))}; `}${done} ${projectDir ? `in ${projectDir}` : `at ${scope} scope`}.`;
+  return connectorId ? `${paint("bold", connectorId)}: ${outcome}` : outcome.charAt(0).toUpperCase() + outcome.slice(1);
+}
+
+function nextStepLines({ dryRun, nextSteps }: Report, verbose: boolean): string[] {
+  if (dryRun || nextSteps.length === 0) return [];
+  const [steps, others] = firstOf(nextSteps, MOST_STEPS, verbose);
+  return [paint("bold", "Next:"), ...steps.flatMap(indented), ...(others ? [restLine(`${others} more`)] : [])];
+}

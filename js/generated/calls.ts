@@ -1,0 +1,348 @@
+// Generated from the Rust library by `npm run generate`. Do not edit.
+
+import type {
+  Change,
+  DetectedHost,
+  Diagnosis,
+  EditedText,
+  HistoryEntry,
+  HostInfo,
+  Installation,
+  ListedBlock,
+  Report,
+  Scope,
+  Surface,
+} from "../../types/results.js";
+import type { HostId } from "../../types/host-id.js";
+import type { ResourceKind, SessionRole } from "../../types/store-results.js";
+
+/** Maps each call of the addon to its types. */
+export interface Calls {
+  abandonChildren: { request: null; reply: null };
+  detect: { request: Request; reply: Array<DetectedHost> };
+  doctor: { request: Request; reply: Diagnosis };
+  edits: { request: Request; reply: Edits | null };
+  explain: { request: Request; reply: Array<Change> };
+  giveReply: { request: null; reply: null };
+  history: { request: Request; reply: Array<HistoryEntry> };
+  hookSample: { request: HookSample; reply: Json };
+  hookStep: { request: HookCall; reply: HookStep };
+  hostIds: { request: Array<string>; reply: Array<HostId> };
+  hosts: { request: null; reply: Array<HostInfo> };
+  ingest: { request: Request; reply: Ingested };
+  install: { request: Request; reply: Report };
+  installedModule: { request: Request; reply: string | null };
+  listBlocks: { request: ListBlocks; reply: Array<ListedBlock> };
+  loadSkill: { request: string; reply: Json };
+  prune: { request: Request; reply: Report };
+  readPayload: { request: null; reply: string };
+  removeBlock: { request: RemoveBlock; reply: EditedText };
+  revert: { request: Request; reply: Report };
+  runLifecycle: { request: Request; reply: LifecycleResult };
+  sandboxSigns: { request: Request; reply: Array<InstallSign | null> };
+  setFallbackReply: { request: FallbackReply; reply: null };
+  status: { request: Request; reply: Array<Installation> };
+  statuslineFields: { request: StatuslinePayload; reply: Json };
+  store: { request: StoreRequest; reply: Json };
+  uninstall: { request: Request; reply: Report };
+  upsertBlock: { request: UpsertBlock; reply: EditedText };
+  validate: { request: Json; reply: null };
+}
+
+export type Request = {
+  system: System;
+  options: Options;
+  /**
+   * This is a definition, an id, or nothing.
+   */
+  connector?: unknown;
+  /**
+   * Only the calls that read one host name it.
+   */
+  host?: string;
+};
+
+export type Edits = { edits: Array<Edit>; warnings: Array<string> };
+
+export type HookSample = { host: string; event: HookEventName; input: object };
+
+/**
+ * This is a value whose shape the TypeScript side declares.
+ */
+export type Json = unknown;
+
+export type HookCall = {
+  connectorId: string;
+  /**
+   * The host whose entry was run.
+   */
+  host: string;
+  event: HookEventName;
+  payload: string;
+  handlers: { matcher?: string; timeoutMs?: number; denyOnError?: boolean }[];
+  /**
+   * Of the handlers that have run so far.
+   */
+  outcomes: Array<HandlerOutcome>;
+  /**
+   * As in the manifest.
+   */
+  servers?: Array<string>;
+  muted?: Array<string>;
+  /**
+   * Known at project scope.
+   */
+  projectDir?: string;
+  /**
+   * The folder of the manifests. A simulated call has none.
+   */
+  folder?: string;
+};
+
+export type HookStep = {
+  /**
+   * Absent when the reply is final.
+   */
+  next?: NextHandler;
+  /**
+   * What to say if no further handler ends.
+   */
+  reply: HookReply;
+};
+
+export type Ingested = { config: unknown; warnings: Array<string> };
+
+export type ListBlocks = { text: string };
+
+export type RemoveBlock = { text: string; id: string };
+
+export type LifecycleResult = {
+  report: Report;
+  /**
+   * One line for the user, unless there is nothing to tell.
+   */
+  summary: string | null;
+};
+
+export type InstallSign =
+  { kind: "folder"; path: string } | { kind: "program"; path: string } | { kind: "file"; path: string };
+
+export type FallbackReply = { reply: string; withinMs: number };
+
+export type StatuslinePayload = { host: string; payload: string };
+
+export type StoreRequest = { system: System; options: Options; call: StoreCall };
+
+export type UpsertBlock = { text: string; block: NewBlock; options: UpsertOptions };
+
+/**
+ * A system describes the calling process. The library looks nothing up by itself.
+ */
+export type System = {
+  /**
+   * The user's home folder.
+   */
+  home: string;
+  /**
+   * The working folder, from which the project is found.
+   */
+  cwd: string;
+  /**
+   * The environment variables.
+   */
+  env: Record<string, string | undefined>;
+  /**
+   * The operating system, which decides where hosts keep their files.
+   */
+  os: Os;
+  /**
+   * Only hooks, a status line and actions at user scope need these programs.
+   */
+  programs: Programs;
+};
+
+export type Options = {
+  scope?: Scope;
+  projectDir?: string;
+  homeDir?: string;
+  env?: Record<string, string | undefined>;
+  targets?: WrittenTargets;
+  dryRun?: boolean;
+  force?: boolean;
+  surfaces?: Array<Surface>;
+  link?: boolean;
+  /**
+   * The secrets are checked later, since serde would quote a value of the wrong type.
+   */
+  secrets?: unknown;
+  probe?: boolean;
+  /**
+   * This is the history entry to revert.
+   */
+  id?: string;
+};
+
+export type Edit = {
+  /**
+   * As the author would type it: `commands[0].prompt`.
+   */
+  path: string;
+  /**
+   * Absent for something that the user added.
+   */
+  defined?: unknown;
+  /**
+   * Absent for something that the user removed.
+   */
+  found?: unknown;
+  diff: string;
+};
+
+export type HookEventName =
+  | "SessionStart"
+  | "SessionEnd"
+  | "UserPromptSubmit"
+  | "PreToolUse"
+  | "PostToolUse"
+  | "PostToolUseFailure"
+  | "PermissionRequest"
+  | "Notification"
+  | "Stop"
+  | "SubagentStart"
+  | "SubagentStop"
+  | "PreCompact";
+
+/**
+ * How one handler ended.
+ */
+export type HandlerOutcome = { returned: string } | { failed: string };
+
+export type NextHandler = { index: number; timeoutMs: number; event: unknown };
+
+export type HookReply = {
+  stdout: string;
+  /**
+   * What the host will do differently from what was said.
+   */
+  losses: Array<string>;
+  /**
+   * Why handlers failed.
+   */
+  failures: Array<string>;
+};
+
+/**
+ * A store call is a verb with its operands. The verbs are those of the command line: `sessions-search`.
+ */
+export type StoreCall =
+  | { verb: "discover"; operands: { search: Search } }
+  | { verb: "list"; operands: { kinds?: Array<ResourceKind> } }
+  | { verb: "adopt"; operands: { kind: ResourceKind; name: string; path?: string } }
+  | { verb: "adopt-all"; operands: { search: Search } }
+  | { verb: "remove"; operands: { kind: ResourceKind; name: string } }
+  | { verb: "link"; operands: { kind: ResourceKind; name: string } }
+  | { verb: "unlink"; operands: { kind: ResourceKind; name: string } }
+  | { verb: "sync" }
+  | { verb: "mcp-list" }
+  | { verb: "mcp-add"; operands: { name: string; server: unknown } }
+  | { verb: "mcp-remove"; operands: { name: string } }
+  | { verb: "mcp-adopt" }
+  | { verb: "mcp-link"; operands: { name: string } }
+  | { verb: "mcp-unlink"; operands: { name: string } }
+  | { verb: "mcp-sync" }
+  | { verb: "mcp-doctor" }
+  | { verb: "permissions-init" }
+  | { verb: "permissions-show" }
+  | { verb: "permissions-sync" }
+  | { verb: "hooks-list" }
+  | { verb: "hooks-add"; operands: { file: string } }
+  | { verb: "hooks-link"; operands: { name?: string } }
+  | { verb: "hooks-unlink"; operands: { name: string } }
+  | { verb: "plugins-list" }
+  | { verb: "plugins-export" }
+  | { verb: "plans-list" }
+  | { verb: "plans-import" }
+  | { verb: "memories-list"; operands: { project?: string } }
+  | { verb: "memories-pull"; operands: { project?: string } }
+  | { verb: "memories-push"; operands: { project?: string } }
+  | { verb: "projects-list" }
+  | { verb: "projects-snapshot"; operands: { dir?: string } }
+  | { verb: "projects-sync" }
+  | { verb: "projects-remove"; operands: { key: string } }
+  | { verb: "sessions-list"; operands: { filter: ListFilter } }
+  | { verb: "sessions-search"; operands: { query: string; bounds: ListFilter; filter: TranscriptFilter } }
+  | { verb: "sessions-export"; operands: { source: string; id?: string } }
+  | { verb: "sessions-import"; operands: { target: string; file: string } }
+  | { verb: "sessions-sync"; operands: { route: Route } };
+
+export type NewBlock = { id: string; content: string };
+
+export type UpsertOptions = { force?: boolean };
+
+/**
+ * An operating system decides where hosts keep their files.
+ */
+export type Os = "linux" | "macos" | "windows";
+
+/**
+ * These are the programs that a saved command at user scope needs.
+ */
+export type Programs = {
+  /**
+   * This is the Node that is running.
+   */
+  node: string;
+  /**
+   * This is the launcher among the package's binaries.
+   */
+  launcher: string;
+  /**
+   * This is the package's `runner.js`.
+   */
+  runner: string;
+};
+
+export type WrittenTargets = Array<string> | string;
+
+export type Search = {
+  /**
+   * Folders to walk in place of the home. Absolute.
+   */
+  roots?: Array<string>;
+  kinds?: Array<ResourceKind>;
+  /**
+   * Look only where hosts do, and walk nothing but `roots`.
+   */
+  fast?: boolean;
+};
+
+export type ListFilter = {
+  source?: string;
+  project?: string;
+  since?: string | Date;
+  until?: string | Date;
+  limit?: number;
+};
+
+export type TranscriptFilter = {
+  role?: SessionRole;
+  file?: string;
+  tool?: string;
+  regex?: boolean;
+  caseSensitive?: boolean;
+  /**
+   * Matches shown for each session.
+   */
+  hits?: number;
+  /**
+   * Characters in an excerpt.
+   */
+  excerpt?: number;
+};
+
+/**
+ * A session to pass from one host to another.
+ */
+export type Route = { source: string; target: string; id?: string; context?: Depth; note?: string };
+
+export type Depth = "brief" | "full";

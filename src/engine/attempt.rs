@@ -1,0 +1,197 @@
+//! From what an operation wants to the steps and the report of one attempt.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{CallContext, Snapshot, WriteOptions};
+use crate::claim::NextStep;
+use crate::code::Code;
+use crate::error::Diagnostic;
+use crate::fs::paths::{self, PathSet};
+use crate::fs::view::{Node, PRIVATE};
+use crate::ids::Owner;
+use crate::parallel;
+use crate::plan::overlay::{Durability, Step};
+use crate::plan::{Blocked, OwnerClaims, PlanOptions, Planner};
+use crate::report::{Change, ChangeKind, Subject};
+use crate::state::history::{self, History, SlotChange, Summary};
+use crate::state::ledger::Ledger;
+
+/// What an operation wants, given a survey.
+#[derive(Default)]
+pub struct PlanRequest {
+    pub owners: Vec<OwnerClaims>,
+    /// A history entry to take back.
+    pub revert: Option<history::HistoryEntry>,
+    /// The real paths of folders that hold the user's originals.
+    pub originals: Vec<PathBuf>,
+    pub notes: Vec<Change>,
+    pub next_steps: Vec<NextStep>,
+}
+
+/// A report, and what it takes to make it true.
+pub(super) struct Plan {
+    pub changes: Vec<Change>,
+    pub next_steps: Vec<String>,
+    pub steps: Vec<Step>,
+    pub stamp: String,
+    /// The ledger as the steps leave it.
+    pub ledger: Ledger,
+    /// The folders in which a file of the ledger is written, or was found again after a move.
+    pub folders: PathSet,
+}
+
+pub(super) fn plan(
+    context: &CallContext,
+    options: &WriteOptions,
+    operation: &str,
+    snapshot: &Snapshot,
+    request: PlanRequest,
+    blocked: &Blocked,
+) -> Result<Plan, Diagnostic> {
+    let history = History::of(&context.env, &snapshot.state);
+    let id = history.next_id();
+    let time = humantime::format_rfc3339_seconds(context.env.now).to_string();
+    let stamp = format!("{}-{id}", time.replace(['-', ':'], ""));
+    let plan_options = PlanOptions {
+        force: options.force,
+        dry_run: options.dry_run,
+        secrets: &options.secrets,
+        blocked,
+        originals: &request.originals,
+        stamp: &stamp,
+    };
+
+    let reverted =
+        request.revert.iter().flat_map(|entry| entry.connectors.keys().chain(entry.slots.iter().map(|it| &it.owner)));
+    for owner in BTreeSet::from_iter(reverted.chain(request.owners.iter().map(|claimed| &claimed.owner))) {
+        snapshot.ledger.check_intact(Some(owner), &snapshot.location)?;
+    }
+    let mut planner =
+        Planner::new(&context.env, &snapshot.state, &snapshot.disk, snapshot.ledger.clone(), &plan_options);
+    if let Some(entry) = request.revert {
+        planner.revert(entry.slots, entry.connectors);
+    }
+    request.owners.into_iter().for_each(|claimed| planner.plan_owner(claimed));
+
+    let mut changes = collapse(std::mem::take(&mut planner.outcome.changes), &snapshot.state);
+    if planner.ledger.merge.take().is_some() && blocked.everything.is_none() {
+        let detail = "Joins the two sides of a merge in the ledger.";
+        changes.push(
+            Change::new(ChangeKind::Update, Code::Merged, Subject::default(), detail).at(&snapshot.location.path),
+        );
+    }
+    let mut steps = Vec::new();
+    if let Some(cause) = &blocked.everything {
+        if changes.iter().all(|change| change.code != cause.code) {
+            return Err(Diagnostic::new(cause.code, format!("{} {}.", snapshot.location.path.display(), cause.detail)));
+        }
+    } else if !options.dry_run {
+        record(
+            &mut planner,
+            snapshot,
+            &history,
+            Summary { id, time, connector_id: String::new(), operation: operation.into(), paths: Vec::new() },
+        )?;
+        steps = planner.overlay.into_steps();
+    }
+    let (ledger, mut folders) = (planner.ledger, planner.followed);
+    folders
+        .add_all(steps.iter().filter(|step| ledger.files.contains(&step.path)).filter_map(|step| step.path.parent()));
+    parallel::discard(planner.outcome);
+    let next_steps = next_steps(request.next_steps, &changes);
+    changes.extend(request.notes);
+    changes.sort_by_cached_key(|change| change.subject.surface);
+    Ok(Plan { changes, next_steps, steps, stamp, ledger, folders })
+}
+
+/// Adds the ledger and the history entry to the draft, so that they land with the rest or not at all.
+fn record(planner: &mut Planner, snapshot: &Snapshot, history: &History, summary: Summary) -> Result<(), Diagnostic> {
+    let Snapshot { location, ledger: before, .. } = snapshot;
+    let (ledger, slots) = (&planner.ledger, planner.outcome.undo.as_slice());
+    if ledger == before && slots.is_empty() {
+        return Ok(());
+    }
+    let path = history.path(&summary.id);
+    let (entry, printed) = parallel::join(
+        || history_entry(summary, slots, snapshot, ledger),
+        || (ledger != before).then(|| ledger.print(location)),
+    );
+    match printed {
+        Some(Some(bytes)) => {
+            planner.overlay.put_record(&location.path, Arc::new(bytes), location.mode(), Durability::Synced)?
+        }
+        Some(None) => {
+            planner.overlay.put(&location.path, Node::Absent, Durability::Synced)?;
+            if let Some(folder) = location.path.parent().filter(|_| location.project.is_some()) {
+                planner.overlay.remove_if_empty(folder);
+            }
+        }
+        None => {}
+    }
+    entry?.map_or(Ok(()), |bytes| planner.overlay.put_record(&path, Arc::new(bytes), PRIVATE, Durability::Generated))
+}
+
+/// `None` if there is nothing that a revert could take back.
+fn history_entry(
+    mut summary: Summary,
+    slots: &[SlotChange],
+    snapshot: &Snapshot,
+    after: &Ledger,
+) -> Result<Option<Vec<u8>>, Diagnostic> {
+    let before = &snapshot.ledger;
+    let ids = before.connectors.keys().chain(after.connectors.keys());
+    let changed = ids.filter(|id| before.connectors.get(*id) != after.connectors.get(*id));
+    let connectors: BTreeMap<_, _> = changed.map(|id| (id.clone(), before.connectors.get(id).cloned())).collect();
+    if connectors.is_empty() && slots.is_empty() {
+        return Ok(None);
+    }
+    let mut owners = BTreeSet::from_iter(connectors.keys());
+    owners.extend(slots.iter().map(|undo| &undo.owner));
+    summary.connector_id = Vec::from_iter(owners.into_iter().map(Owner::to_string)).join(", ");
+    let written = slots.iter().filter(|undo| undo.written && !paths::is_within(&snapshot.state, &undo.path));
+    summary.paths = PathSet::of(written.map(|undo| &undo.path)).paths().map(Path::to_owned).collect();
+
+    serde_json::to_vec(&history::HistoryEntry { version: history::VERSION, summary, connectors, slots })
+        .map(Some)
+        .map_err(|error| {
+            Diagnostic::new(Code::WriteFailed, format!("This operation cannot be recorded: {error}; rename that path."))
+        })
+}
+
+/// Our own files in the state folder, which may be a whole package, make one line for each thing done to them.
+fn collapse(mut changes: Vec<Change>, state: &Path) -> Vec<Change> {
+    let mut seen = BTreeSet::new();
+    changes.retain(|change| {
+        !change.path.as_ref().is_some_and(|path| paths::is_within(state, path))
+            || seen.insert((change.code, change.subject.clone()))
+    });
+    changes
+}
+
+fn next_steps(offered: Vec<NextStep>, changes: &[Change]) -> Vec<String> {
+    let written = changes.iter().filter(|change| change.writes());
+    let written: foldhash::HashSet<_> =
+        written.flat_map(|change| change.subject.hosts.iter().map(|host| (host, change.subject.surface))).collect();
+    let is_due = |step: &NextStep| {
+        written.iter().any(|(host, surface)| {
+            step.subject.hosts.contains(host) && step.subject.surface.is_none_or(|_| step.subject.surface == *surface)
+        })
+    };
+    let mut seen = BTreeSet::new();
+    offered.into_iter().filter(is_due).map(|step| step.text).filter(|text| seen.insert(text.clone())).collect()
+}
+
+impl Plan {
+    /// Files that look as they would if we had caught their host in the middle of writing them.
+    pub fn half_written(&self) -> BTreeSet<&Path> {
+        let unparsable = self
+            .changes
+            .iter()
+            .filter(|change| change.code == Code::Unparsable)
+            .filter_map(|change| change.path.as_deref());
+        let empty = self.steps.iter().filter(|step| matches!(&step.before, Node::File(file) if file.bytes.is_empty()));
+        unparsable.chain(empty.map(|step| &*step.path)).collect()
+    }
+}

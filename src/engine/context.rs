@@ -1,0 +1,80 @@
+//! A call's options, checked once and turned into an [`Env`].
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::{ContextOptions, System, Targets};
+use crate::apply::writer::{RealWriter, Writer};
+use crate::code::Code;
+use crate::destination::Scope;
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::fs::disk::Disk;
+use crate::fs::view::View;
+use crate::handlers::location::Programs;
+use crate::host::{self, Host};
+use crate::parallel;
+use crate::state::ledger::PROJECT_FOLDER;
+
+/// A context is the place in which calls work: a home, a project, a scope and the hosts.
+#[derive(Clone)]
+pub struct CallContext {
+    pub(crate) env: Env,
+    /// The targets are sorted by id. `None` leaves the choice to the ledger, the connector or detection.
+    pub(crate) targets: Option<Vec<&'static Host>>,
+    pub(crate) programs: Programs,
+    pub(crate) writer: Arc<dyn Writer>,
+}
+
+impl CallContext {
+    /// Checks the options, and finds the project.
+    pub fn new(system: System, options: ContextOptions) -> Result<CallContext> {
+        let (disk, scope) = (Disk::default(), options.scope);
+        let absolute = |option: &str, path: &Path| match path.as_os_str().is_empty() {
+            true => {
+                Err(Error::call(Code::InvalidOption, format!("{option} is empty; name a folder, or leave it out.")))
+            }
+            false => Ok(disk.real_path(&system.cwd.join(path))),
+        };
+        let home = absolute("homeDir", options.home_dir.as_ref().unwrap_or(&system.home))?;
+        let project = match &options.project_dir {
+            Some(folder) => absolute("projectDir", folder)?,
+            None => enclosing_project(&disk.real_path(&system.cwd), &home, &disk),
+        };
+        if scope == Scope::Project && !project.is_dir() {
+            let message =
+                format!("The project {} is not a folder that exists; check projectDir (--project).", project.display());
+            return Err(Error::call(Code::MissingProject, message));
+        }
+        // A scratch home must not be undone by a variable that points into the real one.
+        let vars = options.env.unwrap_or(if options.home_dir.is_some() { BTreeMap::new() } else { system.env });
+        Ok(CallContext {
+            env: Env { scope, home, project, vars, os: system.os, now: SystemTime::now() },
+            targets: options.targets.map(hosts_of).transpose()?,
+            programs: system.programs,
+            writer: Arc::new(RealWriter::default()),
+        })
+    }
+}
+
+fn hosts_of(targets: Targets) -> Result<Vec<&'static Host>> {
+    let Targets::Named(names) = targets else { return Ok(host::all().collect()) };
+    let find =
+        |name: &String| host::require(name).map_err(|error| Error::call(error.code(), format!("targets: {error}")));
+    // Finding a host parses its row.
+    let mut hosts: Vec<&Host> =
+        parallel::map(&names, names.len() / 12, || false, find).into_iter().collect::<Result<_>>()?;
+    hosts.sort_by_key(|host| &host.id);
+    hosts.dedup_by_key(|host| &host.id);
+    Ok(hosts)
+}
+
+/// The nearest folder, short of the home, that has a ledger or is the top of a git work tree; otherwise `cwd`.
+fn enclosing_project(cwd: &Path, home: &Path, disk: &Disk) -> PathBuf {
+    let is_root = |folder: &&Path| {
+        disk.exists(&folder.join(PROJECT_FOLDER).join("ledger.json")) || disk.exists(&folder.join(".git"))
+    };
+    cwd.ancestors().take_while(|folder| *folder != home).find(is_root).unwrap_or(cwd).to_owned()
+}

@@ -1,0 +1,181 @@
+//! The one engine: lock, repair, survey, plan, apply; and plan again if the machine turned out otherwise.
+
+mod attempt;
+mod context;
+mod options;
+mod snapshot;
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+pub use self::attempt::PlanRequest;
+use self::attempt::{Plan, plan};
+pub use self::context::CallContext;
+pub use self::options::{ContextOptions, System, Targets, WriteOptions};
+pub use self::snapshot::Snapshot;
+use crate::apply::lock::Lock;
+use crate::apply::recover::recover;
+use crate::apply::transaction::{Failure, Transaction};
+use crate::apply::writer::{Op, Writer, replace_unsynced};
+use crate::code::Code;
+use crate::destination::Scope;
+use crate::error::{Diagnostic, Error, Result};
+use crate::ids::Owner;
+use crate::parallel;
+use crate::plan::Blocked;
+use crate::report::{Change, ChangeKind, Report, Subject};
+use crate::state::folder_ids::FolderIds;
+use crate::state::history::History;
+
+/// How often a plan may be overtaken by someone else's write.
+const MAX_RACES: usize = 8;
+
+/// Why there is no plan.
+enum Halt {
+    WrongCall(Error),
+    /// It stops the operation as a whole, and is reported.
+    Refused(Diagnostic),
+}
+
+impl From<Diagnostic> for Halt {
+    fn from(problem: Diagnostic) -> Halt {
+        Halt::Refused(problem)
+    }
+}
+
+/// `decide` is called once for each attempt. `operation` names the entry in history.
+pub fn run(
+    context: &CallContext,
+    options: &WriteOptions,
+    operation: &str,
+    owner: Option<&Owner>,
+    decide: impl Fn(&Snapshot) -> Result<PlanRequest>,
+) -> Result<Report> {
+    let env = &context.env;
+    if env.scope == Scope::Project && env.project == env.home {
+        let message = format!(
+            "{} is the home folder, where a project's files would be the user's own; use user scope, or name a project.",
+            env.project.display()
+        );
+        return Err(Error::call(Code::ProjectIsHome, message));
+    }
+    let (changes, next_steps) = match attempt(context, options, operation, owner, &decide) {
+        Ok(plan) => (plan.changes, plan.next_steps),
+        Err(Halt::WrongCall(error)) => return Err(error),
+        Err(Halt::Refused(Diagnostic { code, detail, .. })) => {
+            (vec![Change::new(ChangeKind::Error, code, Subject::default(), detail)], Vec::new())
+        }
+    };
+    Ok(Report {
+        ok: changes.iter().all(|change| change.action != ChangeKind::Error),
+        connector_id: owner.map(Owner::to_string),
+        scope: env.scope,
+        project_dir: (env.scope == Scope::Project).then(|| env.project.clone()),
+        dry_run: options.dry_run,
+        changes,
+        next_steps,
+    })
+}
+
+fn attempt(
+    context: &CallContext,
+    options: &WriteOptions,
+    operation: &str,
+    owner: Option<&Owner>,
+    decide: &dyn Fn(&Snapshot) -> Result<PlanRequest>,
+) -> Result<Plan, Halt> {
+    let _lock = (!options.dry_run).then(|| lock_and_repair(context)).transpose()?;
+    let (mut blocked, mut can_link, mut races) = (Blocked::default(), true, 0);
+    loop {
+        let snapshot = Snapshot { can_link, ..Snapshot::take(&context.env)? };
+        let request = match owner.filter(|owner| snapshot.ledger.connectors.contains_key(*owner)) {
+            Some(owner) => parallel::join(|| decide(&snapshot), || snapshot.read_ahead(owner)).0,
+            None => decide(&snapshot),
+        };
+        let mut plan = plan(context, options, operation, &snapshot, request.map_err(Halt::WrongCall)?, &blocked)?;
+        if races < MAX_RACES && !options.dry_run && snapshot.disk.any_still_changing(plan.half_written()) {
+            races += 1;
+            continue;
+        }
+        if options.dry_run || plan.steps.is_empty() {
+            parallel::discard((snapshot.disk, snapshot.ledger));
+            return Ok(plan);
+        }
+
+        let transaction =
+            Transaction { writer: &*context.writer, state: &snapshot.state, steps: &plan.steps, stamp: &plan.stamp };
+        match transaction.run(&snapshot.location) {
+            Ok(()) => {
+                // What cannot be removed now goes next time.
+                for entry in History::of(&context.env, &snapshot.state).expired() {
+                    _ = context.writer.perform(Op::Remove(&entry));
+                }
+                // Without the record, more files count as the user's, so a failure here harms nothing.
+                _ = record_folders(&plan, &snapshot, &*context.writer);
+                parallel::discard((snapshot.disk, snapshot.ledger, std::mem::take(&mut plan.steps)));
+                return Ok(plan);
+            }
+            Err(Failure::Changed(_)) if races < MAX_RACES => races += 1,
+            Err(Failure::NoLinks) if can_link => can_link = false,
+            Err(Failure::Changed(path)) => {
+                blocked.everything = Some(not_written(&path, "it keeps changing; close the host that writes it"))
+            }
+            Err(Failure::NoLinks) => {
+                blocked.everything = Some(not_written(context.env.root(), "links cannot be made there"))
+            }
+            Err(Failure::Io { place, error }) => block(&mut blocked, &place, &error, &snapshot),
+            Err(Failure::Stuck { place, error }) => {
+                let detail = format!(
+                    "{} could not be put back: {error}; mend that and run again, which finishes the work.",
+                    place.display()
+                );
+                return Err(Diagnostic::new(Code::Interrupted, detail).into());
+            }
+        }
+        // A rollback that could not clear its staged files has left its journal.
+        recover(&*context.writer, &snapshot.state)?;
+    }
+}
+
+/// A folder has its id only once it is on the disk, so this follows the transaction.
+fn record_folders(plan: &Plan, snapshot: &Snapshot, writer: &dyn Writer) -> io::Result<()> {
+    let path = FolderIds::path(&snapshot.state, &snapshot.location);
+    let before = FolderIds::load(&path, &snapshot.disk);
+    let after = before.updated(plan.folders.paths(), &plan.ledger, &snapshot.disk);
+    if after == before { Ok(()) } else { replace_unsynced(writer, &path, after.to_bytes().as_deref()) }
+}
+
+fn lock_and_repair(context: &CallContext) -> Result<Lock, Diagnostic> {
+    let Snapshot { state, location, .. } = Snapshot::without_ledger(&context.env);
+    let lock = Lock::acquire(&state, location.project.as_deref()).map_err(|error| {
+        let detail = format!(
+            "The state folder {} cannot be used: {error}; set AGENT_CONNECTOR_STATE_DIR to a folder that can be written.",
+            state.display()
+        );
+        Diagnostic::new(Code::WriteFailed, detail)
+    })?;
+    recover(&*context.writer, &state).map(|()| lock)
+}
+
+/// A place that will not take writes costs only its own files. Any other failure costs the whole operation.
+fn block(blocked: &mut Blocked, place: &Path, error: &io::Error, snapshot: &Snapshot) {
+    let is_local =
+        matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::ResourceBusy);
+    let holds_our_records = place.starts_with(&snapshot.state)
+        || snapshot.location.path.starts_with(place) && snapshot.location.project.is_some();
+    if is_local && !holds_our_records && !blocked.paths.contains_key(place) {
+        let detail =
+            format!("cannot be written, because of {}: {error}; make it writable and run again", place.display());
+        blocked.paths.insert(place.to_owned(), Diagnostic::new(Code::ReadOnly, detail));
+    } else {
+        blocked.everything = Some(not_written(place, &format!("{error}; mend that")));
+    }
+}
+
+fn not_written(place: &Path, cause: &str) -> Diagnostic {
+    let detail = format!(
+        "was not changed, nor was anything else, since writing to {} failed: {cause} and run again",
+        place.display()
+    );
+    Diagnostic::new(Code::WriteFailed, detail)
+}

@@ -1,0 +1,86 @@
+//! A look at the machine and the ledger, before anything is decided.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::destination::Scope;
+use crate::env::Env;
+use crate::error::{Diagnostic, Result};
+use crate::fs::disk::Disk;
+use crate::fs::links::Follower;
+use crate::fs::paths::PathSet;
+use crate::fs::view::View;
+use crate::host::{self, Detected, Host};
+use crate::ids::{HostId, Owner};
+use crate::plan::boundary::WriteBoundary;
+use crate::plan::merge;
+use crate::render::PriorInstall;
+use crate::report::Subject;
+use crate::state::ledger::{Ledger, Location};
+use crate::state::slot::{OpenAs, Slot};
+
+pub struct Snapshot<'a> {
+    pub env: &'a Env,
+    pub disk: Disk,
+    /// The real path of the state folder.
+    pub state: PathBuf,
+    pub location: Location,
+    pub ledger: Ledger,
+    /// False once an attempt has shown that symbolic links cannot be made.
+    pub can_link: bool,
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn take(env: &'a Env) -> Result<Snapshot<'a>, Diagnostic> {
+        let mut snapshot = Snapshot::without_ledger(env);
+        snapshot.ledger = Ledger::load(&snapshot.location, &snapshot.disk)?;
+        merge::settle(&mut snapshot.ledger, env, &snapshot.disk);
+        Ok(snapshot)
+    }
+
+    pub fn without_ledger(env: &'a Env) -> Snapshot<'a> {
+        let disk = Disk::default();
+        let (state, location) = (disk.real_path(&env.state_dir()), Location::of(env, &disk));
+        Snapshot { env, disk, state, location, ledger: Ledger::default(), can_link: true }
+    }
+
+    /// Reads the owner's files, which a plan is about to ask for one by one.
+    pub fn read_ahead(&self, owner: &Owner) {
+        let (boundary, mut links) = (WriteBoundary::new(self.env, &self.disk), Follower::new(&self.disk));
+        for (path, _) in self.ledger.slots_of(owner).filter(|(_, record)| record.slot == Slot::File) {
+            _ = boundary.locate(path, OpenAs::File, &mut links).and_then(|real| self.disk.node(&real));
+        }
+    }
+
+    /// What only we made is no sign of a host, at either scope.
+    pub fn detect(&self) -> Vec<Detected> {
+        let mut created = self.ledger.created();
+        if self.env.scope == Scope::Project {
+            let location = Location::of(&self.env.at(Scope::User), &self.disk);
+            created.add_all(Ledger::load(&location, &self.disk).unwrap_or_default().created().paths());
+        }
+        host::detect(self.env, &self.disk, &|marker| self.is_only_ours(&self.disk.real_path(marker), &created))
+    }
+
+    pub fn detected_hosts(&self) -> Vec<&'static Host> {
+        self.detect().iter().filter_map(|detected| host::find(&detected.id)).collect()
+    }
+
+    /// What renderers need to know of the ledger, for a run that speaks only for the hosts that it `covers`.
+    pub fn prior(&self, owner: &Owner, only_hosts: Option<&BTreeSet<HostId>>) -> PriorInstall {
+        let settled = only_hosts.into_iter().flat_map(|only_hosts| {
+            self.ledger.slots_of(owner).filter_map(move |(path, record)| {
+                let Subject { mut hosts, surface, name } = record.subject(owner);
+                hosts.retain(|host| !only_hosts.contains(host));
+                (!hosts.is_empty()).then(|| (path.to_owned(), Subject { hosts, surface, name }))
+            })
+        });
+        PriorInstall { created: self.ledger.created(), other_hosts_items: settled.collect() }
+    }
+
+    fn is_only_ours(&self, path: &Path, created: &PathSet) -> bool {
+        created.contains(path)
+            && (self.disk.link(path).is_some()
+                || self.disk.list(path).iter().all(|name| self.is_only_ours(&path.join(name), created)))
+    }
+}

@@ -1,0 +1,152 @@
+//! The real disk as a [`View`]. It remembers its answers, so that one plan sees one state of the machine.
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+use std::{fs, thread};
+
+use super::view::{File, Node, View, mode};
+use crate::code::Code;
+use crate::error::Diagnostic;
+use crate::memo::Memo;
+
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
+const PIECE_BYTES: usize = 128 << 10;
+/// A file younger than this may be one that its host is still writing.
+const SETTLING_TIME: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub struct Disk {
+    kinds: Memo<OsString, Kind>,
+    nodes: Memo<OsString, Result<Node, Diagnostic>>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Kind {
+    Absent,
+    Folder,
+    Link(PathBuf),
+    Other,
+}
+
+impl Disk {
+    /// Waits until each recently written file is old enough to be whole, and tells whether one changed meanwhile.
+    pub fn any_still_changing<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> bool {
+        paths.into_iter().any(|path| {
+            let written = fs::metadata(path).and_then(|metadata| metadata.modified());
+            let age = written.ok().and_then(|written| SystemTime::now().duration_since(written).ok());
+            thread::sleep(age.map_or(Duration::ZERO, |age| SETTLING_TIME.saturating_sub(age)));
+            self.node(path) != read(path)
+        })
+    }
+
+    fn kind(&self, path: &Path) -> Kind {
+        self.kinds.get(path.as_os_str(), || {
+            if path.parent().is_some_and(|parent| self.kinds.known(parent.as_os_str()) == Some(Kind::Absent)) {
+                return Kind::Absent;
+            }
+            match fs::symlink_metadata(path) {
+                Err(error) if is_absent(&error) => Kind::Absent,
+                Ok(metadata) if metadata.is_symlink() => fs::read_link(path).map_or(Kind::Other, Kind::Link),
+                Ok(metadata) if metadata.is_dir() => Kind::Folder,
+                _ => Kind::Other,
+            }
+        })
+    }
+}
+
+impl View for Disk {
+    fn node(&self, path: &Path) -> Result<Node, Diagnostic> {
+        match self.kind(path) {
+            Kind::Absent => Ok(Node::Absent),
+            Kind::Folder => Ok(Node::Folder),
+            Kind::Link(target) => Ok(Node::Link(target)),
+            Kind::Other => self.nodes.get(path.as_os_str(), || read(path)),
+        }
+    }
+
+    fn link(&self, path: &Path) -> Option<PathBuf> {
+        if let Kind::Link(target) = self.kind(path) { Some(target) } else { None }
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        match self.kind(path) {
+            Kind::Absent => false,
+            Kind::Link(_) => path.exists(),
+            Kind::Folder | Kind::Other => true,
+        }
+    }
+
+    fn list(&self, folder: &Path) -> Vec<String> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+        names.sort();
+        names
+    }
+
+    fn folder_id(&self, folder: &Path) -> Option<String> {
+        let metadata = fs::symlink_metadata(folder).ok().filter(fs::Metadata::is_dir)?;
+        let born = metadata.created().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+        #[cfg(not(unix))]
+        let inode = 0;
+        // A file system gives a deleted folder's inode to the next new one, so the inode alone proves nothing.
+        Some(format!("{inode}-{}", born?.as_nanos()))
+    }
+}
+
+/// What is at `path` at this moment. Only "not found" means absent.
+pub fn read(path: &Path) -> Result<Node, Diagnostic> {
+    let unreadable = |error: io::Error| match is_absent(&error) {
+        true => Ok(Node::Absent),
+        false => Err(Diagnostic::new(
+            Code::Unreadable,
+            format!("{} cannot be read: {error}; mend that and run again.", path.display()),
+        )),
+    };
+    let metadata = match fs::symlink_metadata(path) {
+        Ok(metadata) => metadata,
+        Err(error) => return unreadable(error),
+    };
+    if metadata.is_dir() {
+        Ok(Node::Folder)
+    } else if metadata.is_symlink() {
+        fs::read_link(path).map(Node::Link).or_else(unreadable)
+    } else if !metadata.is_file() {
+        Err(Diagnostic::new(
+            Code::WrongShape,
+            format!("{} is a device, pipe or socket, not a file; move it away.", path.display()),
+        ))
+    } else if metadata.len() > MAX_FILE_BYTES {
+        Err(Diagnostic::new(
+            Code::TooLarge,
+            format!("{} is past the limit of 256 MiB for one file; make it smaller.", path.display()),
+        ))
+    } else {
+        fs::read(path)
+            .map(|bytes| Node::File(File { bytes: Arc::new(bytes), mode: mode(&metadata) }))
+            .or_else(unreadable)
+    }
+}
+
+/// Whether `path` is as `node` has it at this moment. A large file is compared in pieces, not held a second time.
+pub fn holds(path: &Path, node: &Node) -> bool {
+    let Node::File(expected) = node else { return read(path).as_ref() == Ok(node) };
+    let is_alike =
+        |now: fs::Metadata| now.is_file() && now.len() == expected.bytes.len() as u64 && mode(&now) == expected.mode;
+    let has_same_bytes = |mut file: fs::File| {
+        let mut piece = vec![0; expected.bytes.len().min(PIECE_BYTES)];
+        expected
+            .bytes
+            .chunks(PIECE_BYTES)
+            .all(|old| file.read_exact(&mut piece[..old.len()]).is_ok() && piece[..old.len()] == *old)
+    };
+    fs::symlink_metadata(path).is_ok_and(is_alike) && fs::File::open(path).is_ok_and(has_same_bytes)
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}

@@ -1,0 +1,84 @@
+//! Follows symbolic links through a [`View`], for paths that may not exist yet.
+
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf, Prefix};
+
+use foldhash::HashMap;
+
+use super::view::View;
+use crate::code::Code;
+use crate::error::Diagnostic;
+
+/// Linux gives up after as many.
+const MAX_LINKS: usize = 40;
+
+/// The real location of `path`, in its one spelling. A link that dangles or loops is refused.
+pub fn follow(path: &Path, view: &(impl View + ?Sized)) -> Result<PathBuf, Diagnostic> {
+    walk(PathBuf::with_capacity(path.as_os_str().len()), path.components(), view, &mut 0)
+}
+
+fn walk<'a>(
+    mut real: PathBuf,
+    rest: impl IntoIterator<Item = Component<'a>>,
+    view: &(impl View + ?Sized),
+    links: &mut usize,
+) -> Result<PathBuf, Diagnostic> {
+    for component in rest {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = real.pop(),
+            Component::RootDir => real.push(component),
+            Component::Prefix(prefix) => match prefix.kind() {
+                // In upper case, however it was typed.
+                Prefix::Disk(letter) => real.push(format!("{}:", char::from(letter))),
+                _ => real.push(component),
+            },
+            Component::Normal(name) => {
+                real.push(name);
+                let Some(target) = view.link(&real) else { continue };
+                let next = real.clone();
+                real.pop();
+                *links += 1;
+                let broken = |why: &str| {
+                    Diagnostic::new(Code::BrokenLink, format!("{} is a link {why}; mend or remove it.", next.display()))
+                };
+                if *links > MAX_LINKS {
+                    return Err(broken("that loops"));
+                }
+                real = walk(real, dunce::simplified(&target).components(), view, links)?;
+                if !view.exists(&real) {
+                    return Err(broken(&format!("to {}, which does not exist", real.display())));
+                }
+            }
+        }
+    }
+    Ok(real)
+}
+
+/// Follows many paths through a view that does not change meanwhile, and each folder only once.
+pub struct Follower<'a> {
+    pub view: &'a dyn View,
+    folders: HashMap<OsString, Result<PathBuf, Diagnostic>>,
+}
+
+impl<'a> Follower<'a> {
+    pub fn new(view: &'a dyn View) -> Follower<'a> {
+        Follower { view, folders: HashMap::default() }
+    }
+
+    /// As [`follow`].
+    pub fn follow(&mut self, path: &Path) -> Result<PathBuf, Diagnostic> {
+        let mut components = path.components();
+        let Some(last @ Component::Normal(_)) = components.next_back() else { return follow(path, self.view) };
+        walk(self.folder(components.as_path())?, [last], self.view, &mut 0)
+    }
+
+    pub fn folder(&mut self, path: &Path) -> Result<PathBuf, Diagnostic> {
+        if let Some(known) = self.folders.get(path.as_os_str()) {
+            return known.clone();
+        }
+        let real = self.follow(path);
+        self.folders.insert(path.into(), real.clone());
+        real
+    }
+}

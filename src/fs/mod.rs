@@ -1,0 +1,8 @@
+//! A read-only view of a disk, with links, paths and hashes. Only `apply` writes.
+
+pub mod disk;
+pub mod hash;
+pub mod links;
+pub mod package;
+pub mod paths;
+pub mod view;

@@ -1,0 +1,96 @@
+//! The machine as renderers and planners see it: read-only, and passed in.
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::Diagnostic;
+
+/// A file's content, shared by all that hold it.
+pub type Bytes = Arc<Vec<u8>>;
+
+/// The modes of a new file. The umask narrows these two, and no others.
+pub const PLAIN: u32 = 0o666;
+pub const EXECUTABLE: u32 = 0o777;
+pub const PRIVATE: u32 = 0o600;
+
+/// What is at a path. A link is not followed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Node {
+    Absent,
+    Folder,
+    File(File),
+    Link(PathBuf),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    pub bytes: Bytes,
+    /// Unix permission bits. Elsewhere 0o600, or 0o400 for a read-only file.
+    pub mode: u32,
+}
+
+/// As a [`File`] has it.
+#[cfg(unix)]
+pub fn mode(metadata: &Metadata) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(metadata) & 0o7777
+}
+
+#[cfg(not(unix))]
+pub fn mode(metadata: &Metadata) -> u32 {
+    if metadata.permissions().readonly() { 0o400 } else { 0o600 }
+}
+
+pub fn is_executable(metadata: &Metadata) -> bool {
+    mode(metadata) & 0o100 != 0
+}
+
+pub trait View: Sync {
+    /// Each path is read once, and gives the same answer afterwards.
+    fn node(&self, path: &Path) -> Result<Node, Diagnostic>;
+    /// The target, if `path` is a link. Reads no content.
+    fn link(&self, path: &Path) -> Option<PathBuf>;
+    /// Follows links. Reads no content.
+    fn exists(&self, path: &Path) -> bool;
+    /// The names in a folder, sorted. Empty if it is not one.
+    fn list(&self, folder: &Path) -> Vec<String>;
+
+    /// Returns what tells a folder from any copy of it. It stays the same when the folder is renamed.
+    fn folder_id(&self, _folder: &Path) -> Option<String> {
+        None
+    }
+
+    /// `path` with every link followed, whether or not it exists. Unchanged if a link dangles or loops.
+    fn real_path(&self, path: &Path) -> PathBuf {
+        crate::fs::links::follow(path, self).unwrap_or_else(|_| path.to_owned())
+    }
+
+    /// Follows links. `None` for anything but a readable UTF-8 file.
+    fn text(&self, path: &Path) -> Option<String> {
+        match self.node(&self.real_path(path)) {
+            Ok(Node::File(file)) => String::from_utf8(file.bytes.to_vec()).ok(),
+            _ => None,
+        }
+    }
+}
+
+/// A machine with no files.
+pub struct Empty;
+
+impl View for Empty {
+    fn node(&self, _: &Path) -> Result<Node, Diagnostic> {
+        Ok(Node::Absent)
+    }
+
+    fn link(&self, _: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    fn exists(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn list(&self, _: &Path) -> Vec<String> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,114 @@
+//! A package that runs from the cache of npx or its like is copied into our state folder, since the cache may go.
+
+use std::path::{Path, PathBuf};
+
+use super::command;
+use crate::claim::Desired;
+use crate::code::Code;
+use crate::connector::{Connector, MAX_BYTES, MAX_FILES};
+use crate::env::Env;
+use crate::error::Diagnostic;
+use crate::fs::package::MODULES;
+use crate::fs::view::{Node, View};
+
+/// A cache's `node_modules`, which holds one package and its dependencies.
+#[derive(Debug)]
+pub struct CachedPackage {
+    from: PathBuf,
+    to: PathBuf,
+    pub files: Vec<(PathBuf, Desired)>,
+}
+
+/// The `node_modules` of the package runner's cache that holds this path.
+pub fn holding(path: &Path) -> Option<&Path> {
+    let modules = path.ancestors().filter(|folder| folder.ends_with(MODULES)).last()?;
+    let above: Vec<_> = modules.iter().rev().skip(1).take(3).map(|name| name.to_string_lossy()).collect();
+    let is_cache = match above.as_slice() {
+        [_, npx, ..] if npx == "_npx" => true,
+        [_, key, dlx] if dlx == "dlx" => key.len() >= 26,
+        [own, ..] => own.starts_with("bunx-"),
+        [] => false,
+    };
+    is_cache.then_some(modules)
+}
+
+/// Whether the connector lies in a cache, and one of its servers names a path there.
+pub fn holds_a_server(connector: &Connector) -> bool {
+    let cache = connector.module().and_then(holding);
+    cache.is_some_and(|cache| connector.relocated(cache, Path::new("")).items() != connector.items())
+}
+
+impl CachedPackage {
+    /// Of the first of these paths that is in a cache.
+    pub fn of<'a>(
+        mut paths: impl Iterator<Item = &'a Path>,
+        connector_id: &str,
+        env: &Env,
+        view: &dyn View,
+    ) -> Result<Option<CachedPackage>, Diagnostic> {
+        let Some(from) = paths.find_map(holding) else { return Ok(None) };
+        let to = command::folder(env, connector_id).join(MODULES);
+        let mut copy = CachedPackage { from: from.to_owned(), to, files: Vec::new() };
+        copy.read(view)?;
+        Ok(Some(copy))
+    }
+
+    /// For a connector without handlers, which needs a copy only if a server runs from its package.
+    pub fn for_servers(connector: &Connector, env: &Env, view: &dyn View) -> Result<Option<CachedPackage>, Diagnostic> {
+        CachedPackage::of(
+            connector.module().into_iter().filter(|_| holds_a_server(connector)),
+            connector.id(),
+            env,
+            view,
+        )
+    }
+
+    /// Where the copy of a path is.
+    pub fn moved(&self, path: &Path) -> Option<PathBuf> {
+        path.strip_prefix(&self.from).ok().map(|inside| self.to.join(inside))
+    }
+
+    /// The connector as it is once it runs from the copy.
+    pub fn relocate(&self, connector: &Connector) -> Connector {
+        connector.relocated(&self.from, &self.to)
+    }
+
+    fn read(&mut self, view: &dyn View) -> Result<(), Diagnostic> {
+        let (mut pending, mut bytes) = (vec![self.from.clone()], 0);
+        while let Some(path) = pending.pop() {
+            let node = view.node(&path).map_err(|it| if it.code == Code::TooLarge { too_large() } else { it })?;
+            let desired = match node {
+                Node::Absent => continue,
+                Node::Folder => {
+                    // The package manager's own, and no part of any package.
+                    let is_kept = |name: &String| !matches!(name.as_str(), ".bin" | ".cache" | ".package-lock.json");
+                    pending.extend(view.list(&path).into_iter().filter(is_kept).map(|name| path.join(name)));
+                    continue;
+                }
+                Node::Link(_) if !view.exists(&path) => continue,
+                Node::Link(_) => {
+                    let target = view.real_path(&path);
+                    Desired::Link { target: self.moved(&target).unwrap_or(target) }
+                }
+                Node::File(file) => {
+                    bytes += file.bytes.len();
+                    Desired::File { bytes: file.bytes, executable: file.mode & 0o111 != 0, private: false }
+                }
+            };
+            self.files.extend(self.moved(&path).map(|to| (to, desired)));
+            if self.files.len() > MAX_FILES || bytes > MAX_BYTES {
+                return Err(too_large());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn too_large() -> Diagnostic {
+    let detail = format!(
+        "its package runs from a cache and has more than {MAX_FILES} files or {} MiB to copy; install it with \
+         `npm install --global` and run it from there",
+        MAX_BYTES >> 20
+    );
+    Diagnostic::new(Code::TooLarge, detail)
+}

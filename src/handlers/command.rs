@@ -1,0 +1,109 @@
+//! The commands that hosts save. Their text is frozen: it tells our entries from others, and Codex's trust rests on it.
+
+use std::path::{Path, PathBuf};
+
+use agent_connector_launcher::manifest::SCRIPT;
+
+use crate::destination::Scope;
+use crate::env::{Env, Os};
+use crate::host::Shell;
+
+/// Where a connector's manifests and script lie, and at user scope its launcher.
+pub fn folder(env: &Env, connector_id: &str) -> PathBuf {
+    let state = match env.scope {
+        Scope::Project => env.project.join(".agent-connector"),
+        Scope::User => env.state_dir(),
+    };
+    state.join("connectors").join(connector_id)
+}
+
+pub fn launcher(env: &Env, connector_id: &str) -> PathBuf {
+    folder(env, connector_id).join(if env.os == Os::Windows { "launcher.exe" } else { "launcher" })
+}
+
+pub struct SavedCommand {
+    program: Program,
+    /// Plain words: a verb, a host's id, and an event or an action's id.
+    args: Vec<String>,
+}
+
+enum Program {
+    Launcher {
+        path: PathBuf,
+        os: Os,
+    },
+    /// JavaScript for `node -e`.
+    Search(String),
+}
+
+impl SavedCommand {
+    /// `project_variable` is where the host names the project, if it does.
+    pub fn new(env: &Env, connector_id: &str, project_variable: Option<&str>, args: &[&str]) -> SavedCommand {
+        let program = match env.scope {
+            Scope::User => Program::Launcher { path: launcher(env, connector_id), os: env.os },
+            Scope::Project => Program::Search(search(connector_id, project_variable)),
+        };
+        SavedCommand { program, args: args.iter().map(|&arg| arg.to_owned()).collect() }
+    }
+
+    /// For a module, which starts it without a shell.
+    pub fn argv(&self) -> Vec<String> {
+        let program = match &self.program {
+            Program::Launcher { path, .. } => vec![path.to_string_lossy().into_owned()],
+            Program::Search(script) => vec!["node".to_owned(), "-e".to_owned(), script.clone()],
+        };
+        [program, self.args.clone()].concat()
+    }
+
+    /// For a host that uses a POSIX shell, except on Windows.
+    pub fn line(&self, windows_shell: Shell) -> String {
+        let on_windows = matches!(self.program, Program::Launcher { os: Os::Windows, .. });
+        self.line_for(if on_windows { windows_shell } else { Shell::Posix })
+    }
+
+    pub fn line_for(&self, shell: Shell) -> String {
+        let program = match &self.program {
+            Program::Launcher { path, os } => quoted(path, *os, shell),
+            Program::Search(script) => format!("node -e \"{script}\""),
+        };
+        format!("{program} {}", self.args.join(" "))
+    }
+}
+
+/// Some hosts deny the tool when its hook fails, as it would where Node or the launcher is missing. POSIX shells and
+/// PowerShell see a second command here; cmd passes three more arguments, which are ignored.
+pub fn never_failing(line: String) -> String {
+    line + " ; exit 0"
+}
+
+/// Looks for the connector's script from the working folder upwards. Within double quotes it means the same to every
+/// shell, since it has no `$`, `%`, `!`, backquote, backslash or double quote. Nor has it `{{`, a slot in Warp.
+fn search(connector_id: &str, project_variable: Option<&str>) -> String {
+    // The host's word is better: the agent may have changed into another project's folder.
+    let start = project_variable.map_or("'.'".to_owned(), |name| format!("process.env.{name}||'.'"));
+    format!(
+        "for(let d=path.resolve({start}),f;;d=path.dirname(d))\
+         if(fs.existsSync(f=d+'/.agent-connector/connectors/{connector_id}/{SCRIPT}')){{require(f);break}}\
+         else if(d==path.dirname(d))break"
+    )
+}
+
+/// A plain path with forward slashes needs no quotes, and so runs in whichever shell the host picks.
+fn quoted(path: &Path, os: Os, shell: Shell) -> String {
+    let path = path.to_string_lossy();
+    let path = if os == Os::Windows { path.replace('\\', "/") } else { path.into_owned() };
+    if path.chars().all(|character| character.is_alphanumeric() || "/:._-~".contains(character)) {
+        return path;
+    }
+    match shell {
+        // Some hosts fill in `$NAME` throughout their settings, so a dollar is parted from what follows it.
+        Shell::Posix => format!("'{}'", path.replace('\'', r"'\''").replace('$', "$''")),
+        Shell::Powershell => {
+            let is_quote = |character: char| matches!(character, '\'' | '\u{2018}'..='\u{201b}');
+            let doubled =
+                path.chars().flat_map(|character| [Some(character), Some(character).filter(|&c| is_quote(c))]);
+            format!("& '{}'", String::from_iter(doubled.flatten()))
+        }
+        Shell::Cmd => format!("\"{path}\""),
+    }
+}

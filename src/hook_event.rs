@@ -1,0 +1,48 @@
+//! The moments at which a host runs a hook, under Claude Code's names.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
+#[ts(rename = "HookEventName")]
+pub enum HookEvent {
+    SessionStart,
+    SessionEnd,
+    UserPromptSubmit,
+    PreToolUse,
+    PostToolUse,
+    PostToolUseFailure,
+    PermissionRequest,
+    Notification,
+    Stop,
+    SubagentStart,
+    SubagentStop,
+    PreCompact,
+}
+
+impl HookEvent {
+    pub const NAMED: [(&'static str, HookEvent); 12] = [
+        ("SessionStart", HookEvent::SessionStart),
+        ("SessionEnd", HookEvent::SessionEnd),
+        ("UserPromptSubmit", HookEvent::UserPromptSubmit),
+        ("PreToolUse", HookEvent::PreToolUse),
+        ("PostToolUse", HookEvent::PostToolUse),
+        ("PostToolUseFailure", HookEvent::PostToolUseFailure),
+        ("PermissionRequest", HookEvent::PermissionRequest),
+        ("Notification", HookEvent::Notification),
+        ("Stop", HookEvent::Stop),
+        ("SubagentStart", HookEvent::SubagentStart),
+        ("SubagentStop", HookEvent::SubagentStop),
+        ("PreCompact", HookEvent::PreCompact),
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        HookEvent::NAMED[self as usize].0
+    }
+
+    /// Whether the event is about one tool call, so that a matcher applies.
+    pub fn has_tool(self) -> bool {
+        use HookEvent::{PermissionRequest, PostToolUse, PostToolUseFailure, PreToolUse};
+        matches!(self, PreToolUse | PostToolUse | PostToolUseFailure | PermissionRequest)
+    }
+}

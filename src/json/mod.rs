@@ -1,0 +1,109 @@
+//! The library as calls with one JSON request and one JSON reply, for bindings to other languages.
+//!
+//! A reply is `{"value": …}` or `{"error": {code, message, issues?}}`. Serde alone decides which requests are valid.
+//! The calls are no stable interface: a binding is released together with the library.
+
+mod definition;
+mod describe;
+mod operations;
+mod options;
+mod runner;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use self::describe::Types;
+pub use self::describe::describe;
+use crate::code::Code;
+use crate::error::{Error, Result};
+use crate::sessions::Progress;
+
+/// Lists each call once, for both the dispatch and the generated types.
+macro_rules! calls {
+    ($($name:literal => $function:path,)*) => {
+        fn dispatch(name: &str, request: &str) -> Result<String> {
+            match name {
+                $($name => answer(request, $function),)*
+                _ => Err(Error::call(Code::Internal, format!("The addon has no call \"{name}\"; build it again."))),
+            }
+        }
+
+        fn add_calls(types: &mut Types) {
+            $(types.add_call($name, $function);)*
+        }
+    };
+}
+
+calls! {
+    "install" => operations::install,
+    "uninstall" => operations::uninstall,
+    "prune" => operations::prune,
+    "doctor" => operations::doctor,
+    "status" => operations::status,
+    "detect" => operations::detect,
+    "history" => operations::history,
+    "revert" => operations::revert,
+    "explain" => operations::explain,
+    "hosts" => operations::hosts,
+    "ingest" => operations::ingest,
+    "edits" => operations::edits,
+    "runLifecycle" => operations::run_lifecycle,
+    "sandboxSigns" => operations::sandbox_signs,
+    "installedModule" => operations::installed_module,
+    "validate" => definition::validate,
+    "loadSkill" => definition::load_skill,
+    "upsertBlock" => definition::upsert_block,
+    "removeBlock" => definition::remove_block,
+    "listBlocks" => definition::list_blocks,
+    "hookStep" => runner::hook_step,
+    "hookSample" => runner::hook_sample,
+    "statuslineFields" => runner::statusline_fields,
+    "hostIds" => runner::host_ids,
+    "setFallbackReply" => runner::set_fallback_reply,
+    "abandonChildren" => runner::abandon_children,
+    "readPayload" => runner::read_payload,
+    "giveReply" => runner::give_reply,
+}
+
+/// This one call reports its progress.
+const STORE: &str = "store";
+
+/// Answers the call of that name. A panic becomes an error, since it would otherwise end the caller's process.
+///
+/// A long call gives `on_progress` a JSON message from time to time.
+pub fn call(name: &str, request: &str, on_progress: &(dyn Fn(String) + Sync)) -> String {
+    let report = |progress: Progress| on_progress(json!(progress).to_string());
+    let reply = catch_unwind(AssertUnwindSafe(|| match name {
+        STORE => answer(request, |request| operations::store(request, &report)),
+        _ => dispatch(name, request),
+    }));
+    let error = match reply {
+        Ok(Ok(value)) => return format!(r#"{{"value":{value}}}"#),
+        Ok(Err(error)) => error,
+        Err(panic) => {
+            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Error::call(
+                Code::Internal,
+                format!("A bug in agent-connector, please report it: {}", cause.unwrap_or("panic")),
+            )
+        }
+    };
+    let issues = if let Error::Config(issues) = &error { Some(issues) } else { None };
+    json!({ "error": { "code": error.code(), "message": error.to_string(), "issues": issues } }).to_string()
+}
+
+fn answer<Q: DeserializeOwned, A: Serialize>(request: &str, work: impl FnOnce(Q) -> Result<A>) -> Result<String> {
+    let request = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(request))
+        .map_err(|error| Error::call(Code::InvalidOption, as_callers_problem(&error.to_string())))?;
+    serde_json::to_string(&work(request)?).map_err(|error| Error::call(Code::Internal, error.to_string()))
+}
+
+/// Drops the position and the outer keys, which are those of our own request, and which the caller never sees.
+fn as_callers_problem(message: &str) -> &str {
+    let cause = message.rsplit_once(" at line ").map_or(message, |(cause, _)| cause);
+    let outer_keys = ["call.operands.", "call.operands: ", "search.", "filter.", "bounds.", "route."];
+    outer_keys.iter().fold(cause, |rest, key| rest.strip_prefix(key).unwrap_or(rest))
+}

@@ -1,0 +1,89 @@
+//! JavaScript callers spread one object of options into any call, so each call accepts them all and takes its own.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::code::Code;
+use crate::destination::Scope;
+use crate::engine::{ContextOptions, Targets, WriteOptions};
+use crate::error::{Error, Result};
+use crate::ops::install::InstallOptions;
+use crate::state::secrets::Secrets;
+use crate::surface::Surface;
+
+#[derive(Default, Deserialize, TS)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct Options {
+    scope: Option<Scope>,
+    project_dir: Option<PathBuf>,
+    home_dir: Option<PathBuf>,
+    #[ts(optional, type = "Record<string, string | undefined>")]
+    env: Option<BTreeMap<String, Option<String>>>,
+    targets: Option<WrittenTargets>,
+    dry_run: Option<bool>,
+    force: Option<bool>,
+    surfaces: Option<Vec<Surface>>,
+    pub link: Option<bool>,
+    /// The secrets are checked later, since serde would quote a value of the wrong type.
+    #[ts(optional, type = "unknown")]
+    secrets: Option<Value>,
+    pub probe: Option<bool>,
+    /// This is the history entry to revert.
+    pub id: Option<String>,
+}
+
+#[derive(Clone, Deserialize, TS)]
+#[serde(untagged, expecting = "expected a list of host ids, or \"all\"")]
+enum WrittenTargets {
+    Named(Vec<String>),
+    Word(String),
+}
+
+impl Options {
+    pub fn context(&self, default_scope: Scope) -> Result<ContextOptions> {
+        let targets = match self.targets.clone() {
+            None => None,
+            Some(WrittenTargets::Named(names)) => Some(Targets::Named(names)),
+            Some(WrittenTargets::Word(word)) if word == "all" => Some(Targets::All),
+            Some(WrittenTargets::Word(word)) => {
+                return Err(Error::call(
+                    Code::InvalidOption,
+                    format!("targets must be \"all\" or a list, such as [{word:?}]."),
+                ));
+            }
+        };
+        let if_set = |(name, value): (String, Option<String>)| Some((name, value?));
+        Ok(ContextOptions {
+            scope: self.scope.unwrap_or(default_scope),
+            project_dir: self.project_dir.clone(),
+            home_dir: self.home_dir.clone(),
+            env: self.env.clone().map(|vars| vars.into_iter().filter_map(if_set).collect()),
+            targets,
+        })
+    }
+
+    /// An empty value counts as none.
+    pub fn secrets(&self) -> Result<Secrets> {
+        let secrets = self.secrets.as_ref().map(Secrets::deserialize).transpose();
+        let secrets = secrets
+            .map_err(|_| Error::call(Code::InvalidOption, "secrets must be an object whose values are strings."))?;
+        Ok(secrets.into_iter().flatten().filter(|(_, value)| !value.is_empty()).collect())
+    }
+
+    pub fn write(&self) -> Result<WriteOptions> {
+        Ok(WriteOptions {
+            dry_run: self.dry_run == Some(true),
+            force: self.force == Some(true),
+            secrets: self.secrets()?,
+        })
+    }
+
+    pub fn install(&self) -> Result<InstallOptions> {
+        Ok(InstallOptions { write: self.write()?, surfaces: self.surfaces.clone(), link: self.link })
+    }
+}

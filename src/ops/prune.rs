@@ -1,0 +1,70 @@
+//! Package managers run no uninstall script, so a connector's package is often gone before its files are.
+
+use std::path::{Component, Path};
+
+use super::uninstall;
+use crate::connector::Connector;
+use crate::destination::Scope;
+use crate::engine::{self, CallContext, PlanRequest, Snapshot, WriteOptions};
+use crate::env::Env;
+use crate::error::Result;
+use crate::fs::package::{self, MODULES};
+use crate::fs::view::View;
+use crate::handlers::cache;
+use crate::report::Report;
+use crate::state::ledger::Installed;
+
+/// Uninstalls the connectors whose package is gone.
+pub fn prune(context: &CallContext, options: &WriteOptions) -> Result<Report> {
+    engine::run(context, options, "prune", None, |snapshot| {
+        let orphans = snapshot.ledger.connectors.iter().filter(|(_, installed)| is_orphan(installed, snapshot));
+        Ok(PlanRequest {
+            owners: orphans.map(|(id, _)| uninstall::no_claims(id, context, snapshot)).collect(),
+            ..PlanRequest::default()
+        })
+    })
+}
+
+/// `None` where the module's going would prove nothing: it is in a package runner's cache, or not the project's.
+pub fn module_to_record(connector: &Connector, env: &Env) -> Option<String> {
+    let module = connector.module()?;
+    let names = |path: &Path| -> Vec<String> {
+        path.components()
+            .filter(|part| matches!(part, Component::Normal(_)))
+            .map(|part| part.as_os_str().to_string_lossy().into_owned())
+            .collect()
+    };
+    if cache::holding(module).is_some() {
+        return None;
+    }
+    if env.scope == Scope::User {
+        return module.to_str().map(str::to_owned);
+    }
+    let mut inside = names(module.strip_prefix(&env.project).ok()?);
+    // pnpm's real path has versions in it, and differs from npm's. The link beside it is the same for both.
+    let first = inside.iter().position(|name| name == MODULES);
+    if let (Some(first), Some(last)) = (first, inside.iter().rposition(|name| name == MODULES))
+        && inside.get(first + 1).is_some_and(|name| name.starts_with('.'))
+    {
+        inside.drain(first..last);
+    }
+    Some(inside.join("/"))
+}
+
+pub fn is_orphan(installed: &Installed, snapshot: &Snapshot) -> bool {
+    installed.module.as_ref().is_some_and(|module| {
+        !snapshot.disk.exists(&snapshot.env.root().join(module)) && !awaits_install(module, snapshot)
+    })
+}
+
+/// In a fresh clone the package is not gone: it is declared, and nothing is installed yet.
+fn awaits_install(module: &str, snapshot: &Snapshot) -> bool {
+    let (Scope::Project, Some((folder, rest))) = (snapshot.env.scope, module.split_once("node_modules/")) else {
+        return false;
+    };
+    let folder = snapshot.env.project.join(folder);
+    let name = rest.split('/').take(if rest.starts_with('@') { 2 } else { 1 }).collect::<Vec<_>>().join("/");
+    let manifest = package::manifest(&folder, &snapshot.disk);
+    (package::declares(&manifest, &name) || !manifest["workspaces"].is_null())
+        && !snapshot.disk.exists(&folder.join(MODULES))
+}

@@ -1,0 +1,46 @@
+//! Tells what is installed, and which hosts a machine has.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::destination::Scope;
+use crate::engine::{CallContext, Snapshot};
+use crate::error::Result;
+use crate::host::Detected;
+use crate::ids::HostId;
+
+/// An installation is one connector at one scope.
+#[derive(Debug, Serialize, TS)]
+#[ts(optional_fields)]
+pub struct Installation {
+    /// The connector's id.
+    pub id: String,
+    /// The connector's version, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The scope that was asked about.
+    pub scope: Scope,
+    /// The hosts that it was installed for.
+    pub hosts: BTreeSet<HostId>,
+}
+
+/// Lists the connectors that are installed at this scope.
+pub fn status(context: &CallContext) -> Result<Vec<Installation>> {
+    let Snapshot { ledger, location, env, .. } = Snapshot::take(&context.env)?;
+    ledger.check_intact(None, &location)?;
+    let is_asked = |hosts: &BTreeSet<HostId>| {
+        context.targets.as_ref().is_none_or(|targets| targets.iter().any(|host| hosts.contains(&host.id)))
+    };
+    let connectors =
+        ledger.connectors.into_iter().filter(|(id, installed)| id.connector().is_some() && is_asked(&installed.hosts));
+    Ok(connectors
+        .map(|(id, it)| Installation { id: id.to_string(), version: it.version, scope: env.scope, hosts: it.hosts })
+        .collect())
+}
+
+/// Lists the hosts that are found on this machine, each with what gave it away.
+pub fn detect(context: &CallContext) -> Vec<Detected> {
+    Snapshot::take(&context.env).unwrap_or_else(|_| Snapshot::without_ledger(&context.env)).detect()
+}

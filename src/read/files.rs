@@ -1,0 +1,101 @@
+//! Opens a host's files, with a warning for each that cannot be read.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{HostReader, fields};
+use crate::destination::Scope;
+use crate::edit::{self, Format};
+use crate::fs::links;
+use crate::fs::view::Node;
+use crate::host::Places;
+use crate::state::ledger::SlotRecord;
+use crate::surface::Surface;
+
+impl<'a> HostReader<'a> {
+    /// Where the host looks, its own places first.
+    pub(super) fn places(&self, places: &Places) -> Vec<PathBuf> {
+        let rules = [places.own(self.env.scope), places.also(self.env.scope)].concat();
+        self.host.resolve_all(&rules, self.env, self.view)
+    }
+
+    /// The files that a place stands for: itself, or all that fit where its name holds `<name>`.
+    pub(super) fn files_at(&self, place: &Path) -> Vec<PathBuf> {
+        let file_name = place.file_name().unwrap_or_default().to_string_lossy();
+        let Some(((start, end), folder)) = file_name.split_once("<name>").zip(place.parent()) else {
+            return vec![place.to_owned()];
+        };
+        let names = self.view.list(folder).into_iter().filter(|name| name.starts_with(start) && name.ends_with(end));
+        names.map(|name| folder.join(name)).collect()
+    }
+
+    /// The files under `folder` whose paths end with `ending`, each with the rest of its path inside the folder.
+    pub(super) fn files_under(&mut self, folder: &Path, ending: &str) -> Vec<(String, PathBuf)> {
+        let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
+        let mut pending = vec![(String::new(), folder.to_owned())];
+        while let Some((prefix, folder)) = pending.pop() {
+            let names = self.view.list(&folder);
+            if names.is_empty() || !self.real(&folder).is_some_and(|real| seen.insert(real)) {
+                continue;
+            }
+            for name in names.iter().filter(|name| !name.starts_with('.')) {
+                let inside = format!("{prefix}{name}");
+                match inside.strip_suffix(ending) {
+                    Some(stem) => files.push((stem.to_owned(), folder.join(name))),
+                    None => pending.push((format!("{inside}/"), folder.join(name))),
+                }
+            }
+        }
+        files.sort();
+        files
+    }
+
+    /// A cloned project is untrusted, so its links bring in nothing from outside it.
+    pub(super) fn real(&mut self, path: &Path) -> Option<PathBuf> {
+        let real = links::follow(path, self.view).map_err(|problem| self.warnings.push(problem.detail)).ok()?;
+        let inside = real.strip_prefix(&self.env.project).is_ok_and(|inside| !inside.iter().any(|part| part == ".git"));
+        if self.env.scope == Scope::Project && !inside {
+            self.warn(
+                path,
+                format!("it leads to {}, which is not among the project's files, so it is left out", real.display()),
+            );
+            return None;
+        }
+        Some(real)
+    }
+
+    /// Without a BOM, and with LF line ends. `None` with no warning if there is no such file.
+    pub(super) fn text(&mut self, path: &Path) -> Option<String> {
+        let real = self.real(path)?;
+        let node = self.view.node(&real).map_err(|problem| self.warnings.push(problem.detail)).ok()?;
+        let Node::File(file) = node else { return None };
+        let text = fields::utf8(&file.bytes, path).map_err(|why| self.warnings.push(why)).ok()?;
+        Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    }
+
+    pub(super) fn document(&mut self, path: &Path, format: Format) -> Option<Value> {
+        let text = self.text(path)?;
+        edit::read(format, &text).map_err(|error| self.warn(path, format!("{error}; the file is left out"))).ok()
+    }
+
+    /// What the ledger says of our slots in a file.
+    pub(super) fn slots(&self, path: &Path) -> &'a [SlotRecord] {
+        self.ledger.files.get(&self.view.real_path(path)).map_or(&[], |file| &file.slots)
+    }
+
+    /// The surface for which we wrote a file.
+    pub(super) fn written_for(&self, path: &Path) -> Option<Surface> {
+        self.slots(path).first()?.surface()
+    }
+
+    /// Warns of the fields that are left over once a definition has taken those that it has a place for.
+    pub(super) fn warn_of_rest(&mut self, path: &Path, name: &str, rest: &fields::Fields) {
+        let keys: Vec<String> =
+            rest.iter().filter(|(_, value)| !fields::is_empty(value)).map(|(key, _)| format!("`{key}`")).collect();
+        if !keys.is_empty() {
+            self.warn(path, format!("\"{name}\" loses {}, for which a definition has no place", keys.join(", ")));
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The inverse of rendering: a host's files as the fields of a definition, read through the rows that wrote them.
+//!
+//! Nothing here fails. What cannot be read, or cannot be said in a definition, costs that item and gives a warning.
+
+mod admit;
+mod credentials;
+pub mod fields;
+mod files;
+mod hooks;
+mod memory;
+mod policy;
+mod prompts;
+mod servers;
+pub mod skill;
+mod skills;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use self::admit::Admission;
+use crate::connector::{Command, Memory, Server, Skill, Subagent};
+use crate::env::Env;
+use crate::fs::view::View;
+use crate::host::Host;
+use crate::state::ledger::Ledger;
+use crate::state::secrets::Secrets;
+
+/// With an id, a valid definition.
+#[derive(Debug, Default, Serialize)]
+pub struct Config {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub servers: BTreeMap<String, Server>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<Command>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skills: Vec<Skill>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub subagents: Vec<Subagent>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub memory: Vec<Memory>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Ingested {
+    #[ts(type = "unknown")]
+    pub config: Config,
+    pub warnings: Vec<String>,
+}
+
+/// An item under the name that the host has for it, which need not be valid in a definition.
+#[derive(Debug)]
+pub struct FoundItem<T> {
+    pub name: String,
+    pub path: PathBuf,
+    pub item: T,
+}
+
+/// Reads one host's files at the scope of `env`.
+pub struct HostReader<'a> {
+    pub host: &'a Host,
+    pub env: &'a Env,
+    pub view: &'a dyn View,
+    /// Knows where secrets were filled in, and which files stand for something else than they seem to.
+    pub ledger: &'a Ledger,
+    /// Values to give back as `${secret:NAME}` wherever a server has them.
+    pub secrets: Secrets,
+    pub load_skill: &'a dyn Fn(&Path) -> Result<Skill, String>,
+    /// Each names its file, and none quotes a credential.
+    pub warnings: Vec<String>,
+}
+
+impl<'a> HostReader<'a> {
+    pub fn new(host: &'a Host, env: &'a Env, view: &'a dyn View, ledger: &'a Ledger) -> HostReader<'a> {
+        HostReader { host, env, view, ledger, secrets: Secrets::new(), load_skill: &skill::load, warnings: Vec::new() }
+    }
+
+    pub fn ingest(mut self) -> Ingested {
+        let servers = self.servers();
+        let (skills, commands_as_skills) = self.skills();
+        let mut commands = self.commands();
+        let with_files: BTreeSet<String> = commands.iter().map(|found| found.name.clone()).collect();
+        commands.extend(commands_as_skills.into_iter().filter(|found| !with_files.contains(&found.name)));
+        let (subagents, memory) = (self.subagents(), self.memory());
+        self.warn_of_hooks();
+
+        let mut admission = Admission::new(&mut self);
+        let config = Config {
+            servers: admission.servers(servers),
+            commands: admission.items(commands),
+            skills: admission.items(skills),
+            subagents: admission.items(subagents),
+            memory: admission.items(memory),
+        };
+        // One file may serve several surfaces.
+        let mut seen = BTreeSet::new();
+        self.warnings.retain(|warning| seen.insert(warning.clone()));
+        Ingested { config, warnings: self.warnings }
+    }
+
+    fn warn(&mut self, path: &Path, message: impl std::fmt::Display) {
+        self.warnings.push(format!("{}: {message}.", path.display()));
+    }
+}

@@ -1,0 +1,112 @@
+//! A host's tool lists in Claude Code's names. A restriction may come out narrower than it was, never wider.
+
+use serde_json::Value;
+
+use super::HostReader;
+use super::fields::{Fields, take, tool_list};
+use super::prompts::Prompt;
+use crate::connector::ToolPolicy;
+use crate::host::{Prompts, Tools};
+
+/// Files move between hosts, so these count even where the row has no such key.
+const USUAL_ALLOW: [&str; 2] = ["tools", "allowed-tools"];
+const USUAL_DENY: [&str; 2] = ["disallowedTools", "disallowed-tools"];
+
+impl HostReader<'_> {
+    pub(super) fn policy(&mut self, row: &Prompts, prompt: &mut Prompt) -> ToolPolicy {
+        let mut names = Names { tools: row.tools.as_ref().unwrap_or(&self.host.tools), unknown: Vec::new() };
+        let mut values = |own: &Option<String>, usual: [&str; 2]| -> Vec<Value> {
+            own.as_deref().into_iter().chain(usual).filter_map(|key| take(&mut prompt.fields, key)).collect()
+        };
+        let mut policy = ToolPolicy::default();
+        for value in values(&row.keys.allow, USUAL_ALLOW) {
+            match (&value, tool_list(&value)) {
+                (Value::Object(decisions), _) => names.decide(&mut policy, decisions),
+                (_, Some(list)) if value != "" && !list.iter().any(|name| name == "*") => {
+                    policy.allow = Some(list.iter().flat_map(|name| names.ours(name)).collect());
+                }
+                _ => {}
+            }
+        }
+        let denied =
+            values(&row.keys.deny, USUAL_DENY).into_iter().flat_map(|value| tool_list(&value).unwrap_or_default());
+        policy.deny.extend(denied.flat_map(|name| names.ours(&name)));
+        for list in policy.allow.iter_mut().chain([&mut policy.deny]) {
+            let mut seen = std::collections::HashSet::new();
+            list.retain(|tool| seen.insert(tool.clone()));
+        }
+        if !names.unknown.is_empty() {
+            let unknown = names.unknown.join(", ");
+            self.warn(
+                &prompt.path,
+                format!("no name in Claude Code is known for the tools {unknown}, so they keep theirs"),
+            );
+        }
+        policy
+    }
+}
+
+struct Names<'a> {
+    tools: &'a Tools,
+    unknown: Vec<String>,
+}
+
+impl Names<'_> {
+    fn ours(&mut self, name: &str) -> Vec<String> {
+        let known: Vec<String> = self.tools.behind(name).map(str::to_owned).collect();
+        if !known.is_empty() {
+            return known;
+        }
+        let is_ours = self.tools.same_names || self.tools.names.contains_key(name) || name.starts_with("mcp__");
+        vec![Some(name.to_owned()).filter(|_| is_ours).or_else(|| self.mcp(name)).unwrap_or_else(|| {
+            self.unknown.push(format!("`{name}`"));
+            name.to_owned()
+        })]
+    }
+
+    fn mcp(&self, name: &str) -> Option<String> {
+        if self.tools.mcp_all.as_deref() == Some(name) {
+            return Some("mcp__*".to_owned());
+        }
+        let inside = |form: &str, hole: &str, text: &str| {
+            let (start, end) = form.split_once(hole)?;
+            text.strip_prefix(start)?.strip_suffix(end).map(str::to_owned).filter(|inside| !inside.is_empty())
+        };
+        let one_tool = || {
+            let (start, rest) = self.tools.mcp.as_ref()?.split_once("<server>")?;
+            let (between, end) = rest.split_once("<tool>")?;
+            let (server, tool) = name.strip_prefix(start)?.strip_suffix(end)?.split_once(between)?;
+            Some(if tool == "*" { format!("mcp__{server}") } else { format!("mcp__{server}__{tool}") })
+        };
+        one_tool().or_else(|| Some(format!("mcp__{}", inside(self.tools.mcp_server.as_ref()?, "<server>", name)?)))
+    }
+
+    /// A map from a tool or `*` to a decision, or to a map of patterns.
+    fn decide(&mut self, policy: &mut ToolPolicy, decisions: &Fields) {
+        let denies = |decision: &Value| decision == "deny" || decision == false;
+        let only_listed = decisions.get("*").is_some_and(denies);
+        let mut allow = Vec::new();
+        for (name, decision) in decisions.iter().filter(|(name, _)| *name != "*") {
+            let patterns = decision.as_object();
+            let otherwise = patterns.map_or(Some(decision), |patterns| patterns.get("*"));
+            let is_denied = otherwise.map_or(only_listed, denies);
+            if is_denied && only_listed && patterns.is_none() {
+                continue;
+            }
+            for tool in self.ours(name) {
+                for (pattern, decision) in patterns.into_iter().flatten().filter(|(pattern, _)| *pattern != "*") {
+                    let list = if denies(decision) { &mut policy.deny } else { &mut allow };
+                    list.push(format!("{tool}({pattern})"));
+                }
+                match (is_denied, only_listed) {
+                    (false, _) => allow.push(tool),
+                    (true, false) => policy.deny.push(tool),
+                    (true, true) => {}
+                }
+            }
+        }
+        if only_listed {
+            policy.allow = Some(allow);
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! What the renderers of all surfaces share: who takes the surface, and how claims and warnings are made.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+
+use super::RenderInput;
+use super::overlap::Overlaps;
+use crate::claim::{Claim, Desired, NextStep, Rendered};
+use crate::code::Code;
+use crate::destination::Scope;
+use crate::fs::paths;
+use crate::fs::view::Node;
+use crate::host::{self, Host, PathRule};
+use crate::ids::HostId;
+use crate::report::{Change, Subject};
+use crate::surface::Surface;
+
+/// One surface of one job. The job's hosts are sorted.
+pub struct SurfaceRenderer<'a> {
+    pub input: RenderInput<'a>,
+    pub surface: Surface,
+    pub claims: Vec<Claim>,
+    pub notes: Vec<Change>,
+    pub next_steps: Vec<NextStep>,
+    pub overlaps: Overlaps,
+}
+
+impl<'a> SurfaceRenderer<'a> {
+    pub fn new(input: RenderInput<'a>, surface: Surface) -> SurfaceRenderer<'a> {
+        SurfaceRenderer {
+            input,
+            surface,
+            claims: Vec::new(),
+            notes: Vec::new(),
+            next_steps: Vec::new(),
+            overlaps: Overlaps::default(),
+        }
+    }
+
+    /// The hosts for which the connector has something here, and which have the surface at this scope. Those that
+    /// lack it get their warning, so call this once.
+    pub fn supported_hosts(&mut self) -> Vec<&'static Host> {
+        self.supported_among(self.input.hosts)
+    }
+
+    pub fn supported_among(&mut self, hosts: &[&'static Host]) -> Vec<&'static Host> {
+        let RenderInput { items, env, view, .. } = self.input;
+        let surface = self.surface;
+        let (supported_hosts, lacking): (Vec<&Host>, Vec<&Host>) = hosts
+            .iter()
+            .filter(|host| items.wants(&host.id, surface))
+            .partition(|host| host.usual_path(surface, env, view).is_some());
+        for host in lacking {
+            self.unsupported(host);
+        }
+        supported_hosts
+    }
+
+    /// Warns that the host lacks this surface here.
+    pub fn unsupported(&mut self, host: &Host) {
+        let RenderInput { env, view, .. } = self.input;
+        let (name, noun, scope) = (&host.name, self.surface.facts().noun, env.scope.as_str());
+        let other = if env.scope == Scope::Project { Scope::User } else { Scope::Project };
+        let detail = if host.usual_path(self.surface, &env.at(other), view).is_some() {
+            format!("{name} takes no {noun} at {scope} scope; install at {} scope instead.", other.as_str())
+        } else {
+            format!("{name} has no known file for {noun}, so it gets none.")
+        };
+        self.warn(Code::Unsupported, host, None, detail);
+    }
+
+    pub fn subject(&self, host: &Host, name: Option<&str>) -> Subject {
+        Subject::new([&host.id], self.surface, name)
+    }
+
+    pub fn claim(&mut self, host: &Host, name: Option<&str>, path: impl Into<PathBuf>, desired: Desired) {
+        self.claims.push(Claim::new(path, desired, self.subject(host, name)));
+    }
+
+    pub fn warn(&mut self, code: Code, host: &Host, name: Option<&str>, detail: impl Into<String>) {
+        self.notes.push(Change::warn(code, self.subject(host, name), detail));
+    }
+
+    pub fn warn_at(&mut self, code: Code, host: &Host, path: &Path, detail: impl Into<String>) {
+        self.notes.push(Change::warn(code, self.subject(host, None), detail).at(path));
+    }
+
+    /// `why` completes "…, since it …".
+    pub fn leave_out(&mut self, host: &Host, name: &str, why: &str) {
+        let (id, host_name) = (&host.id, &host.name);
+        let detail = format!(
+            "\"{name}\" is left out of {host_name}, since it {why}; change the definition, or `platforms.{id}`."
+        );
+        self.warn(Code::Unsupported, host, Some(name), detail);
+    }
+
+    /// One warning for all that an item loses on a host. Each loss is a clause of its own.
+    pub fn lossy(&mut self, host: &Host, name: &str, losses: &[String]) {
+        if !losses.is_empty() {
+            let detail = format!("\"{name}\" differs in {}: {}.", host.name, losses.join("; "));
+            self.warn(Code::Lossy, host, Some(name), detail);
+        }
+    }
+
+    pub fn resolve(&self, host: &Host, rules: &[PathRule]) -> Vec<PathBuf> {
+        host.resolve_all(rules, self.input.env, self.input.view)
+    }
+
+    /// Every place that the host reads for a surface, its own first.
+    pub fn scanned(&self, host: &Host, surface: Surface) -> Vec<PathBuf> {
+        let Some(places) = host.places(surface) else { return Vec::new() };
+        let scope = self.input.env.scope;
+        [places.own(scope), places.also(scope)].into_iter().flat_map(|rules| self.resolve(host, rules)).collect()
+    }
+
+    /// What the connector has on this surface for hosts outside this run.
+    pub fn other_hosts_items(&self) -> impl Iterator<Item = &'a (PathBuf, Subject)> + use<'a> {
+        let surface = Some(self.surface);
+        self.input.prior.other_hosts_items.iter().filter(move |(_, subject)| subject.surface == surface)
+    }
+
+    /// The targets, and the hosts that earlier runs served. Sorted.
+    pub fn audience(&self) -> Vec<&'static Host> {
+        let earlier = self.input.prior.other_hosts_items.iter().flat_map(|(_, subject)| &subject.hosts);
+        let ids: BTreeSet<&HostId> = self.input.hosts.iter().map(|host| &host.id).chain(earlier).collect();
+        ids.into_iter().filter_map(|id| host::find(id)).collect()
+    }
+
+    /// A path as a person knows it: from the project, or from `~`.
+    pub fn show(&self, path: &Path) -> String {
+        let env = self.input.env;
+        let prefix = if env.scope == Scope::User { "~/" } else { "" };
+        match path.strip_prefix(env.root()) {
+            Ok(inside) => format!("{prefix}{}", paths::slashed(inside)),
+            Err(_) => path.display().to_string(),
+        }
+    }
+
+    /// Adds what follows from the rows alone: next steps, and files that the host will not read.
+    pub fn finish(mut self) -> Rendered {
+        let served: foldhash::HashSet<&HostId> = self.claims.iter().flat_map(|claim| &claim.subject.hosts).collect();
+        let served: Vec<&Host> = self.input.hosts.iter().copied().filter(|host| served.contains(&host.id)).collect();
+        let mut next_steps = Vec::new();
+        for host in served {
+            let Some(places) = host.places(self.surface) else { continue };
+            let restart = host.restart.then(|| format!("Restart {} to load the changes.", host.name));
+            let steps = places.next_steps(self.input.env.scope).iter().cloned().chain(restart);
+            next_steps.extend(steps.map(|text| NextStep { subject: self.subject(host, None), text }));
+            if places.rejects_bom {
+                self.warn_of_boms(host);
+            }
+        }
+        let overlaps = self.overlaps.warnings(&self);
+        self.notes.extend(overlaps);
+        next_steps.append(&mut self.next_steps);
+        Rendered { claims: self.claims, notes: self.notes, next_steps }
+    }
+
+    fn warn_of_boms(&mut self, host: &Host) {
+        let view = self.input.view;
+        let edited = self.claims.iter().filter(|claim| {
+            matches!(claim.desired, Desired::Key { .. } | Desired::Item { .. })
+                && claim.subject.hosts.contains(&host.id)
+        });
+        for path in edited.map(|claim| claim.path.clone()).collect::<BTreeSet<PathBuf>>() {
+            if matches!(view.node(&view.real_path(&path)), Ok(Node::File(file)) if file.bytes.starts_with(b"\xef\xbb\xbf"))
+            {
+                let (file, name) = (self.show(&path), &host.name);
+                let detail =
+                    format!("{file} starts with a byte order mark, which {name} rejects; save it as plain UTF-8.");
+                self.warn_at(Code::Inactive, host, &path, detail);
+            }
+        }
+    }
+}
+
+/// Sets a field whose name nests at each dot.
+pub fn set_field(fields: &mut Map<String, Value>, key: &str, value: Value) {
+    match key.split_once('.') {
+        None => drop(fields.insert(key.to_owned(), value)),
+        Some((outer, inner)) => {
+            if let Value::Object(nested) = fields.entry(outer).or_insert_with(|| Map::new().into()) {
+                set_field(nested, inner, value);
+            }
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Finds text in sessions. Metadata and raw bytes rule out most logs; only the rest are parsed, newest first.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::SystemTime;
+
+use memchr::memmem::Finder;
+use regex_lite::{Regex, RegexBuilder};
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::filter::{Bounds, ListFilter, TranscriptFilter};
+use super::locate::{self, Log};
+use super::model::{Block, Role, Session, input_text};
+use super::prefilter::Prefilter;
+use super::scan::{self, OnProgress};
+use super::text::{collapse, contains_folded, excerpt, fold};
+use super::{newest_first, read, time};
+use crate::code::Code;
+use crate::env::Env;
+use crate::error::{Diagnostic, Error, Result};
+
+const RESULTS: usize = 20;
+const HITS: usize = 3;
+const EXCERPT: usize = 160;
+
+#[derive(Debug, Default, Serialize, TS)]
+pub struct SearchReport {
+    pub results: Vec<SearchResult>,
+    /// More sessions match than were asked for.
+    pub truncated: bool,
+    /// Logs that passed the filters on metadata.
+    pub candidates: usize,
+    /// Candidates that their raw bytes ruled out.
+    pub prefiltered: usize,
+    /// Candidates that were parsed.
+    pub scanned: usize,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SearchResult {
+    #[serde(flatten)]
+    session: Session,
+    message_count: usize,
+    match_count: usize,
+    files_touched: Vec<String>,
+    tools_used: Vec<String>,
+    matches: Vec<SearchMatch>,
+}
+
+#[derive(Debug, Serialize, TS)]
+#[ts(optional_fields)]
+struct SearchMatch {
+    /// The message's place in the conversation, from 0.
+    index: usize,
+    role: Role,
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "time::serialize")]
+    #[ts(optional, as = "Option<String>")]
+    timestamp: Option<SystemTime>,
+    #[ts(type = r#""text" | "tool_use" | "tool_result""#)]
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool: Option<String>,
+    excerpt: String,
+}
+
+enum Screened {
+    Outside,
+    RuledOut,
+    Possible(Box<Session>),
+}
+
+pub fn search(
+    env: &Env,
+    query: &str,
+    list: &ListFilter,
+    filter: &TranscriptFilter,
+    on: OnProgress,
+) -> Result<SearchReport> {
+    let bounds = list.bounds(env)?;
+    let matcher = Matcher::new(query, filter)?;
+    let prefilter = Prefilter::new((!filter.regex).then_some(query).into_iter().chain(filter.tool.as_deref()));
+    let mut findings = SearchReport::default();
+    let logs = locate::logs(env, &bounds.hosts, &mut findings.warnings);
+
+    let mut possible = Vec::new();
+    for (screened, log) in
+        scan::each(&logs, ("scan", on), || false, |log| screen(log, &bounds, &prefilter)).into_iter().zip(logs)
+    {
+        match screened {
+            Ok(Screened::Outside) => {}
+            Ok(Screened::RuledOut) => findings.prefiltered += 1,
+            Ok(Screened::Possible(session)) => possible.push((session, log)),
+            Err(error) => findings.warnings.push(Diagnostic::skipped(&log.path, &error)),
+        }
+    }
+    findings.candidates = findings.prefiltered + possible.len();
+    possible.sort_by(|(a, _), (b, _)| newest_first(a, b));
+    let logs: Vec<Log> = possible.into_iter().map(|(_, log)| log).collect();
+
+    // One match past the limit shows that the list is cut.
+    let limit = list.limit.unwrap_or(RESULTS);
+    let matched = AtomicUsize::new(0);
+    let examine_and_count = |log: &Log| {
+        let outcome = examine(log, matcher.as_ref(), filter);
+        matched.fetch_add(matches!(outcome, Ok((Some(_), _))).into(), Ordering::Relaxed);
+        outcome
+    };
+    let outcomes = scan::each(&logs, ("read", on), || matched.load(Ordering::Relaxed) > limit, examine_and_count);
+    for (outcome, log) in outcomes.into_iter().zip(&logs) {
+        findings.scanned += 1;
+        let (found, warning) = outcome.unwrap_or_else(|error| (None, Some(Diagnostic::skipped(&log.path, &error))));
+        findings.warnings.extend(warning);
+        findings.truncated = found.is_some() && findings.results.len() == limit;
+        if findings.truncated {
+            break;
+        }
+        findings.results.extend(found);
+    }
+    Ok(findings)
+}
+
+/// Metadata goes first where it can rule a log out. Otherwise it is read only for the few logs that may match.
+fn screen(log: &Log, bounds: &Bounds, prefilter: &Prefilter) -> io::Result<Screened> {
+    let early = if bounds.is_open() { None } else { Some(read::head(log)?.session) };
+    if early.as_ref().is_some_and(|session| !bounds.admit(session)) {
+        return Ok(Screened::Outside);
+    }
+    if !prefilter.admits(File::open(&log.path)?)? {
+        return Ok(Screened::RuledOut);
+    }
+    let session = early.map_or_else(|| read::head(log).map(|head| head.session), Ok)?;
+    Ok(if bounds.admit(&session) { Screened::Possible(session.into()) } else { Screened::Outside })
+}
+
+fn examine(
+    log: &Log,
+    matcher: Option<&Matcher>,
+    filter: &TranscriptFilter,
+) -> io::Result<(Option<SearchResult>, Option<Diagnostic>)> {
+    let hit = |block: &Block, role: Role, tool: Option<&str>| {
+        if filter.role.is_some_and(|wanted| wanted != role) {
+            return None;
+        }
+        let input;
+        let (kind, text) = match block {
+            Block::Text(text) => ("text", text),
+            Block::ToolResult { content, .. } => ("tool_result", content),
+            Block::ToolUse { name, input: value, .. } => {
+                input = format!("{name} {}", input_text(value));
+                ("tool_use", &input)
+            }
+        };
+        let width = filter.excerpt.unwrap_or(EXCERPT);
+        let excerpt = matcher.map_or_else(|| Some(String::new()), |matcher| matcher.excerpt(text, width))?;
+        Some(Box::new(SearchMatch { index: 0, role, timestamp: None, kind, tool: tool.map(str::to_owned), excerpt }))
+    };
+    let transcript = read::whole(log, hit)?;
+    let listed = log.source.database().map(|database| database.files(&transcript.session.id));
+    let files_touched = transcript.files_touched(&listed.unwrap_or_default());
+    let tools_used = transcript.tools_used();
+    let message_count = transcript.messages.len();
+
+    let hits = transcript.messages.into_iter().enumerate().flat_map(|(index, message)| {
+        let hits = message.blocks.into_iter().filter_map(|block| block.digest);
+        hits.map(move |hit| SearchMatch { index, timestamp: message.time, ..*hit })
+    });
+    let mut matches: Vec<SearchMatch> = hits.collect();
+    let wanted = !matches.is_empty()
+        && filter.file.as_ref().is_none_or(|part| files_touched.iter().any(|file| contains_folded(file, part)))
+        && filter.tool.as_ref().is_none_or(|name| tools_used.iter().any(|tool| tool.eq_ignore_ascii_case(name)));
+    let match_count = if matcher.is_some() { matches.len() } else { 0 };
+    matches.truncate(match_count.min(filter.hits.unwrap_or(HITS)));
+    matches.shrink_to_fit();
+    let found =
+        SearchResult { session: transcript.session, message_count, match_count, files_touched, tools_used, matches };
+    Ok((wanted.then_some(found), transcript.warning))
+}
+
+enum Matcher {
+    Literal { phrase: Box<Finder<'static>>, longest_word: Box<Finder<'static>>, any_case: bool },
+    Pattern(Regex),
+}
+
+impl Matcher {
+    /// `None` for a blank query, which leaves the choice to the filters.
+    fn new(query: &str, filter: &TranscriptFilter) -> Result<Option<Matcher>> {
+        let any_case = !filter.case_sensitive;
+        let Some(longest_word) = query.split_whitespace().max_by_key(|word| word.len()) else { return Ok(None) };
+        if filter.regex {
+            let invalid =
+                |error| Error::call(Code::InvalidOption, format!("The query is not a regular expression: {error}."));
+            let pattern = RegexBuilder::new(query).case_insensitive(any_case).build().map_err(invalid)?;
+            return Ok(Some(Matcher::Pattern(pattern)));
+        }
+        let finder = |text: &str| Box::new(Finder::new(&comparable(text, any_case)).into_owned());
+        Ok(Some(Matcher::Literal { phrase: finder(&collapse(query)), longest_word: finder(longest_word), any_case }))
+    }
+
+    fn excerpt(&self, text: &str, width: usize) -> Option<String> {
+        // Collapsing is the slow step, and most text lacks even this word.
+        if let Matcher::Literal { longest_word, any_case, .. } = self {
+            longest_word.find(&comparable(text, *any_case))?;
+        }
+        let text = collapse(text);
+        Some(excerpt(&text, self.find(&text)?, width))
+    }
+
+    fn find(&self, text: &str) -> Option<Range<usize>> {
+        match self {
+            Matcher::Literal { phrase, any_case, .. } => {
+                phrase.find(&comparable(text, *any_case)).map(|start| start..start + phrase.needle().len())
+            }
+            Matcher::Pattern(pattern) => pattern.find(text).map(|found| found.range()),
+        }
+    }
+}
+
+fn comparable(text: &str, any_case: bool) -> Vec<u8> {
+    let mut bytes = text.as_bytes().to_vec();
+    if any_case {
+        fold(&mut bytes);
+    }
+    bytes
+}

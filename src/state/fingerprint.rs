@@ -1,0 +1,130 @@
+//! A fingerprint is what the ledger keeps in place of a slot's content, to know that content again.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::fields;
+use super::ledger::UnknownKeys;
+use super::slot::Content;
+use crate::claim::Ownership;
+use crate::edit::meaning::{self, Meanings};
+use crate::fs::hash;
+
+/// What the ledger keeps in place of the content.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Fingerprint {
+    /// Survives reformatting. Empty where `fields` stand for it.
+    #[serde(rename = "meaning", skip_serializing_if = "String::is_empty")]
+    pub semantic_hash: String,
+    /// Tells two versions apart that mean the same, and spares parsing a file that nobody touched.
+    #[serde(rename = "spelling", skip_serializing_if = "Option::is_none")]
+    pub exact_hash: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub executable: bool,
+    /// The meaning of each field that we wrote, by JSON pointer.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<String, String>,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+impl Fingerprint {
+    pub fn of(path: &Path, content: &Content, ownership: Ownership) -> Fingerprint {
+        Fingerprint::reusing(None, &Meanings::default(), path, content, ownership)
+    }
+
+    /// Like [`Fingerprint::of`], but takes the meaning from an earlier print of the same text.
+    pub fn reusing(
+        earlier: Option<&Fingerprint>,
+        meanings: &Meanings,
+        path: &Path,
+        content: &Content,
+        ownership: Ownership,
+    ) -> Fingerprint {
+        let new = Fingerprint::compute(earlier, meanings, path, content, ownership);
+        // What a later release added is true only of the content that it saw.
+        let extended = earlier.filter(|earlier| !earlier.unknown.is_empty());
+        extended
+            .filter(|earlier| Fingerprint { unknown: earlier.unknown.clone(), ..new.clone() } == **earlier)
+            .cloned()
+            .unwrap_or(new)
+    }
+
+    fn compute(
+        earlier: Option<&Fingerprint>,
+        meanings: &Meanings,
+        path: &Path,
+        content: &Content,
+        ownership: Ownership,
+    ) -> Fingerprint {
+        if let (Ownership::Fields, Some(entry @ Value::Object(_))) = (ownership, content.value()) {
+            let fields = fields::of(entry).map(|(pointer, value)| (pointer, meaning::of_value(value))).collect();
+            return Fingerprint { fields, ..Fingerprint::default() };
+        }
+        let exact_hash = content.exact_hash();
+        let semantic_hash = match (earlier, content) {
+            (Some(earlier), _) if exact_hash.is_some() && earlier.exact_hash == exact_hash => {
+                earlier.semantic_hash.clone()
+            }
+            (_, Content::File(file)) => meanings.of_file(path, &file.bytes),
+            _ => content.semantic_hash(path),
+        };
+        Fingerprint { semantic_hash, exact_hash, executable: content.is_executable(), ..Fingerprint::default() }
+    }
+
+    /// Whether `found` is this content, however it was reformatted and whatever fields were added to it.
+    pub fn matches(&self, path: &Path, found: &Content) -> bool {
+        if self.semantic_hash.is_empty() {
+            return found.value().is_some_and(|entry| self.fields.keys().all(|field| self.has_field(field, entry)));
+        }
+        self.matches_exactly(found) || self.semantic_hash == found.semantic_hash(path)
+    }
+
+    pub fn matches_exactly(&self, found: &Content) -> bool {
+        self.exact_hash.is_some() && self.exact_hash == found.exact_hash()
+    }
+
+    /// Whether `entry` has this field with the value that was printed.
+    pub fn has_field(&self, pointer: &str, entry: &Value) -> bool {
+        let printed = self.fields.get(pointer);
+        printed.is_some() && printed == entry.pointer(pointer).map(meaning::of_value).as_ref()
+    }
+}
+
+impl Content {
+    /// A hash that only line ends leave as it is.
+    fn exact_hash(&self) -> Option<String> {
+        match self {
+            Content::File(file) => {
+                Some(match memchr::memchr(b'\r', &file.bytes).map(|_| str::from_utf8(&file.bytes)) {
+                    Some(Ok(text)) => hash::quick(text.replace("\r\n", "\n")),
+                    _ => hash::quick(&*file.bytes),
+                })
+            }
+            Content::Block(source) => Some(hash::quick(source)),
+            _ => None,
+        }
+    }
+
+    fn semantic_hash(&self, path: &Path) -> String {
+        match self {
+            Content::File(file) => meaning::of_file(path, &file.bytes),
+            Content::Link(target) => hash::short(format!("link:{}", target.to_string_lossy().replace('\\', "/"))),
+            Content::Folder(entries) => {
+                let entries =
+                    entries.iter().map(|(name, entry)| format!("{name}/{}/", entry.semantic_hash(Path::new(name))));
+                hash::short(format!("folder:{}", entries.collect::<String>()))
+            }
+            Content::Value(value) => meaning::of_value(value),
+            Content::Excerpt(excerpt) => meaning::of_value(excerpt.value()),
+            Content::Block(source) => {
+                let inside = source.trim_end().split_once('\n').and_then(|(_, rest)| rest.rsplit_once('\n'));
+                meaning::of_markdown(inside.map_or("", |(inside, _)| inside))
+            }
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! This machine's record of which folders we wrote into.
+//!
+//! A folder of ours may turn into a link. If the user moved it into their dotfiles, its files are still ours. If they
+//! replaced it with a link to a copy of their own, those files are theirs, however alike they are. Only the folder's
+//! identity on the disk tells the two apart. Without this record, every file behind such a link counts as the user's.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::ledger::{Ledger, Location};
+use crate::fs::hash;
+use crate::fs::view::View;
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FolderIds {
+    version: u32,
+    /// Maps a folder's real path to its [id](View::folder_id).
+    folders: BTreeMap<String, String>,
+}
+
+impl FolderIds {
+    /// Each ledger has a record of its own in the state folder.
+    pub fn path(state: &Path, ledger: &Location) -> PathBuf {
+        state.join("folders").join(format!("{}.json", hash::short(ledger.path.as_os_str().as_encoded_bytes())))
+    }
+
+    /// A record that is missing, damaged or newer counts as empty.
+    pub fn load(path: &Path, view: &dyn View) -> FolderIds {
+        let stored = view.text(path).and_then(|text| serde_json::from_str::<FolderIds>(&text).ok());
+        stored.filter(|stored| stored.version <= VERSION).unwrap_or_default()
+    }
+
+    /// Tells whether the folder at `now` is the very one that we wrote into at `then`.
+    pub fn is_same_folder(&self, then: &Path, now: &Path, view: &dyn View) -> bool {
+        self.folders.get(&*then.to_string_lossy()).is_some_and(|id| Some(id) == view.folder_id(now).as_ref())
+    }
+
+    /// Adds the folders that were `written` into, and forgets those in which the ledger has no file left.
+    pub fn updated<'a>(&self, written: impl Iterator<Item = &'a Path>, ledger: &Ledger, view: &dyn View) -> FolderIds {
+        let mut folders = self.folders.clone();
+        folders.extend(written.filter_map(|path| Some((path.to_string_lossy().into_owned(), view.folder_id(path)?))));
+        folders.retain(|folder, _| ledger.first_within(Path::new(folder)).is_some());
+        FolderIds { version: VERSION, folders }
+    }
+
+    /// Returns `None` when there is nothing to record.
+    pub fn to_bytes(&self) -> Option<Vec<u8>> {
+        (!self.folders.is_empty()).then(|| serde_json::to_vec(self).expect("it has only string keys"))
+    }
+}

@@ -1,0 +1,135 @@
+//! The journal of finished operations: one file each, holding the slots that it changed.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::fingerprint::Fingerprint;
+use super::ledger::{Installed, SlotRecord};
+use super::slot::{Content, Slot};
+use crate::destination::Scope;
+use crate::edit::Format;
+use crate::env::Env;
+use crate::fs::hash;
+use crate::ids::Owner;
+use crate::report::Subject;
+
+pub const VERSION: u32 = 1;
+/// Over all projects. The newest entry always stays.
+const MAX_ENTRIES: usize = 200;
+const MAX_BYTES: u64 = 64 << 20;
+
+/// This sums up one operation that changed files.
+#[derive(Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "HistoryEntry")]
+pub struct Summary {
+    /// `revert` takes this id.
+    pub id: String,
+    /// The time is in UTC, in the form of RFC 3339.
+    pub time: String,
+    /// Where several connectors changed, their ids have commas between them.
+    pub connector_id: String,
+    /// This is the name of the call, such as `install`.
+    pub operation: String,
+    /// These files were written or removed.
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct HistoryEntry<Slots = Vec<SlotChange>> {
+    pub version: u32,
+    pub summary: Summary,
+    /// The ledger's record of each connector that changed, as it was before.
+    pub connectors: BTreeMap<Owner, Option<Installed>>,
+    pub slots: Slots,
+}
+
+/// What one operation did to one slot, with all that it takes to undo it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SlotChange {
+    pub owner: Owner,
+    pub path: PathBuf,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
+    pub slot: Slot,
+    pub subject: Subject,
+    /// Our secrets are references here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<Content>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record_before: Option<SlotRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<Fingerprint>,
+    pub owners_after: Vec<Owner>,
+    /// False if only the ledger changed.
+    pub written: bool,
+}
+
+/// The entries of one project, or of user scope. Files are named `<number>-<place>.json`.
+pub struct History {
+    folder: PathBuf,
+    suffix: String,
+}
+
+impl History {
+    pub fn of(env: &Env, state: &Path) -> History {
+        let place = match env.scope {
+            Scope::Project => hash::short(env.project.as_os_str().as_encoded_bytes()),
+            Scope::User => "user".into(),
+        };
+        History { folder: state.join("history"), suffix: format!("-{place}.json") }
+    }
+
+    pub fn next_id(&self) -> String {
+        (self.files().first().map_or(0, |(number, _)| *number) + 1).to_string()
+    }
+
+    pub fn path(&self, id: &str) -> PathBuf {
+        self.folder.join(format!("{id}{}", self.suffix))
+    }
+
+    /// Newest first.
+    pub fn ids(&self) -> Vec<String> {
+        self.files()
+            .into_iter()
+            .filter(|(_, name)| name.ends_with(&self.suffix))
+            .map(|(number, _)| number.to_string())
+            .collect()
+    }
+
+    /// `None` if the entry is gone, or from a newer release.
+    pub fn read<Slots: serde::de::DeserializeOwned>(&self, id: &str) -> Option<HistoryEntry<Slots>> {
+        let entry: HistoryEntry<Slots> = serde_json::from_slice(&fs::read(self.path(id)).ok()?).ok()?;
+        (entry.version <= VERSION).then_some(entry)
+    }
+
+    /// Returns the files of the oldest entries, which are past the limits.
+    pub fn expired(&self) -> Vec<PathBuf> {
+        let (mut bytes, mut expired) = (0, Vec::new());
+        for (index, (_, name)) in self.files().iter().enumerate() {
+            let path = self.folder.join(name);
+            bytes += fs::metadata(&path).map_or(0, |metadata| metadata.len());
+            if index >= MAX_ENTRIES || (index > 0 && bytes > MAX_BYTES) {
+                expired.push(path);
+            }
+        }
+        expired
+    }
+
+    /// Of every place, newest first.
+    fn files(&self) -> Vec<(u64, String)> {
+        let names = fs::read_dir(&self.folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok());
+        let mut files: Vec<(u64, String)> =
+            names.filter_map(|name| Some((name.split_once('-')?.0.parse().ok()?, name))).collect();
+        files.sort_by(|a, b| b.cmp(a));
+        files
+    }
+}

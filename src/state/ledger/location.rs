@@ -1,0 +1,67 @@
+//! Where a ledger lies, and how the paths in it are written.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::code::Code;
+use crate::destination::Scope;
+use crate::env::Env;
+use crate::error::Diagnostic;
+use crate::fs::paths;
+use crate::fs::view::{PLAIN, PRIVATE, View};
+
+pub const PROJECT_FOLDER: &str = ".agent-connector";
+const FILE_NAME: &str = "ledger.json";
+
+/// Where a ledger lies, and the project that its paths are relative to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    pub path: PathBuf,
+    pub project: Option<PathBuf>,
+}
+
+impl Location {
+    pub fn of(env: &Env, view: &dyn View) -> Location {
+        match env.scope {
+            Scope::Project => {
+                Location { path: env.project.join(PROJECT_FOLDER).join(FILE_NAME), project: Some(env.project.clone()) }
+            }
+            Scope::User => Location { path: view.real_path(&env.state_dir().join(FILE_NAME)), project: None },
+        }
+    }
+
+    /// Of a new ledger file.
+    pub fn mode(&self) -> u32 {
+        if self.project.is_some() { PLAIN } else { PRIVATE }
+    }
+
+    pub(super) fn problem(&self, code: Code, problem: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::new(code, format!("{} {problem}.", self.path.display()))
+    }
+
+    pub(super) fn unreadable(&self, cause: impl std::fmt::Display) -> Diagnostic {
+        self.problem(
+            Code::LedgerUnreadable,
+            format!("cannot be read ({cause}); restore it from version control or a backup"),
+        )
+    }
+
+    pub(super) fn absolute(&self, stored: &str) -> Result<PathBuf, Diagnostic> {
+        let is_plain = |part: &str| !matches!(part, "" | "." | "..");
+        let is_portable = memchr::memchr3(b'\\', b':', 0, stored.as_bytes()).is_none();
+        match &self.project {
+            None if Path::new(stored).is_absolute() => Ok(Path::new(stored).components().collect()),
+            Some(project) if is_portable && stored.split('/').all(is_plain) => Ok(paths::join(project, stored)),
+            _ => Err(self.problem(
+                Code::OutsideProject,
+                format!("names {stored:?}, which is not a plain path inside its scope; take that entry out"),
+            )),
+        }
+    }
+
+    pub(super) fn stored(&self, path: &Path) -> String {
+        let inside = self.project.as_ref().and_then(|project| paths::inside(project, path));
+        inside.unwrap_or_else(|| path.to_string_lossy().into_owned())
+    }
+}

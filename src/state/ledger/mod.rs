@@ -1,0 +1,94 @@
+//! The ledger is the record of what we last wrote. A project's is committed, so it is sorted, portable and untrusted.
+//!
+//! Each connector ships its own release of this package, so old and new releases write one ledger. Whatever this
+//! release does not understand in it is written back as it was read.
+
+mod layout;
+mod location;
+mod merge;
+mod record;
+mod stored;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use self::location::{Location, PROJECT_FOLDER};
+pub use self::merge::Merge;
+pub use self::record::{FileRecord, Installed, OrUnknown, SlotRecord, Undecoded, UnknownKeys};
+use crate::code::Code;
+use crate::error::Diagnostic;
+use crate::fs::paths::{PathMap, PathSet};
+use crate::fs::view::{Node, View};
+use crate::ids::Owner;
+
+/// Paths are absolute in memory. On disk, a project's are relative to it, with forward slashes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Ledger {
+    pub connectors: BTreeMap<Owner, Installed>,
+    /// The records are shared, since a plan starts from a copy of the ledger and leaves most of it as it is.
+    pub files: PathMap<Arc<FileRecord>>,
+    /// The folders that we made. They go once they are empty.
+    pub folders: PathSet,
+    /// This is set if the stored text has to be written anew, since it held two sides of a merge.
+    pub merge: Option<Merge>,
+    undecoded_connectors: BTreeMap<Owner, Undecoded>,
+    unknown: UnknownKeys,
+}
+
+impl Ledger {
+    pub fn load(location: &Location, view: &dyn View) -> Result<Ledger, Diagnostic> {
+        if view.real_path(&location.path) != location.path || view.link(&location.path).is_some() {
+            return Err(
+                location.problem(Code::OutsideProject, "is behind a link; replace the link with a real folder or file")
+            );
+        }
+        match view.node(&location.path)? {
+            Node::Absent => Ok(Ledger::default()),
+            Node::File(file) => Ledger::parse(&file.bytes, location),
+            Node::Folder | Node::Link(_) => {
+                Err(location.problem(Code::LedgerUnreadable, "is not a file; move it away"))
+            }
+        }
+    }
+
+    pub fn of_files(files: PathMap<Arc<FileRecord>>) -> Ledger {
+        Ledger { files, ..Ledger::default() }
+    }
+
+    /// Fails if a record of `owner` is damaged. Without an owner, it looks at every record.
+    pub fn check_intact(&self, owner: Option<&Owner>, location: &Location) -> Result<(), Diagnostic> {
+        let connectors = self.undecoded_connectors.iter().filter(|(id, _)| owner.is_none_or(|owner| owner == *id));
+        let mut connectors = connectors.map(|(id, record)| (id.to_string(), record));
+        let slots = self.undecoded_slots(owner).filter(|(_, record)| !record.is_of_unknown_kind());
+        match connectors.next().or_else(|| slots.map(|(path, record)| (location.stored(path), record)).next()) {
+            Some((name, record)) => Err(location.unreadable(format!("in the record of {name}: {}", record.cause))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn slots_of<'a>(&'a self, owner: &'a Owner) -> impl Iterator<Item = (&'a Path, &'a SlotRecord)> {
+        self.files
+            .iter()
+            .flat_map(|(path, file)| file.slots.iter().map(move |record| (path, record)))
+            .filter(move |(_, record)| record.owners.contains_key(owner))
+    }
+
+    /// Returns the slots that this release cannot read: those of `owner`, or else all.
+    pub fn undecoded_slots<'a>(&'a self, owner: Option<&'a Owner>) -> impl Iterator<Item = (&'a Path, &'a Undecoded)> {
+        self.files.iter().flat_map(|(path, file)| file.undecoded.iter().map(move |(_, record)| (path, record))).filter(
+            move |(_, record)| owner.is_none_or(|owner| record.value["owners"].get(owner.to_string()).is_some()),
+        )
+    }
+
+    /// Returns the files, links and folders that we brought into being.
+    pub fn created(&self) -> PathSet {
+        let files = self.files.iter().filter(|(_, file)| file.created).map(|(path, _)| path);
+        PathSet::of(files.chain(self.folders.paths()))
+    }
+
+    /// Returns the record of the first file at or below `path`.
+    pub fn first_within<'a>(&'a self, path: &'a Path) -> Option<&'a FileRecord> {
+        self.files.get(path).or_else(|| self.files.below(path).next().map(|(_, file)| file)).map(|file| &**file)
+    }
+}

@@ -1,0 +1,199 @@
+//! Reads a ledger from its text, and prints it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::marker::PhantomData;
+
+use serde::de::{DeserializeOwned, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::layout::LinePerSlot;
+use super::record::is_default;
+use super::{FileRecord, Ledger, Location, OrUnknown, Undecoded, UnknownKeys, merge};
+use crate::code::Code;
+use crate::edit::{EmptyLayouts, Format};
+use crate::error::Diagnostic;
+
+const VERSION: u32 = 1;
+
+/// A ledger as it is on disk.
+#[derive(Serialize, Deserialize)]
+struct Stored<Connectors: Default, Files: Default> {
+    version: u32,
+    #[serde(default)]
+    connectors: Connectors,
+    #[serde(default)]
+    files: Files,
+    #[serde(default)]
+    folders: BTreeSet<String>,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredFile<Slot> {
+    #[serde(default, skip_serializing_if = "is_default")]
+    created: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<OrUnknown<Format>>,
+    #[serde(default, rename = "receipts", skip_serializing_if = "EmptyLayouts::is_empty")]
+    empty_layouts: EmptyLayouts,
+    #[serde(default = "Vec::new")]
+    slots: Vec<Slot>,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+/// A record on its way to the disk.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Printed<'a, T> {
+    Decoded(&'a T),
+    Undecoded(&'a Value),
+}
+
+impl Ledger {
+    /// Reads both sides where Git has left a merge conflict.
+    pub fn parse(bytes: &[u8], location: &Location) -> Result<Ledger, Diagnostic> {
+        let text = str::from_utf8(bytes).map_err(|error| location.unreadable(error))?.trim_start_matches('\u{feff}');
+        parse_side(text, location).or_else(|problem| {
+            let Some(line) = merge::first_marker(text) else { return Err(problem) };
+            let unresolved = location.problem(
+                Code::LedgerConflict,
+                format!(
+                    "has merge-conflict markers that cannot be resolved, from line {line}; keep the entries of both \
+                     sides, or get Git's own markers back with `git checkout --merge` on it, then install again"
+                ),
+            );
+            let side = |text: &str| {
+                parse_side(text, location)
+                    .map_err(|it| if it.code == Code::LedgerUnreadable { unresolved.clone() } else { it })
+            };
+            let [ours, theirs] = merge::sides(text).ok_or_else(|| unresolved.clone())?;
+            Ok(side(&ours)?.merged_with(side(&theirs)?))
+        })
+    }
+
+    /// Returns `None` when there is nothing to record: the ledger goes with the last connector.
+    pub fn print(&self, location: &Location) -> Option<Vec<u8>> {
+        let undecoded = self.undecoded_connectors.iter().map(|(id, record)| (id, Printed::Undecoded(&record.value)));
+        let connectors: BTreeMap<_, _> =
+            self.connectors.iter().map(|(id, record)| (id, Printed::Decoded(record))).chain(undecoded).collect();
+        if connectors.is_empty() && self.files.is_empty() && self.unknown.is_empty() {
+            return None;
+        }
+        let files = self.files.iter().map(|(path, record)| (location.stored(path), printed_file(record)));
+        let stored = Stored {
+            version: VERSION,
+            connectors,
+            files: BTreeMap::from_iter(files),
+            folders: self.folders.paths().map(|folder| location.stored(folder)).collect(),
+            unknown: self.unknown.clone(),
+        };
+        let mut bytes = Vec::new();
+        let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, LinePerSlot::default());
+        stored.serialize(&mut serializer).expect("a ledger has only string keys");
+        bytes.push(b'\n');
+        Some(bytes)
+    }
+}
+
+fn printed_file(file: &FileRecord) -> StoredFile<impl Serialize> {
+    let mut slots: Vec<_> = file.slots.iter().chain(&file.alternatives).map(Printed::Decoded).collect();
+    for (position, record) in &file.undecoded {
+        slots.insert(slots.len().min(*position), Printed::Undecoded(&record.value));
+    }
+    let FileRecord { created, format, empty_layouts, unknown, .. } = file;
+    StoredFile {
+        created: *created,
+        format: format.clone(),
+        empty_layouts: empty_layouts.clone(),
+        slots,
+        unknown: unknown.clone(),
+    }
+}
+
+fn parse_side(text: &str, location: &Location) -> Result<Ledger, Diagnostic> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+    }
+    let stored = serde_json::from_str::<Stored<Members<&RawValue>, Members<StoredFile<&RawValue>>>>(text);
+    // A newer format may not parse as this one.
+    let version = match &stored {
+        Ok(stored) => stored.version,
+        Err(_) => serde_json::from_str::<Header>(text).map_err(|error| location.unreadable(error))?.version,
+    };
+    if version > VERSION {
+        let problem = format!(
+            "has format version {version}, which is newer than this release reads ({VERSION}); upgrade @agent-connector/core"
+        );
+        return Err(location.problem(Code::LedgerNewer, problem));
+    }
+    let Stored { connectors, files, folders, unknown, .. } = stored.map_err(|error| location.unreadable(error))?;
+    let folders = folders.iter().map(|folder| Ok((location.absolute(folder)?, ()))).collect::<Result<_, _>>()?;
+    let mut ledger = Ledger { folders, unknown, ..Ledger::default() };
+    for (id, text) in connectors.0 {
+        match decode(text, location)? {
+            Ok(installed) => ledger.add_connector(id.into(), installed),
+            Err(undecoded) => _ = ledger.undecoded_connectors.insert(id.into(), undecoded),
+        }
+    }
+    for (path, file) in files.0 {
+        ledger.add_file(location.absolute(&path)?, decode_file(&path, file, location)?);
+    }
+    Ok(ledger)
+}
+
+fn decode_file(path: &str, stored: StoredFile<&RawValue>, location: &Location) -> Result<FileRecord, Diagnostic> {
+    let StoredFile { created, format, empty_layouts, slots, unknown } = stored;
+    let mut file = FileRecord { created, format, empty_layouts, unknown, ..FileRecord::default() };
+    for (position, text) in slots.into_iter().enumerate() {
+        match decode(text, location)? {
+            Ok(record) => file.add_slot(record),
+            Err(undecoded) if undecoded.value["owners"].is_object() => file.undecoded.push((position, undecoded)),
+            // It may be anyone's, so no run can leave it to another.
+            Err(Undecoded { cause, .. }) => {
+                return Err(location.unreadable(format!("in the record of {path}: {cause}")));
+            }
+        }
+    }
+    Ok(file)
+}
+
+fn decode<T: DeserializeOwned>(text: &RawValue, location: &Location) -> Result<Result<T, Undecoded>, Diagnostic> {
+    serde_json::from_str(text.get()).map(Ok).or_else(|error| {
+        let value = serde_json::from_str(text.get()).map_err(|error| location.unreadable(error))?;
+        // The error's position is one within the record, which would mislead.
+        let cause = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
+        Ok(Err(Undecoded { value, cause }))
+    })
+}
+
+/// The members of a JSON object. A key that a merge has left there twice is here twice.
+struct Members<T>(Vec<(String, T)>);
+
+impl<T> Default for Members<T> {
+    fn default() -> Self {
+        Members(Vec::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Members<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Collect<T>(PhantomData<T>);
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Collect<T> {
+            type Value = Members<T>;
+
+            fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                out.write_str("a map")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Members<T>, A::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Members)
+            }
+        }
+        deserializer.deserialize_map(Collect(PhantomData))
+    }
+}

@@ -1,0 +1,253 @@
+// Generated from the Rust library by `npm run generate`. Do not edit.
+
+import type { HostId } from "../types/host-id.js";
+import type { ServerDef } from "../index.js";
+import type { Change } from "../types/results.js";
+
+export type Resource = {
+  kind: ResourceKind;
+  name: string;
+  /**
+   * A skill's folder, and any other kind's file.
+   */
+  path: string;
+  /**
+   * It is in the store, has its like there, is tracked where it lies, or was installed by a connector.
+   */
+  managed: boolean;
+  inStore: boolean;
+  /**
+   * The host whose folder holds it, unless several share that.
+   */
+  host?: HostId;
+  /**
+   * The connector that installed it.
+   */
+  connectorId?: string;
+  description?: string;
+  /**
+   * The hosts that it is linked to.
+   */
+  links: Array<HostId>;
+  /**
+   * Where something else lies under the same kind and name.
+   */
+  conflicts: Array<string>;
+  problems: Array<string>;
+};
+
+export type StoredServer = {
+  name: string;
+  path: string;
+  server?: ServerDef;
+  links: Array<HostId>;
+  problems: Array<string>;
+};
+
+export type Permissions = {
+  path: string;
+  hosts: Array<HostPermissions>;
+  allow: Array<PermissionRule>;
+  deny: Array<PermissionRule>;
+};
+
+export type HookScript = {
+  name: string;
+  path: string;
+  /**
+   * It is in the store.
+   */
+  managed: boolean;
+  /**
+   * The hosts whose folder has it.
+   */
+  hosts: Array<HostId>;
+};
+
+/**
+ * One installation. The fields are in the order that sorts the list.
+ */
+export type Plugin = {
+  plugin: string;
+  marketplace: string;
+  scope: string;
+  version: string;
+  gitCommitSha: string;
+  host: HostId;
+};
+
+export type Plan = {
+  name: string;
+  path: string;
+  description?: string;
+  source?: string;
+  updatedAt?: string;
+  problems: Array<string>;
+};
+
+/**
+ * One file, on either side or both.
+ */
+export type MemoryFile = {
+  /**
+   * The host's name for the project's folder.
+   */
+  project: string;
+  file: string;
+  host: HostId;
+  hostPath: string;
+  storePath: string;
+  state: MemoryState;
+};
+
+export type ProjectSnapshot = {
+  key: string;
+  /**
+   * The snapshot's folder.
+   */
+  path: string;
+  /**
+   * Unknown for another program's snapshot.
+   */
+  projectDir?: string;
+  files: Array<string>;
+};
+
+export type SessionList = {
+  sessions: Array<Session>;
+  /**
+   * There are more than were asked for.
+   */
+  truncated: boolean;
+  warnings: Array<StoreWarning>;
+};
+
+export type SessionExport = {
+  markdown: string;
+  warnings: Array<StoreWarning>;
+  host: HostId;
+  id: string;
+  path: string;
+  project?: string;
+  cwd?: string;
+  branch?: string;
+  model?: string;
+  summary?: string;
+  startedAt?: string;
+  firstPrompt?: string;
+  exportCommand: string;
+};
+
+export type SearchReport = {
+  results: Array<SearchResult>;
+  /**
+   * More sessions match than were asked for.
+   */
+  truncated: boolean;
+  /**
+   * Logs that passed the filters on metadata.
+   */
+  candidates: number;
+  /**
+   * Candidates that their raw bytes ruled out.
+   */
+  prefiltered: number;
+  /**
+   * Candidates that were parsed.
+   */
+  scanned: number;
+  warnings: Array<StoreWarning>;
+};
+
+export type ScanProgress = {
+  /**
+   * `scan` goes through every log; `read` parses those that may match.
+   */
+  phase: "scan" | "read";
+  done: number;
+  total: number;
+  doneBytes: number;
+  totalBytes: number;
+};
+
+export type ResourceKind =
+  "skill" | "agent" | "project-config" | "instruction-file" | "llms-txt" | "memory" | "session" | "plan";
+
+export type HostPermissions = {
+  host: HostId;
+  allow: (string | Record<string, unknown>)[];
+  deny: (string | Record<string, unknown>)[];
+  warnings: Array<Change>;
+};
+
+/**
+ * An unknown key is refused: a misspelt `pattern` would leave a rule that covers everything.
+ */
+export type PermissionRule = { kind: RuleKind; cmd?: string; pattern?: string; comment?: string };
+
+export type MemoryState =
+  "same" | "host-only" | "store-only" | "host-changed" | "store-changed" | "both-changed" | "unreadable";
+
+/**
+ * A session's metadata.
+ */
+export type Session = {
+  host: HostId;
+  id: string;
+  path: string;
+  project?: string;
+  cwd?: string;
+  branch?: string;
+  model?: string;
+  summary?: string;
+  startedAt?: string;
+  firstPrompt?: string;
+  exportCommand: string;
+};
+
+/**
+ * A diagnostic tells of trouble that costs one file or one item.
+ */
+export type StoreWarning = {
+  code: "unparsable" | "unreadable";
+  path: string;
+  /**
+   * The detail is whole sentences. It names the place, the cause and what to do next.
+   */
+  detail: string;
+};
+
+export type SearchResult = {
+  messageCount: number;
+  matchCount: number;
+  filesTouched: Array<string>;
+  toolsUsed: Array<string>;
+  matches: Array<SearchMatch>;
+  host: HostId;
+  id: string;
+  path: string;
+  project?: string;
+  cwd?: string;
+  branch?: string;
+  model?: string;
+  summary?: string;
+  startedAt?: string;
+  firstPrompt?: string;
+  exportCommand: string;
+};
+
+export type RuleKind = "shell" | "file_read" | "file_write" | "network" | "mcp_tool" | "wildcard";
+
+export type SearchMatch = {
+  /**
+   * The message's place in the conversation, from 0.
+   */
+  index: number;
+  role: SessionRole;
+  timestamp?: string;
+  kind: "text" | "tool_use" | "tool_result";
+  tool?: string;
+  excerpt: string;
+};
+
+export type SessionRole = "user" | "assistant" | "tool";
