@@ -1,3 +1,5 @@
+#![allow(clippy::disallowed_methods, reason = "it reads the rows at build time")]
+
 #[path = "src/host/compile.rs"]
 mod compile;
 
@@ -17,10 +19,10 @@ fn main() {
 }
 
 /// A folder's texts by name, so that a new host needs no list to be kept.
-fn read(folder: &str, ending: &str) -> BTreeMap<String, String> {
+fn read(folder: &str, ext: &str) -> BTreeMap<String, String> {
     let named = |entry: fs::DirEntry| {
         let file = entry.file_name().to_string_lossy().into_owned();
-        let name = file.strip_suffix(ending).filter(|name| !name.starts_with('.'))?;
+        let name = file.strip_suffix(ext).filter(|name| !name.starts_with('.'))?;
         Some((name.to_owned(), fs::read_to_string(entry.path()).unwrap_or_else(|error| panic!("{file}: {error}"))))
     };
     fs::read_dir(folder).expect("hosts/ is readable").flatten().filter_map(named).collect()

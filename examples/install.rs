@@ -31,7 +31,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
 
     uninstall(&context, "acme", &WriteOptions::default())?;
-    assert_eq!(project.path().read_dir()?.count(), 0);
+    // Only an empty folder can be removed this way.
+    std::fs::remove_dir(project.path())?;
     println!("The uninstall left the project empty.");
     Ok(())
 }

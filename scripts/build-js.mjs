@@ -11,7 +11,7 @@ const ENTRIES = { index: "../index.js", cli: "../types/cli.js", test: "../types/
 /** Started as programs, by path. */
 const PROGRAMS = ["bin", "runner"];
 /** Each file costs about a millisecond to load, so all that the main entry point needs is one. */
-const CORE = { name: "core", test: /js[\\/]api[\\/](blocks|define|operations)\.ts$/ };
+const CORE = { name: "core", test: /js[\\/]api[\\/](blocks|define|lifecycle|operations)\.ts$/ };
 /** Likewise all that the CLI needs for an install. */
 const CLI = {
   name: "main",

@@ -13,25 +13,31 @@ const { values } = parseArgs({
   options: { js: { type: "boolean" }, e2e: { type: "boolean" }, expected: { type: "boolean" } },
 });
 
-function nodeTests(folder) {
-  const names = readdirSync(join(root, folder)).filter((name) => name.endsWith(".test.mjs"));
-  run(process.execPath, ["--test", "--test-reporter=spec", ...names.map((name) => join(folder, name))]);
+/** These need more than a build, and have commands of their own. */
+const RUN_APART = ["e2e", "real-hosts"];
+
+function nodeTests(areas = readdirSync(join(root, "__test__")).filter((area) => !RUN_APART.includes(area))) {
+  const inArea = (area) => readdirSync(join(root, "__test__", area)).map((name) => join("__test__", area, name));
+  const files = areas.flatMap(inArea).filter((file) => file.endsWith(".test.mjs"));
+  run(process.execPath, ["--test", "--test-reporter=spec", ...files]);
 }
 
 if (values.e2e) {
   setUp();
   installPackages(join(root, "__test__", "e2e"));
-  nodeTests(join("__test__", "e2e"));
+  nodeTests(["e2e"]);
 } else if (values.expected) {
   setUp();
-  run(process.execPath, ["--test", "__test__/expected.test.mjs"], { env: { ...process.env, UPDATE_EXPECTED: "1" } });
+  run(process.execPath, ["--test", "__test__/hosts/expected.test.mjs"], {
+    env: { ...process.env, UPDATE_EXPECTED: "1" },
+  });
 } else if (values.js) {
   installPackages(root);
   run(process.execPath, ["scripts/build.mjs", "--js"]);
   buildExample();
-  nodeTests("__test__");
+  nodeTests();
 } else {
   setUp();
   run("cargo", ["test"]);
-  nodeTests("__test__");
+  nodeTests();
 }

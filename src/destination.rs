@@ -1,11 +1,23 @@
-//! A scope names the place that a call works in.
+//! A destination is a place to install into. Code asks it questions, and never compares scopes.
+//!
+//! A new scope is a variant and its answers here, and a table in the rows of the hosts that have it.
+
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 use ts_rs::TS;
 
+/// A project keeps its records in this folder.
+pub const PROJECT_FOLDER: &str = ".agent-connector";
+
 /// A scope names the place that a call works in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr, VariantArray, TS,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Scope {
     /// The files go into a project, to be committed.
     #[default]
@@ -14,12 +26,75 @@ pub enum Scope {
     User,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Destination {
+    /// The hosts' files lie in the project, and not in the home. A project may be a stranger's, so no link or record
+    /// in it may lead outside it, and nothing that it names is run.
+    pub is_in_project: bool,
+    /// The files are committed, so they are the same on every machine and name no path of this one.
+    pub is_committed: bool,
+    /// A secret's value may be written. A file that is likely to hold one is made private.
+    pub holds_secrets: bool,
+    pub records: RecordsPlace,
+    /// The ledger has this name in the folder of the records.
+    pub ledger_name: &'static str,
+    /// This keeps the history apart from that of another destination in the same place.
+    pub history_tag: Option<&'static str>,
+    pub handler_start: HandlerStart,
+}
+
+/// This is where the ledger lies, and the connectors' folders beside it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RecordsPlace {
+    /// They lie in `.agent-connector/` in the project, and the ledger's paths are relative.
+    Project,
+    StateFolder,
+}
+
+/// This is how a saved command reaches a connector's code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HandlerStart {
+    /// `node -e` looks for the connector's folder from the working folder upwards.
+    Search,
+    /// The command is the path of the launcher in the connector's folder.
+    Launcher,
+}
+
 impl Scope {
-    /// Returns its name.
-    pub fn as_str(self) -> &'static str {
+    pub(crate) fn destination(self) -> Destination {
         match self {
-            Scope::Project => "project",
-            Scope::User => "user",
+            Scope::Project => Destination {
+                is_in_project: true,
+                is_committed: true,
+                holds_secrets: false,
+                records: RecordsPlace::Project,
+                ledger_name: "ledger.json",
+                history_tag: None,
+                handler_start: HandlerStart::Search,
+            },
+            Scope::User => Destination {
+                is_in_project: false,
+                is_committed: false,
+                holds_secrets: true,
+                records: RecordsPlace::StateFolder,
+                ledger_name: "ledger.json",
+                history_tag: Some("user"),
+                handler_start: HandlerStart::Launcher,
+            },
         }
+    }
+
+    pub(crate) fn all() -> impl DoubleEndedIterator<Item = Scope> {
+        Scope::VARIANTS.iter().copied()
+    }
+
+    pub(crate) fn others(self) -> impl Iterator<Item = Scope> {
+        Scope::all().filter(move |other| *other != self)
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.into())
     }
 }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::destination::Scope;
+use crate::destination::{Destination, PROJECT_FOLDER, RecordsPlace, Scope};
 
 /// An operating system decides where hosts keep their files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -61,11 +61,20 @@ impl Env {
         path.is_absolute().then_some(path)
     }
 
-    /// The project at project scope, the home at user scope.
+    pub(crate) fn destination(&self) -> Destination {
+        self.scope.destination()
+    }
+
+    /// Returns the project or the home, whichever holds the hosts' files.
     pub fn root(&self) -> &Path {
-        match self.scope {
-            Scope::Project => &self.project,
-            Scope::User => &self.home,
+        if self.destination().is_in_project { &self.project } else { &self.home }
+    }
+
+    /// Returns the folder that holds the ledger and the connectors' folders.
+    pub fn records_dir(&self) -> PathBuf {
+        match self.destination().records {
+            RecordsPlace::Project => self.project.join(PROJECT_FOLDER),
+            RecordsPlace::StateFolder => self.state_dir(),
         }
     }
 

@@ -17,6 +17,7 @@
 
 #![warn(missing_docs)]
 
+#[allow(clippy::disallowed_methods, reason = "it checks the disk as it is at the moment of writing")]
 mod apply;
 mod claim;
 mod code;
@@ -29,6 +30,7 @@ pub mod edit;
 mod engine;
 mod env;
 mod error;
+#[allow(clippy::disallowed_methods, reason = "it is the view")]
 mod fs;
 mod handlers;
 mod hook_event;
@@ -42,7 +44,9 @@ mod plan;
 mod read;
 mod render;
 mod report;
+#[allow(clippy::disallowed_methods, reason = "a hook has no view, and no time to build one")]
 mod runner;
+#[allow(clippy::disallowed_methods, reason = "logs are streamed, since they may be larger than memory")]
 mod sessions;
 mod state;
 mod store;

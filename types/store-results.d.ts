@@ -44,6 +44,9 @@ export type StoredServer = {
   problems: Array<string>;
 };
 
+/**
+ * These are the rules, and what each host would get for them.
+ */
 export type Permissions = {
   path: string;
   hosts: Array<HostPermissions>;
@@ -173,6 +176,9 @@ export type ScanProgress = {
 export type ResourceKind =
   "skill" | "agent" | "project-config" | "instruction-file" | "llms-txt" | "memory" | "session" | "plan";
 
+/**
+ * This is what one host gets for the rules, in its own form.
+ */
 export type HostPermissions = {
   host: HostId;
   allow: (string | Record<string, unknown>)[];

@@ -57,9 +57,9 @@ export function resolve(row, rules = [], { platform = "linux", env = {} } = {}) 
 /** The rules for where a surface may be written at a scope. Empty if the host lacks it there. */
 export function writable(row, surface, scope) {
   const table = row[surface];
-  if (table?.[scope]?.length > 0) return table[scope];
+  if (table?.[scope]?.paths) return table[scope].paths;
   if (table?.as_skills) return writable(row, "skills", scope);
-  return table?.rules?.[scope] ?? [];
+  return table?.[scope]?.rules ?? [];
 }
 
 /** Runs `action` with the core told that it is on another system. */

@@ -1,6 +1,5 @@
 import type * as api from "../../index.js";
 import type { Options, Request } from "../generated/calls.js";
-import { codeOf, messageOf } from "./errors.js";
 import { call, callAsync, system } from "./native.js";
 import { fromWire, toWire } from "./wire.js";
 
@@ -28,22 +27,3 @@ export const uninstall: typeof api.uninstall = async (connector, options) =>
 
 export const ingest: typeof api.ingest = async (host, options) =>
   fromWire(await callAsync("ingest", { ...request(options), host }));
-
-export const runLifecycle: typeof api.runLifecycle = async (connector, options) => {
-  try {
-    const { report, summary } = await callAsync("runLifecycle", request(options, connector));
-    if (summary) console.log(summary);
-    return report;
-  } catch (error) {
-    const detail = messageOf(error);
-    console.log(`${connector?.id ?? "The connector"} was not set up: ${detail.replace(/\s*\n\s*/g, " ")}`);
-    return {
-      ok: false,
-      connectorId: connector?.id,
-      scope: options?.scope ?? "project",
-      dryRun: options?.dryRun ?? false,
-      changes: [{ action: "error", code: codeOf(error) ?? "internal", hosts: [], detail }],
-      nextSteps: [],
-    };
-  }
-};

@@ -2,8 +2,9 @@
 
 import { resolve } from "node:path";
 import type { Context, HostId, Scope } from "../../index.js";
+import { writes } from "../api/reports.js";
 import { findConnector, loadConnector } from "./connector.js";
-import { reportLines, writes } from "./report/report.js";
+import { reportLines } from "./report/report.js";
 import { print, terminal, write } from "./terminal.js";
 import { usageError, type Call } from "./verb.js";
 

@@ -9,14 +9,14 @@ import { codeOf, failure, messageOf } from "../api/errors.js";
 import { usageError } from "./verb.js";
 
 export const DEFAULT_MODULE = "agent-connector.config";
-const ENDINGS = ["mjs", "js", "cjs", "mts", "ts"];
+const EXTENSIONS = ["mjs", "js", "cjs", "mts", "ts"];
 
 const isFile = (path: string) => statSync(path, { throwIfNoEntry: false })?.isFile() === true;
 
 /** `given` is a file, a package's folder, or a package that the working directory can import. */
 export function findConnector(given: string | undefined): string {
   if (given === undefined) {
-    const found = ENDINGS.map((ending) => resolve(`${DEFAULT_MODULE}.${ending}`)).find(isFile);
+    const found = EXTENSIONS.map((extension) => resolve(`${DEFAULT_MODULE}.${extension}`)).find(isFile);
     if (!found)
       throw usageError(`There is no ${DEFAULT_MODULE}.mjs here. Name the connector with --connector <module>.`);
     return found;

@@ -2,6 +2,7 @@
 // edit and needs no escaping.
 
 import type { ConnectorConfig, SkillDef } from "../../index.js";
+import { call } from "../api/native.js";
 import type { NewFile } from "./scaffold.js";
 
 /** An expression, printed as it is. */
@@ -19,7 +20,7 @@ export function importedPackage(id: string, config: Partial<ConnectorConfig>) {
 
   function skillFolder(skill: SkillDef): Code {
     const folder = `skills/${skill.name}`;
-    files[`${folder}/SKILL.md`] = { content: skillFile(skill) };
+    files[`${folder}/SKILL.md`] = { content: call("skillFile", { ...skill, resources: {} }) };
     for (const [key, resource] of Object.entries(skill.resources ?? {})) {
       files[`${folder}/${key}`] =
         typeof resource === "object" && "content" in resource ? resource : { content: resource };
@@ -48,21 +49,6 @@ const read = (path) => decode(readFileSync(new URL(path, import.meta.url))).trim
 export default defineConnector(${literal(definition, "")});
 `;
   return { source, files };
-}
-
-/** Each value is JSON, which YAML reads as it is. */
-function skillFile({ name, description, tools, model, disableModelInvocation, extra, body }: SkillDef): string {
-  const fields = Object.entries({
-    name,
-    description,
-    "allowed-tools": tools?.allow,
-    "disallowed-tools": tools?.deny,
-    model,
-    "disable-model-invocation": disableModelInvocation,
-    ...extra,
-  }).filter(([, value]) => value !== undefined);
-  const key = (text: string) => (/^[a-z][\w-]*$/i.test(text) ? text : JSON.stringify(text));
-  return `---\n${fields.map(([text, value]) => `${key(text)}: ${JSON.stringify(value)}\n`).join("")}---\n\n${body}\n`;
 }
 
 function literal(value: unknown, indent: string): string {

@@ -75,7 +75,3 @@ export function table(header: string[], rows: string[][]): string[] {
 export function paragraphs(...parts: string[][]): string[] {
   return parts.filter((part) => part.length > 0).flatMap((part, at) => (at === 0 ? part : ["", ...part]));
 }
-
-export function count(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
-}

@@ -41,6 +41,7 @@ export interface Calls {
   runLifecycle: { request: Request; reply: LifecycleResult };
   sandboxSigns: { request: Request; reply: Array<InstallSign | null> };
   setFallbackReply: { request: FallbackReply; reply: null };
+  skillFile: { request: Json; reply: string };
   status: { request: Request; reply: Array<Installation> };
   statuslineFields: { request: StatuslinePayload; reply: Json };
   store: { request: StoreRequest; reply: Json };
@@ -119,9 +120,9 @@ export type RemoveBlock = { text: string; id: string };
 export type LifecycleResult = {
   report: Report;
   /**
-   * One line for the user, unless there is nothing to tell.
+   * The script was one for an uninstall.
    */
-  summary: string | null;
+  removing: boolean;
 };
 
 export type InstallSign =
@@ -215,7 +216,7 @@ export type HookEventName =
 /**
  * How one handler ended.
  */
-export type HandlerOutcome = { returned: string } | { failed: string };
+export type HandlerOutcome = { returned: string } | "threw" | "timed-out";
 
 export type NextHandler = { index: number; timeoutMs: number; event: unknown };
 

@@ -46,7 +46,7 @@ async function attempt(hook: HookDef, event: AnyEvent, timeoutMs: number, watch:
   const timeUp = new Promise<HandlerOutcome>((resolve) => {
     timer = setTimeout(() => {
       watch.timedOut();
-      resolve({ failed: "timed out" });
+      resolve("timed-out");
     }, timeoutMs);
   });
   const returned = async () => ({ returned: JSON.stringify(await hook.handler(event)) ?? "null" });
@@ -54,7 +54,7 @@ async function attempt(hook: HookDef, event: AnyEvent, timeoutMs: number, watch:
     return await Promise.race([timeUp, returned()]);
   } catch (error) {
     watch.threw(error);
-    return { failed: "threw an error" };
+    return "threw";
   } finally {
     clearTimeout(timer);
   }

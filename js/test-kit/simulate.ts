@@ -23,6 +23,6 @@ export async function simulate(
     { connectorId: connector.id, host, event, payload, servers, projectDir: input.projectDir },
     { before: (_, timeoutMs) => timeoutMs, timedOut() {}, threw: (error) => errors.push(messageOf(error)) },
   );
-  const reason = [...failures, ...errors, ...losses.map((loss) => `On ${id}, ${loss}.`)].join(" ");
+  const reason = [...failures, ...errors, ...losses].join(" ");
   return { honored: reason === "", stdout, exitCode: 0, ...(reason && { reason }) };
 }

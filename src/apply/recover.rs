@@ -35,7 +35,7 @@ pub fn recover(writer: &dyn Writer, state: &Path) -> Result<(), Diagnostic> {
             // Nothing is staged until the journal is whole.
             Err(_) => writer.perform(Op::Remove(&path)),
         };
-        outcome.map_err(|error| stuck(format!("cannot be finished: {error}; mend that and run again")))?;
+        outcome.map_err(|error| stuck(format!("cannot be finished: {error}; fix that and run again")))?;
     }
     Ok(())
 }

@@ -8,6 +8,39 @@ use super::check::quote;
 const MAX_PATH: usize = 768;
 const MAX_SEGMENT: usize = 255;
 
+/// This is why a path cannot be used. As the message of an issue, it follows the path of its field.
+#[derive(Debug, thiserror::Error)]
+pub enum PathProblem {
+    #[error("must be a relative path inside {0}")]
+    Absolute(&'static str),
+    #[error("must stay inside {0}, so it cannot hold \"..\"")]
+    LeadsOut(&'static str),
+    #[error("must name a file inside {0}")]
+    NoFile(&'static str),
+    #[error("must have at most {MAX_PATH} bytes")]
+    TooLong,
+    #[error("must have at most {MAX_SEGMENT} bytes between two slashes")]
+    PartTooLong,
+    #[error("must not hold two slashes in a row")]
+    EmptyPart,
+    #[error("must not hold {}, which Windows does not allow in a file name", quote(&.0.to_string()))]
+    Character(char),
+    #[error("cannot exist on Windows, where {} would lose its last character", quote(.0))]
+    LastCharacter(String),
+    #[error("cannot exist on Windows, where {} names a device", quote(.0))]
+    Device(String),
+    #[error("must not lead into \".git\"")]
+    Git,
+    #[error("must not be SKILL.md, which is made from the skill's own fields")]
+    SkillFile,
+    #[error("would make {} both a file and a folder", quote(.0))]
+    FileAndFolder(String),
+    #[error("differs only in case from {}, which macOS and Windows ignore", quote(.0))]
+    OnlyCase(String),
+    #[error("names the same file as another key, {}", quote(.0))]
+    Duplicate(String),
+}
+
 /// Whether Windows takes this file name for a device, as it does whatever the extension.
 pub fn is_device(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
@@ -17,39 +50,39 @@ pub fn is_device(name: &str) -> bool {
 }
 
 /// `path` with `/` between its parts, or why it cannot name a file inside `folder`. Either slash separates.
-pub fn relative(path: &str, folder: &str) -> Result<String, String> {
+pub fn relative(path: &str, folder: &'static str) -> Result<String, PathProblem> {
     let parts: Vec<&str> = path.split(['/', '\\']).collect();
     let has_drive = matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
     if path.starts_with(['/', '\\']) || has_drive || parts[0] == "~" {
-        return Err(format!("must be a relative path inside {folder}"));
+        return Err(PathProblem::Absolute(folder));
     }
     if parts.contains(&"..") {
-        return Err(format!("must stay inside {folder}, so it cannot hold \"..\""));
+        return Err(PathProblem::LeadsOut(folder));
     }
     if matches!(parts.last(), Some(&("" | "."))) {
-        return Err(format!("must name a file inside {folder}"));
+        return Err(PathProblem::NoFile(folder));
     }
     if path.len() > MAX_PATH {
-        return Err(format!("must have at most {MAX_PATH} bytes"));
+        return Err(PathProblem::TooLong);
     }
     let parts: Vec<&str> = parts.into_iter().filter(|part| *part != ".").collect();
     parts.iter().try_for_each(|part| check_part(part))?;
     Ok(parts.join("/"))
 }
 
-fn check_part(part: &str) -> Result<(), String> {
+fn check_part(part: &str) -> Result<(), PathProblem> {
     if part.is_empty() {
-        Err("must not hold two slashes in a row".to_owned())
+        Err(PathProblem::EmptyPart)
     } else if let Some(bad) = part.chars().find(|c| c.is_control() || "<>:\"|?*".contains(*c)) {
-        Err(format!("must not hold {}, which Windows does not allow in a file name", quote(&bad.to_string())))
+        Err(PathProblem::Character(bad))
     } else if part.ends_with(['.', ' ']) {
-        Err(format!("cannot exist on Windows, where {} would lose its last character", quote(part)))
+        Err(PathProblem::LastCharacter(part.to_owned()))
     } else if is_device(part) {
-        Err(format!("cannot exist on Windows, where {} names a device", quote(part)))
+        Err(PathProblem::Device(part.to_owned()))
     } else if part.eq_ignore_ascii_case(".git") {
-        Err("must not lead into \".git\"".to_owned())
+        Err(PathProblem::Git)
     } else if part.len() > MAX_SEGMENT {
-        Err(format!("must have at most {MAX_SEGMENT} bytes between two slashes"))
+        Err(PathProblem::PartTooLong)
     } else {
         Ok(())
     }
@@ -64,21 +97,21 @@ pub struct SkillFolder {
 
 impl SkillFolder {
     /// The resource's path, or why it cannot stand beside those added before.
-    pub fn add(&mut self, key: &str) -> Result<String, String> {
+    pub fn add(&mut self, key: &str) -> Result<String, PathProblem> {
         let path = relative(key, "the skill's folder")?;
         if path.split('/').next().is_some_and(|first| first.eq_ignore_ascii_case("SKILL.md")) {
-            return Err("must not be SKILL.md, which is made from the skill's own fields".to_owned());
+            return Err(PathProblem::SkillFile);
         }
         let folders = path.match_indices('/').map(|(end, _)| (&path[..end], false));
         let nodes: Vec<(&str, bool)> = folders.chain([(path.as_str(), true)]).collect();
         for &(spelling, is_file) in &nodes {
             let Some((other, other_is_file)) = self.seen.get(&spelling.to_lowercase()) else { continue };
             if is_file != *other_is_file {
-                return Err(format!("would make {} both a file and a folder", quote(other)));
+                return Err(PathProblem::FileAndFolder(other.clone()));
             } else if other != spelling {
-                return Err(format!("differs only in case from {}, which macOS and Windows ignore", quote(other)));
+                return Err(PathProblem::OnlyCase(other.clone()));
             } else if is_file {
-                return Err(format!("names the same file as another key, {}", quote(other)));
+                return Err(PathProblem::Duplicate(other.clone()));
             }
         }
         self.seen.extend(nodes.iter().map(|&(node, is_file)| (node.to_lowercase(), (node.to_owned(), is_file))));

@@ -1,7 +1,7 @@
 //! What a connector declares besides servers. Content serializes as an author would write it; a function leaves no
 //! trace but its presence.
 
-use crate::fs::view::Bytes;
+use crate::fs::view::{Bytes, File};
 use crate::ids::HostId;
 use std::collections::BTreeMap;
 
@@ -72,6 +72,12 @@ impl Skill {
 pub struct Resource {
     pub bytes: Bytes,
     pub executable: bool,
+}
+
+impl From<File> for Resource {
+    fn from(file: File) -> Resource {
+        Resource { executable: file.is_executable(), bytes: file.bytes }
+    }
 }
 
 impl Serialize for Resource {

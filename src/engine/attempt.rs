@@ -84,8 +84,8 @@ pub(super) fn plan(
     }
     let mut steps = Vec::new();
     if let Some(cause) = &blocked.everything {
-        if changes.iter().all(|change| change.code != cause.code) {
-            return Err(Diagnostic::new(cause.code, format!("{} {}.", snapshot.location.path.display(), cause.detail)));
+        if changes.iter().all(|change| change.code != cause.code()) {
+            return Err(cause.diagnostic(&snapshot.location.path, &[]));
         }
     } else if !options.dry_run {
         record(

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use super::{ContextOptions, System, Targets};
 use crate::apply::writer::{RealWriter, Writer};
 use crate::code::Code;
-use crate::destination::Scope;
+use crate::destination::{PROJECT_FOLDER, Scope};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::fs::disk::Disk;
@@ -16,7 +16,6 @@ use crate::fs::view::View;
 use crate::handlers::location::Programs;
 use crate::host::{self, Host};
 use crate::parallel;
-use crate::state::ledger::PROJECT_FOLDER;
 
 /// A context is the place in which calls work: a home, a project, a scope and the hosts.
 #[derive(Clone)]
@@ -43,7 +42,7 @@ impl CallContext {
             Some(folder) => absolute("projectDir", folder)?,
             None => enclosing_project(&disk.real_path(&system.cwd), &home, &disk),
         };
-        if scope == Scope::Project && !project.is_dir() {
+        if scope.destination().is_in_project && !disk.is_folder(&project) {
             let message =
                 format!("The project {} is not a folder that exists; check projectDir (--project).", project.display());
             return Err(Error::call(Code::MissingProject, message));
@@ -74,7 +73,8 @@ fn hosts_of(targets: Targets) -> Result<Vec<&'static Host>> {
 /// The nearest folder, short of the home, that has a ledger or is the top of a git work tree; otherwise `cwd`.
 fn enclosing_project(cwd: &Path, home: &Path, disk: &Disk) -> PathBuf {
     let is_root = |folder: &&Path| {
-        disk.exists(&folder.join(PROJECT_FOLDER).join("ledger.json")) || disk.exists(&folder.join(".git"))
+        Scope::all().any(|scope| disk.exists(&folder.join(PROJECT_FOLDER).join(scope.destination().ledger_name)))
+            || disk.exists(&folder.join(".git"))
     };
     cwd.ancestors().take_while(|folder| *folder != home).find(is_root).unwrap_or(cwd).to_owned()
 }

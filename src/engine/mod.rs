@@ -18,11 +18,10 @@ use crate::apply::recover::recover;
 use crate::apply::transaction::{Failure, Transaction};
 use crate::apply::writer::{Op, Writer, replace_unsynced};
 use crate::code::Code;
-use crate::destination::Scope;
 use crate::error::{Diagnostic, Error, Result};
 use crate::ids::Owner;
 use crate::parallel;
-use crate::plan::Blocked;
+use crate::plan::{Blocked, WriteObstacle};
 use crate::report::{Change, ChangeKind, Report, Subject};
 use crate::state::folder_ids::FolderIds;
 use crate::state::history::History;
@@ -52,7 +51,7 @@ pub fn run(
     decide: impl Fn(&Snapshot) -> Result<PlanRequest>,
 ) -> Result<Report> {
     let env = &context.env;
-    if env.scope == Scope::Project && env.project == env.home {
+    if env.destination().is_in_project && env.project == env.home {
         let message = format!(
             "{} is the home folder, where a project's files would be the user's own; use user scope, or name a project.",
             env.project.display()
@@ -70,7 +69,7 @@ pub fn run(
         ok: changes.iter().all(|change| change.action != ChangeKind::Error),
         connector_id: owner.map(Owner::to_string),
         scope: env.scope,
-        project_dir: (env.scope == Scope::Project).then(|| env.project.clone()),
+        project_dir: env.destination().is_in_project.then(|| env.project.clone()),
         dry_run: options.dry_run,
         changes,
         next_steps,
@@ -117,16 +116,12 @@ fn attempt(
             }
             Err(Failure::Changed(_)) if races < MAX_RACES => races += 1,
             Err(Failure::NoLinks) if can_link => can_link = false,
-            Err(Failure::Changed(path)) => {
-                blocked.everything = Some(not_written(&path, "it keeps changing; close the host that writes it"))
-            }
-            Err(Failure::NoLinks) => {
-                blocked.everything = Some(not_written(context.env.root(), "links cannot be made there"))
-            }
+            Err(Failure::Changed(path)) => blocked.everything = Some(WriteObstacle::KeepsChanging(path)),
+            Err(Failure::NoLinks) => blocked.everything = Some(WriteObstacle::NoLinks(context.env.root().to_owned())),
             Err(Failure::Io { place, error }) => block(&mut blocked, &place, &error, &snapshot),
             Err(Failure::Stuck { place, error }) => {
                 let detail = format!(
-                    "{} could not be put back: {error}; mend that and run again, which finishes the work.",
+                    "{} could not be put back: {error}; fix that and run again, which finishes the work.",
                     place.display()
                 );
                 return Err(Diagnostic::new(Code::Interrupted, detail).into());
@@ -164,18 +159,11 @@ fn block(blocked: &mut Blocked, place: &Path, error: &io::Error, snapshot: &Snap
     let holds_our_records = place.starts_with(&snapshot.state)
         || snapshot.location.path.starts_with(place) && snapshot.location.project.is_some();
     if is_local && !holds_our_records && !blocked.paths.contains_key(place) {
-        let detail =
-            format!("cannot be written, because of {}: {error}; make it writable and run again", place.display());
-        blocked.paths.insert(place.to_owned(), Diagnostic::new(Code::ReadOnly, detail));
+        blocked.paths.insert(
+            place.to_owned(),
+            WriteObstacle::ReadOnlyPlace { place: place.to_owned(), error: error.to_string() },
+        );
     } else {
-        blocked.everything = Some(not_written(place, &format!("{error}; mend that")));
+        blocked.everything = Some(WriteObstacle::Failed { place: place.to_owned(), error: error.to_string() });
     }
-}
-
-fn not_written(place: &Path, cause: &str) -> Diagnostic {
-    let detail = format!(
-        "was not changed, nor was anything else, since writing to {} failed: {cause} and run again",
-        place.display()
-    );
-    Diagnostic::new(Code::WriteFailed, detail)
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::destination::Scope;
 use crate::env::Env;
 use crate::error::{Diagnostic, Result};
 use crate::fs::disk::Disk;
@@ -55,9 +54,14 @@ impl<'a> Snapshot<'a> {
     /// What only we made is no sign of a host, at either scope.
     pub fn detect(&self) -> Vec<Detected> {
         let mut created = self.ledger.created();
-        if self.env.scope == Scope::Project {
-            let location = Location::of(&self.env.at(Scope::User), &self.disk);
-            created.add_all(Ledger::load(&location, &self.disk).unwrap_or_default().created().paths());
+        // The home's markers count at every scope, and a project's only at its own.
+        for scope in self
+            .env
+            .scope
+            .others()
+            .filter(|scope| self.env.destination().is_in_project || !scope.destination().is_in_project)
+        {
+            created.add_all(Ledger::load_or_empty(&self.env.at(scope), &self.disk).created().paths());
         }
         host::detect(self.env, &self.disk, &|marker| self.is_only_ours(&self.disk.real_path(marker), &created))
     }

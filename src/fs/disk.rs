@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
-use super::view::{File, Node, View, mode};
+use super::view::{File, Kind, Node, View, mode};
 use crate::code::Code;
 use crate::error::Diagnostic;
 use crate::memo::Memo;
@@ -19,15 +19,17 @@ const SETTLING_TIME: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Disk {
-    kinds: Memo<OsString, Kind>,
+    stats: Memo<OsString, Stat>,
     nodes: Memo<OsString, Result<Node, Diagnostic>>,
 }
 
 #[derive(Clone, PartialEq)]
-enum Kind {
+enum Stat {
     Absent,
     Folder,
     Link(PathBuf),
+    /// It is a file of this length.
+    File(u64),
     Other,
 }
 
@@ -42,16 +44,17 @@ impl Disk {
         })
     }
 
-    fn kind(&self, path: &Path) -> Kind {
-        self.kinds.get(path.as_os_str(), || {
-            if path.parent().is_some_and(|parent| self.kinds.known(parent.as_os_str()) == Some(Kind::Absent)) {
-                return Kind::Absent;
+    fn stat(&self, path: &Path) -> Stat {
+        self.stats.get(path.as_os_str(), || {
+            if path.parent().is_some_and(|parent| self.stats.known(parent.as_os_str()) == Some(Stat::Absent)) {
+                return Stat::Absent;
             }
             match fs::symlink_metadata(path) {
-                Err(error) if is_absent(&error) => Kind::Absent,
-                Ok(metadata) if metadata.is_symlink() => fs::read_link(path).map_or(Kind::Other, Kind::Link),
-                Ok(metadata) if metadata.is_dir() => Kind::Folder,
-                _ => Kind::Other,
+                Err(error) if is_absent(&error) => Stat::Absent,
+                Ok(metadata) if metadata.is_symlink() => fs::read_link(path).map_or(Stat::Other, Stat::Link),
+                Ok(metadata) if metadata.is_dir() => Stat::Folder,
+                Ok(metadata) if metadata.is_file() => Stat::File(metadata.len()),
+                _ => Stat::Other,
             }
         })
     }
@@ -59,23 +62,23 @@ impl Disk {
 
 impl View for Disk {
     fn node(&self, path: &Path) -> Result<Node, Diagnostic> {
-        match self.kind(path) {
-            Kind::Absent => Ok(Node::Absent),
-            Kind::Folder => Ok(Node::Folder),
-            Kind::Link(target) => Ok(Node::Link(target)),
-            Kind::Other => self.nodes.get(path.as_os_str(), || read(path)),
+        match self.stat(path) {
+            Stat::Absent => Ok(Node::Absent),
+            Stat::Folder => Ok(Node::Folder),
+            Stat::Link(target) => Ok(Node::Link(target)),
+            Stat::File(_) | Stat::Other => self.nodes.get(path.as_os_str(), || read(path)),
         }
     }
 
     fn link(&self, path: &Path) -> Option<PathBuf> {
-        if let Kind::Link(target) = self.kind(path) { Some(target) } else { None }
+        if let Stat::Link(target) = self.stat(path) { Some(target) } else { None }
     }
 
     fn exists(&self, path: &Path) -> bool {
-        match self.kind(path) {
-            Kind::Absent => false,
-            Kind::Link(_) => path.exists(),
-            Kind::Folder | Kind::Other => true,
+        match self.stat(path) {
+            Stat::Absent => false,
+            Stat::Link(_) => path.exists(),
+            Stat::Folder | Stat::File(_) | Stat::Other => true,
         }
     }
 
@@ -84,6 +87,35 @@ impl View for Disk {
         let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
         names.sort();
         names
+    }
+
+    fn kind(&self, path: &Path) -> Kind {
+        match self.stat(path) {
+            Stat::Absent => Kind::Absent,
+            Stat::Folder => Kind::Folder,
+            Stat::Link(_) => Kind::Link,
+            Stat::File(_) => Kind::File,
+            Stat::Other => Kind::Other,
+        }
+    }
+
+    fn size(&self, path: &Path) -> u64 {
+        if let Stat::File(length) = self.stat(path) { length } else { 0 }
+    }
+
+    fn entries(&self, folder: &Path) -> io::Result<Vec<(PathBuf, Kind)>> {
+        let with_kind = |entry: fs::DirEntry| {
+            let kind = match entry.file_type() {
+                Ok(kind) if kind.is_dir() => Kind::Folder,
+                Ok(kind) if kind.is_file() => Kind::File,
+                Ok(kind) if kind.is_symlink() => Kind::Link,
+                _ => Kind::Other,
+            };
+            (entry.path(), kind)
+        };
+        let mut entries = fs::read_dir(folder)?.map(|entry| entry.map(with_kind)).collect::<io::Result<Vec<_>>>()?;
+        entries.sort_unstable_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
+        Ok(entries)
     }
 
     fn folder_id(&self, folder: &Path) -> Option<String> {
@@ -104,7 +136,7 @@ pub fn read(path: &Path) -> Result<Node, Diagnostic> {
         true => Ok(Node::Absent),
         false => Err(Diagnostic::new(
             Code::Unreadable,
-            format!("{} cannot be read: {error}; mend that and run again.", path.display()),
+            format!("{} cannot be read: {error}; fix that and run again.", path.display()),
         )),
     };
     let metadata = match fs::symlink_metadata(path) {

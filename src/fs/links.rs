@@ -40,7 +40,7 @@ fn walk<'a>(
                 real.pop();
                 *links += 1;
                 let broken = |why: &str| {
-                    Diagnostic::new(Code::BrokenLink, format!("{} is a link {why}; mend or remove it.", next.display()))
+                    Diagnostic::new(Code::BrokenLink, format!("{} is a link {why}; fix or remove it.", next.display()))
                 };
                 if *links > MAX_LINKS {
                     return Err(broken("that loops"));

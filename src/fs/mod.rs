@@ -1,6 +1,7 @@
 //! A read-only view of a disk, with links, paths and hashes. Only `apply` writes.
 
 pub mod disk;
+pub mod files;
 pub mod hash;
 pub mod links;
 pub mod package;

@@ -1,6 +1,7 @@
 //! The machine as renderers and planners see it: read-only, and passed in.
 
 use std::fs::Metadata;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -41,8 +42,21 @@ pub fn mode(metadata: &Metadata) -> u32 {
     if metadata.permissions().readonly() { 0o400 } else { 0o600 }
 }
 
-pub fn is_executable(metadata: &Metadata) -> bool {
-    mode(metadata) & 0o100 != 0
+impl File {
+    pub fn is_executable(&self) -> bool {
+        self.mode & 0o100 != 0
+    }
+}
+
+/// A kind says what is at a path without reading it. A link is not followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Absent,
+    Folder,
+    File,
+    Link,
+    /// It is a device, a pipe or a socket, or it cannot be looked at.
+    Other,
 }
 
 pub trait View: Sync {
@@ -54,6 +68,43 @@ pub trait View: Sync {
     fn exists(&self, path: &Path) -> bool;
     /// The names in a folder, sorted. Empty if it is not one.
     fn list(&self, folder: &Path) -> Vec<String>;
+
+    fn kind(&self, path: &Path) -> Kind {
+        match self.node(path) {
+            Ok(Node::Absent) => Kind::Absent,
+            Ok(Node::Folder) => Kind::Folder,
+            Ok(Node::File(_)) => Kind::File,
+            Ok(Node::Link(_)) => Kind::Link,
+            Err(_) => Kind::Other,
+        }
+    }
+
+    /// Returns the length of a file, or 0 for anything else.
+    fn size(&self, path: &Path) -> u64 {
+        if let Ok(Node::File(file)) = self.node(path) { file.bytes.len() as u64 } else { 0 }
+    }
+
+    /// Returns what a folder holds, sorted. It is for walks through many folders, and remembers nothing.
+    fn entries(&self, folder: &Path) -> io::Result<Vec<(PathBuf, Kind)>> {
+        Ok(self.list(folder).iter().map(|name| (folder.join(name), self.kind(&folder.join(name)))).collect())
+    }
+
+    /// Follows links.
+    fn is_file(&self, path: &Path) -> bool {
+        self.followed_kind(path) == Kind::File
+    }
+
+    /// Follows links.
+    fn is_folder(&self, path: &Path) -> bool {
+        self.followed_kind(path) == Kind::Folder
+    }
+
+    fn followed_kind(&self, path: &Path) -> Kind {
+        match self.kind(path) {
+            Kind::Link => self.kind(&self.real_path(path)),
+            kind => kind,
+        }
+    }
 
     /// Returns what tells a folder from any copy of it. It stays the same when the folder is renamed.
     fn folder_id(&self, _folder: &Path) -> Option<String> {

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::command;
+use super::obstacle::Obstacle;
 use crate::claim::Desired;
 use crate::code::Code;
 use crate::connector::{Connector, MAX_BYTES, MAX_FILES};
 use crate::env::Env;
-use crate::error::Diagnostic;
 use crate::fs::package::MODULES;
 use crate::fs::view::{Node, View};
 
@@ -45,7 +45,7 @@ impl CachedPackage {
         connector_id: &str,
         env: &Env,
         view: &dyn View,
-    ) -> Result<Option<CachedPackage>, Diagnostic> {
+    ) -> Result<Option<CachedPackage>, Obstacle> {
         let Some(from) = paths.find_map(holding) else { return Ok(None) };
         let to = command::folder(env, connector_id).join(MODULES);
         let mut copy = CachedPackage { from: from.to_owned(), to, files: Vec::new() };
@@ -54,7 +54,7 @@ impl CachedPackage {
     }
 
     /// For a connector without handlers, which needs a copy only if a server runs from its package.
-    pub fn for_servers(connector: &Connector, env: &Env, view: &dyn View) -> Result<Option<CachedPackage>, Diagnostic> {
+    pub fn for_servers(connector: &Connector, env: &Env, view: &dyn View) -> Result<Option<CachedPackage>, Obstacle> {
         CachedPackage::of(
             connector.module().into_iter().filter(|_| holds_a_server(connector)),
             connector.id(),
@@ -73,10 +73,12 @@ impl CachedPackage {
         connector.relocated(&self.from, &self.to)
     }
 
-    fn read(&mut self, view: &dyn View) -> Result<(), Diagnostic> {
+    fn read(&mut self, view: &dyn View) -> Result<(), Obstacle> {
         let (mut pending, mut bytes) = (vec![self.from.clone()], 0);
         while let Some(path) = pending.pop() {
-            let node = view.node(&path).map_err(|it| if it.code == Code::TooLarge { too_large() } else { it })?;
+            let node = view.node(&path).map_err(|it| {
+                if it.code == Code::TooLarge { Obstacle::CacheTooLarge } else { Obstacle::CacheUnreadable(it) }
+            })?;
             let desired = match node {
                 Node::Absent => continue,
                 Node::Folder => {
@@ -97,18 +99,9 @@ impl CachedPackage {
             };
             self.files.extend(self.moved(&path).map(|to| (to, desired)));
             if self.files.len() > MAX_FILES || bytes > MAX_BYTES {
-                return Err(too_large());
+                return Err(Obstacle::CacheTooLarge);
             }
         }
         Ok(())
     }
-}
-
-fn too_large() -> Diagnostic {
-    let detail = format!(
-        "its package runs from a cache and has more than {MAX_FILES} files or {} MiB to copy; install it with \
-         `npm install --global` and run it from there",
-        MAX_BYTES >> 20
-    );
-    Diagnostic::new(Code::TooLarge, detail)
 }

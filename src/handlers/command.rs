@@ -4,17 +4,13 @@ use std::path::{Path, PathBuf};
 
 use agent_connector_launcher::manifest::SCRIPT;
 
-use crate::destination::Scope;
+use crate::destination::HandlerStart;
 use crate::env::{Env, Os};
 use crate::host::Shell;
 
 /// Where a connector's manifests and script lie, and at user scope its launcher.
 pub fn folder(env: &Env, connector_id: &str) -> PathBuf {
-    let state = match env.scope {
-        Scope::Project => env.project.join(".agent-connector"),
-        Scope::User => env.state_dir(),
-    };
-    state.join("connectors").join(connector_id)
+    env.records_dir().join("connectors").join(connector_id)
 }
 
 pub fn launcher(env: &Env, connector_id: &str) -> PathBuf {
@@ -39,9 +35,9 @@ enum Program {
 impl SavedCommand {
     /// `project_variable` is where the host names the project, if it does.
     pub fn new(env: &Env, connector_id: &str, project_variable: Option<&str>, args: &[&str]) -> SavedCommand {
-        let program = match env.scope {
-            Scope::User => Program::Launcher { path: launcher(env, connector_id), os: env.os },
-            Scope::Project => Program::Search(search(connector_id, project_variable)),
+        let program = match env.destination().handler_start {
+            HandlerStart::Launcher => Program::Launcher { path: launcher(env, connector_id), os: env.os },
+            HandlerStart::Search => Program::Search(search(connector_id, project_variable)),
         };
         SavedCommand { program, args: args.iter().map(|&arg| arg.to_owned()).collect() }
     }

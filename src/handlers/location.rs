@@ -9,11 +9,10 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use super::cache::{self, CachedPackage};
-use crate::code::Code;
+use super::obstacle::Obstacle;
 use crate::connector::Connector;
-use crate::destination::Scope;
+use crate::destination::HandlerStart;
 use crate::env::Env;
-use crate::error::Diagnostic;
 use crate::fs::package::{self, MODULES};
 use crate::fs::paths::{join, slashed};
 use crate::fs::view::{Bytes, Node, View};
@@ -36,7 +35,7 @@ pub struct Programs {
 #[derive(Debug, Default)]
 pub struct HandlerLocation {
     /// Why handlers cannot be installed.
-    pub obstacle: Option<Diagnostic>,
+    pub obstacle: Option<Obstacle>,
     /// A server of the connector runs from a package runner's cache.
     pub has_cached_server: bool,
     /// The next three are as in the manifest.
@@ -53,12 +52,14 @@ pub struct HandlerLocation {
 impl HandlerLocation {
     pub fn gather(connector: &Connector, programs: &Programs, env: &Env, view: &dyn View) -> HandlerLocation {
         let has_handlers = Surface::with_form(ItemForm::Handler).any(|surface| connector.items().declares(surface));
-        let gathered = match (has_handlers, env.scope) {
-            (true, Scope::Project) => module_of(connector, view).and_then(|module| in_project(&module, env, view)),
-            (true, Scope::User) => for_user(connector, programs, env, view),
-            (false, Scope::User) => CachedPackage::for_servers(connector, env, view)
+        let gathered = match (has_handlers, env.destination().handler_start) {
+            (true, HandlerStart::Search) => {
+                module_of(connector, view).and_then(|module| in_project(&module, env, view))
+            }
+            (true, HandlerStart::Launcher) => for_user(connector, programs, env, view),
+            (false, HandlerStart::Launcher) => CachedPackage::for_servers(connector, env, view)
                 .map(|copy| HandlerLocation { copy, ..HandlerLocation::default() }),
-            (false, Scope::Project) => Ok(HandlerLocation::default()),
+            (false, HandlerStart::Search) => Ok(HandlerLocation::default()),
         };
         gathered.unwrap_or_else(|obstacle| HandlerLocation {
             obstacle: Some(obstacle),
@@ -68,15 +69,9 @@ impl HandlerLocation {
     }
 }
 
-fn module_of(connector: &Connector, view: &dyn View) -> Result<PathBuf, Diagnostic> {
-    let advice = "set `module: import.meta.url` in the file whose default export is the connector";
-    match connector.module() {
-        Some(module) if view.exists(module) => Ok(view.real_path(module)),
-        Some(module) => {
-            Err(Diagnostic::new(Code::MissingModule, format!("{} does not exist; {advice}", module.display())))
-        }
-        None => Err(Diagnostic::new(Code::MissingModule, format!("a host would not know what to load; {advice}"))),
-    }
+fn module_of(connector: &Connector, view: &dyn View) -> Result<PathBuf, Obstacle> {
+    let module = connector.module().ok_or(Obstacle::NoModule)?;
+    if view.exists(module) { Ok(view.real_path(module)) } else { Err(Obstacle::ModuleGone(module.to_owned())) }
 }
 
 fn for_user(
@@ -84,12 +79,11 @@ fn for_user(
     programs: &Programs,
     env: &Env,
     view: &dyn View,
-) -> Result<HandlerLocation, Diagnostic> {
+) -> Result<HandlerLocation, Obstacle> {
     let module = module_of(connector, view)?;
     let runner = (!has_core(&module, view)).then(|| view.real_path(&programs.runner));
     let Ok(Node::File(launcher)) = view.node(&view.real_path(&programs.launcher)) else {
-        let detail = format!("{} cannot be read; install {CORE} again", programs.launcher.display());
-        return Err(Diagnostic::new(Code::BinaryMissing, detail));
+        return Err(Obstacle::NoLauncher(programs.launcher.clone()));
     };
     let copy = CachedPackage::of([&*module].into_iter().chain(runner.as_deref()), connector.id(), env, view)?;
     let lasting = |path: PathBuf| copy.as_ref().and_then(|copy| copy.moved(&path)).unwrap_or(path);
@@ -116,7 +110,7 @@ fn node_paths(running: &Path, env: &Env, view: &dyn View) -> Vec<PathBuf> {
 }
 
 /// Names the module in a way that holds on every machine, and under every package manager.
-fn in_project(module: &Path, env: &Env, view: &dyn View) -> Result<HandlerLocation, Diagnostic> {
+fn in_project(module: &Path, env: &Env, view: &dyn View) -> Result<HandlerLocation, Obstacle> {
     let location = |package: Option<String>, inside: String| {
         let file = find_module(package.as_deref(), &inside, &env.project, view);
         let lacks_core = file.is_some_and(|file| !has_core(&file, view));
@@ -137,19 +131,14 @@ fn in_project(module: &Path, env: &Env, view: &dyn View) -> Result<HandlerLocati
     if let Some(inside) = inside.filter(|inside| !inside.contains("node_modules/.")) {
         return location(None, inside);
     }
-    let remedy = match package {
-        Some((name, _)) => format!("add it with `npm install --save-dev {name}`"),
-        None => "move it into the project".to_owned(),
-    };
-    let detail = format!("the connector is not in this project or among its dependencies; {remedy}, or use user scope");
-    Err(Diagnostic::new(Code::NotInProject, detail))
+    Err(package.map_or(Obstacle::OutsideProject, |(name, _)| Obstacle::NotADependency(name)))
 }
 
 /// The file that a manifest leads to, as run.cjs finds it.
 pub fn module_in(manifest: &Manifest, env: &Env, view: &dyn View) -> Option<PathBuf> {
-    match env.scope {
-        Scope::Project => find_module(manifest.package.as_deref(), &manifest.module, &env.project, view),
-        Scope::User => Some(PathBuf::from(&manifest.module)).filter(|module| view.exists(module)),
+    match env.destination().handler_start {
+        HandlerStart::Search => find_module(manifest.package.as_deref(), &manifest.module, &env.project, view),
+        HandlerStart::Launcher => Some(PathBuf::from(&manifest.module)).filter(|module| view.exists(module)),
     }
 }
 

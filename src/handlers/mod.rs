@@ -8,6 +8,7 @@
 pub mod cache;
 pub mod command;
 pub mod location;
+pub mod obstacle;
 
 /// The script is the same for every connector, so that doctor can tell whether a project's copy is ours.
 pub const SCRIPT_TEXT: &str = include_str!("run.cjs");

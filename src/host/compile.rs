@@ -8,22 +8,10 @@ type Table = Map<String, Value>;
 
 /// What tells one host from another is never inherited.
 const OWN_KEYS: [&str; 4] = ["name", "aliases", "detect", "store"];
-const SURFACES: [&str; 8] = ["mcp", "commands", "skills", "subagents", "memory", "hooks", "statusline", "actions"];
-/// The keys that every surface's table has: the fields of `Places`.
-const PLACES: [&str; 12] = [
-    "user",
-    "project",
-    "also_user",
-    "also_project",
-    "lists_once",
-    "rejects_bom",
-    "next_user",
-    "next_project",
-    "evidence",
-    "peers",
-    "source",
-    "checked",
-];
+/// These keys are the fields of `Places`, apart from its tables for the scopes.
+const PLACES_KEYS: [&str; 6] = ["lists_once", "rejects_bom", "evidence", "peers", "source", "checked"];
+/// These keys are the fields of `ScopePlaces`. A table that has one of them is a scope's.
+const SCOPE_KEYS: [&str; 5] = ["paths", "also", "next", "rules", "fallback"];
 
 pub fn table(text: &str) -> Result<Table, String> {
     toml_edit::de::from_str(text).map_err(|error| error.to_string())
@@ -32,13 +20,20 @@ pub fn table(text: &str) -> Result<Table, String> {
 /// `rows` are the texts of all rows, by id.
 pub fn row(text: &str, rows: &BTreeMap<String, String>) -> Result<Table, String> {
     let mut fields = inherited(text, rows, rows.len())?;
-    // Serde's `flatten` cannot be combined with `deny_unknown_fields`, so the two halves of a `SurfaceRow` part here.
-    for surface in SURFACES {
-        let Some(Value::Object(table)) = fields.get(surface).cloned() else { continue };
-        let (places, dialect): (Table, Table) = table.into_iter().partition(|(key, _)| PLACES.contains(&key.as_str()));
-        fields[surface] = json!({ "places": places, "dialect": dialect });
+    for surface in fields.values_mut().filter(|table| table.get("evidence").is_some()) {
+        *surface = split(surface.as_object().cloned().unwrap_or_default());
     }
     Ok(fields)
+}
+
+/// Serde's `flatten` cannot be combined with `deny_unknown_fields`, so the halves of a `SurfaceRow` part here.
+fn split(surface: Table) -> Value {
+    let is_scope = |value: &Value| SCOPE_KEYS.iter().any(|key| value.get(key).is_some());
+    let (scopes, rest): (Table, Table) = surface.into_iter().partition(|(_, value)| is_scope(value));
+    let (mut places, dialect): (Table, Table) =
+        rest.into_iter().partition(|(key, _)| PLACES_KEYS.contains(&key.as_str()));
+    places.insert("scopes".into(), scopes.into());
+    json!({ "places": places, "dialect": dialect })
 }
 
 /// The row's keys, laid over those of the row that it `inherits`.

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Host, PathRule};
-use crate::destination::Scope;
 use crate::env::Env;
 use crate::fs::view::View;
 use crate::ids::HostId;
@@ -38,7 +37,7 @@ pub struct Detected {
 pub fn detect(env: &Env, view: &dyn View, only_ours: &dyn Fn(&Path) -> bool) -> Vec<Detected> {
     let search_path = search_path(env);
     let by_marker = |host: &Host| {
-        let in_project = if env.scope == Scope::Project { host.detect.project.as_slice() } else { &[] };
+        let in_project = if env.destination().is_in_project { host.detect.project.as_slice() } else { &[] };
         let mut markers = host.detect.user.iter().chain(in_project).filter_map(|rule| host.resolve(rule, env, view));
         markers.find(|path| view.exists(path) && !only_ours(path)).map(|path| format!("{} exists", path.display()))
     };

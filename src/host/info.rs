@@ -54,7 +54,7 @@ fn info(host: &'static Host) -> HostInfo {
     let surface_info = |surface| {
         let places = host.places(surface)?;
         let usual = |scope| Some((scope, usual_path(host, surface, scope)?));
-        let paths: BTreeMap<Scope, String> = [Scope::Project, Scope::User].into_iter().filter_map(usual).collect();
+        let paths: BTreeMap<Scope, String> = Scope::all().filter_map(usual).collect();
         let info = SurfaceInfo {
             scopes: paths.keys().copied().collect(),
             paths,

@@ -1,6 +1,6 @@
 //! `[mcp]`: the shape of a host's server entries.
 //!
-//! `user` and `project` list candidate files. With `<name>` in a path, each server gets a file of its own.
+//! Its `paths` list candidate files. With `<name>` in a path, each server gets a file of its own.
 
 use serde::Deserialize;
 use serde_json::{Map, Value};

@@ -1,11 +1,10 @@
-//! `[memory]`: the instruction files that a host reads. `user` and `project` list them in the host's own order.
+//! `[memory]`: the instruction files that a host reads. Its `paths` list them in the host's own order.
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::places::by_scope;
 use super::{Host, PathRule};
 use crate::destination::Scope;
 use crate::edit::{self, EditError, Format};
@@ -18,8 +17,7 @@ pub struct Memory {
     pub pick: Pick,
     /// With `pick = "first"`: an empty file is passed over.
     pub skips_empty: bool,
-    /// Files that the host reads only while the project has none of `project`.
-    pub fallback_project: Vec<PathRule>,
+
     /// The host replaces `@path` with that file.
     pub imports: bool,
     /// A file that it both loads and imports arrives twice.
@@ -28,7 +26,7 @@ pub struct Memory {
     pub skips_equal: bool,
     /// A string or a list that replaces the files' names.
     pub names_setting: Option<Setting>,
-    /// Used at a scope that lists no file.
+    /// Rule files are used at a scope that lists no instruction file.
     pub rules: Option<Rules>,
     pub budgets: Vec<Budget>,
 }
@@ -37,7 +35,7 @@ impl Memory {
     /// Which of the host's files gets the block when none exists: AGENTS.md, the least nested one, or else the first.
     pub fn usual_file<'a>(&self, files: &'a [PathBuf], scope: Scope) -> Option<&'a Path> {
         // In a home there is no common file to prefer, but one that overrides the others is still not ours to make.
-        let prefers_common = scope == Scope::Project || self.pick == Pick::First;
+        let prefers_common = scope.destination().is_in_project || self.pick == Pick::First;
         let common = files.iter().filter(|file| prefers_common && file.ends_with("AGENTS.md"));
         common.min_by_key(|file| file.components().count()).or(files.first()).map(PathBuf::as_path)
     }
@@ -73,29 +71,19 @@ impl Setting {
                 settings.map(|settings| self.key.iter().try_fold(&settings, |value, key| value.get(key)).cloned());
             Some((file, value.transpose()?))
         };
-        let project = (env.scope == Scope::Project).then_some(&self.project);
+        let project = env.destination().is_in_project.then_some(&self.project);
         project.into_iter().chain([&self.user]).filter_map(read).collect()
     }
 }
 
-/// A folder from which the host loads every file.
+/// This is the form of the files in a scope's `rules` folders.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rules {
-    #[serde(default)]
-    pub user: Vec<PathRule>,
-    #[serde(default)]
-    pub project: Vec<PathRule>,
     pub ext: String,
     /// What makes a rule load always.
     #[serde(default)]
     pub frontmatter: Map<String, Value>,
-}
-
-impl Rules {
-    pub fn folders(&self, scope: Scope) -> &[PathRule] {
-        by_scope(scope, &self.project, &self.user)
-    }
 }
 
 /// The size past which the host cuts a file off.

@@ -105,7 +105,7 @@ impl Host {
             Surface::Memory => {
                 let memory = self.memory.as_ref()?;
                 let file = memory.usual_file(&self.resolve_all(own, env, view), env.scope).map(Path::to_owned);
-                file.or_else(|| first(memory.rules.as_ref()?.folders(env.scope)))
+                file.or_else(|| first(&memory.places.at(env.scope).rules))
             }
             Surface::Commands if self.commands.as_ref()?.as_skills => {
                 first(own).or_else(|| self.usual_path(Surface::Skills, env, view))

@@ -1,5 +1,6 @@
 //! What every surface's table holds: where the files are, and how we know.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
@@ -24,27 +25,13 @@ pub enum Evidence {
 /// `compile.rs` lists these fields too.
 #[derive(Debug, Deserialize)]
 pub struct Places {
-    /// Where we may write at that scope, preferred first. Empty if the host lacks the scope.
-    #[serde(default)]
-    pub user: Vec<PathRule>,
-    #[serde(default)]
-    pub project: Vec<PathRule>,
-    /// What else the host reads, such as other hosts' folders.
-    #[serde(default)]
-    pub also_user: Vec<PathRule>,
-    #[serde(default)]
-    pub also_project: Vec<PathRule>,
+    scopes: BTreeMap<Scope, ScopePlaces>,
     /// Copies of one name in several of these places show once.
     #[serde(default)]
     pub lists_once: bool,
     /// The host cannot read these files if they start with a byte order mark.
     #[serde(default)]
     pub rejects_bom: bool,
-    /// What the user has to do before an install at that scope takes effect.
-    #[serde(default)]
-    pub next_user: Vec<String>,
-    #[serde(default)]
-    pub next_project: Vec<String>,
     pub evidence: Evidence,
     /// With `reported`: the tools that agree.
     #[serde(default)]
@@ -56,24 +43,41 @@ pub struct Places {
     pub checked: String,
 }
 
+/// These are a surface's places at one scope: `user.paths`, `project.also`. `compile.rs` lists these fields too.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ScopePlaces {
+    /// We may write in these places. The preferred one is first.
+    pub paths: Vec<PathRule>,
+    /// The host reads these too, such as other hosts' folders.
+    pub also: Vec<PathRule>,
+    /// The user has to do these things before an install takes effect.
+    pub next: Vec<String>,
+    /// For memory, the host loads every rule file in these folders.
+    pub rules: Vec<PathRule>,
+    /// For memory, the host reads these files only while none of `paths` exists.
+    pub fallback: Vec<PathRule>,
+}
+
 impl Places {
+    /// Every list is empty where the host lacks the scope.
+    pub fn at(&self, scope: Scope) -> &ScopePlaces {
+        static NONE: ScopePlaces = ScopePlaces {
+            paths: Vec::new(),
+            also: Vec::new(),
+            next: Vec::new(),
+            rules: Vec::new(),
+            fallback: Vec::new(),
+        };
+        self.scopes.get(&scope).unwrap_or(&NONE)
+    }
+
     pub fn own(&self, scope: Scope) -> &[PathRule] {
-        by_scope(scope, &self.project, &self.user)
+        &self.at(scope).paths
     }
 
     pub fn also(&self, scope: Scope) -> &[PathRule] {
-        by_scope(scope, &self.also_project, &self.also_user)
-    }
-
-    pub fn next_steps(&self, scope: Scope) -> &[String] {
-        by_scope(scope, &self.next_project, &self.next_user)
-    }
-}
-
-pub(super) fn by_scope<'a, T>(scope: Scope, project: &'a [T], user: &'a [T]) -> &'a [T] {
-    match scope {
-        Scope::Project => project,
-        Scope::User => user,
+        &self.at(scope).also
     }
 }
 

@@ -1,4 +1,4 @@
-//! `[commands]`, `[subagents]` and `[skills]`: prompts with a few fields. `user` and `project` list folders.
+//! `[commands]`, `[subagents]` and `[skills]`: prompts with a few fields. Its `paths` list folders.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};

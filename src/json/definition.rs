@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 use ts_rs::TS;
 
 use crate::code::Code;
-use crate::connector::Connector;
+use crate::connector::{CheckedItem, Connector, Skill};
 use crate::edit::block::text::{self, EditedText, ListedBlock};
 use crate::error::{Error, Result};
-use crate::read::skill;
+use crate::fs::disk::Disk;
+use crate::read::plain::skill;
 
 /// This is a value whose shape the TypeScript side declares.
 #[derive(Serialize, Deserialize, TS)]
@@ -21,7 +22,14 @@ pub fn validate(Json(definition): Json) -> Result<()> {
 }
 
 pub fn load_skill(folder: PathBuf) -> Result<Json> {
-    skill::load(&folder).map(|skill| Json(json!(skill))).map_err(|why| Error::call(Code::InvalidSkill, why))
+    let skill =
+        skill::load(&Disk::default(), &folder).map_err(|problem| Error::call(Code::InvalidSkill, problem.detail))?;
+    Ok(Json(json!(skill)))
+}
+
+/// Returns the `SKILL.md` of a skill.
+pub fn skill_file(Json(skill): Json) -> Result<String> {
+    Ok(skill::text(&Skill::from_json(&skill)?))
 }
 
 #[derive(Deserialize, TS)]

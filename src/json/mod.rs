@@ -55,6 +55,7 @@ calls! {
     "installedModule" => operations::installed_module,
     "validate" => definition::validate,
     "loadSkill" => definition::load_skill,
+    "skillFile" => definition::skill_file,
     "upsertBlock" => definition::upsert_block,
     "removeBlock" => definition::remove_block,
     "listBlocks" => definition::list_blocks,

@@ -3,7 +3,7 @@
 //! Rendering loses things, so the host's files are not compared with the definition itself. They are compared with a
 //! fresh rendering of it, read back in the same way, and the losses cancel out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -15,10 +15,9 @@ use crate::connector::{Connector, Resource, member_path};
 use crate::edit::{self, Format, meaning};
 use crate::engine::{CallContext, Snapshot};
 use crate::error::Diagnostic;
-use crate::fs::paths;
 use crate::fs::view::{File, Node, View};
 use crate::host::{self, Host};
-use crate::read::{HostReader, skill};
+use crate::read::HostReader;
 use crate::render::{self, PriorInstall, RenderInput, SkillMode};
 use crate::state::ledger::Ledger;
 use crate::surface::Surface;
@@ -87,12 +86,12 @@ fn compare(mut reader: HostReader, connector: &Connector, has_server: bool) -> O
         differ(&mut edits, format!("memory[{index}].content"), Some(&json!(entry.content)), found.as_ref());
     }
 
-    let paths: BTreeSet<String> = claims.iter().map(|claim| claim.path.display().to_string()).collect();
     let defined = Rendering::of(&claims, view).read_back(&reader);
     reader.warnings.clear();
     let found = reader.ingest();
-    let mut warnings = found.warnings;
-    warnings.retain(|warning| paths.iter().any(|path| warning.starts_with(path)));
+    let is_claimed = |warning: &Diagnostic| claims.iter().any(|claim| warning.path.as_ref() == Some(&claim.path));
+    let mut warnings: Vec<String> =
+        found.warnings.into_iter().filter(is_claimed).map(|warning| warning.detail).collect();
     if installed.version.as_deref() != connector.version() {
         warnings.push("Another version is installed, so some of these may be the author's changes.".to_owned());
     }
@@ -217,26 +216,21 @@ impl<'a> Rendering<'a> {
     }
 
     fn read_back(&self, like: &HostReader) -> Value {
-        let load_skill = |folder: &Path| {
-            let files = self.under(folder).map(|(path, file)| (paths::slashed(path), file.clone()));
-            skill::from_files(folder, files.collect())
-        };
         // The ledger knows files by their real paths, and this machine has no links.
         let recorded =
             |path: &PathBuf| Some((path.clone(), like.ledger.files.get(&self.machine.real_path(path))?.clone()));
         let ledger = Ledger::of_files(self.files.keys().filter_map(recorded).collect());
-        json!(
-            HostReader { load_skill: &load_skill, ..HostReader::new(like.host, like.env, self, &ledger) }
-                .ingest()
-                .config
-        )
+        json!(HostReader::new(like.host, like.env, self, &ledger).ingest().config)
     }
 }
 
 impl View for Rendering<'_> {
     fn node(&self, path: &Path) -> Result<Node, Diagnostic> {
-        let file = |file: &Resource| Node::File(File { bytes: file.bytes.clone(), mode: 0o600 });
-        Ok(self.files.get(path).map_or(Node::Absent, file))
+        let file = |file: &Resource| {
+            Node::File(File { bytes: file.bytes.clone(), mode: if file.executable { 0o700 } else { 0o600 } })
+        };
+        let otherwise = || if self.under(path).next().is_some() { Node::Folder } else { Node::Absent };
+        Ok(self.files.get(path).map_or_else(otherwise, file))
     }
 
     fn link(&self, _: &Path) -> Option<PathBuf> {

@@ -1,6 +1,5 @@
 //! Reads what a host has now as the fields of a definition.
 
-use crate::destination::Scope;
 use crate::engine::{CallContext, Snapshot};
 use crate::error::Result;
 use crate::host;
@@ -13,8 +12,8 @@ pub fn ingest(context: &CallContext, host: &str, secrets: Secrets) -> Result<Ing
     let (snapshot, trouble) = match Snapshot::take(env) {
         Ok(snapshot) => (snapshot, None),
         // Only the ledger knows where secrets were filled in, so nothing is read without it.
-        Err(problem) if env.scope == Scope::User => return Err(problem.into()),
-        Err(problem) => (Snapshot::without_ledger(env), Some(problem.detail)),
+        Err(problem) if env.destination().holds_secrets => return Err(problem.into()),
+        Err(problem) => (Snapshot::without_ledger(env), Some(problem)),
     };
     let mut reader = HostReader::new(host::require(host)?, env, &snapshot.disk, &snapshot.ledger);
     reader.secrets = secrets;

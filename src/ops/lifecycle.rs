@@ -1,6 +1,5 @@
 //! A connector's `postinstall` and `preuninstall` scripts: whether the user asked for this package, and for where.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -28,8 +27,8 @@ const PNPM_STORE: &str = ".pnpm";
 #[derive(Debug, Serialize, TS)]
 pub struct LifecycleResult {
     pub report: Report,
-    /// One line for the user, unless there is nothing to tell.
-    pub summary: Option<String>,
+    /// The script was one for an uninstall.
+    pub removing: bool,
 }
 
 enum InstallPlace {
@@ -68,7 +67,7 @@ pub fn run(
     } else {
         install::install(&context, connector, options)?
     };
-    Ok(LifecycleResult { summary: summary(connector.id(), &report, removing), report })
+    Ok(LifecycleResult { report, removing })
 }
 
 fn place(env: &Env, view: &dyn View, package: &Path, named_project: Option<&Path>) -> InstallPlace {
@@ -164,32 +163,5 @@ fn skipped(connector: &Connector, scope: Scope, dry_run: bool, code: Code, why: 
         changes: vec![change],
         next_steps: Vec::new(),
     };
-    LifecycleResult { report, summary: None }
-}
-
-fn summary(id: &str, report: &Report, removing: bool) -> Option<String> {
-    let written = || report.changes.iter().filter(|change| change.writes());
-    let files = written().filter_map(|change| change.path.as_ref()).collect::<BTreeSet<_>>().len();
-    let is_trouble = |change: &&Change| {
-        change.action == ChangeKind::Error
-            || change.action == ChangeKind::Warn && files == 0 && change.subject.surface.is_none()
-    };
-    let trouble = report.changes.iter().find(is_trouble).map(|change| change.detail.replace('\n', " "));
-    if files == 0 {
-        return trouble.map(|detail| format!("{id}: {detail}"));
-    }
-
-    let hosts: BTreeSet<&str> = written().flat_map(|change| &change.subject.hosts).map(|id| &**id).collect();
-    let (place, flag) = match &report.project_dir {
-        Some(project) => (format!("in {}", project.display()), ""),
-        None => ("at user scope".to_owned(), " --scope user"),
-    };
-    let verb = if report.dry_run { "would change" } else { "changed" };
-    let noun = if files == 1 { "file" } else { "files" };
-    let undo = if removing { "revert".to_owned() } else { format!("uninstall {id}") };
-    let trouble = trouble.map(|detail| format!(" {detail}")).unwrap_or_default();
-    Some(format!(
-        "{id}: {verb} {files} {noun} for {} {place}.{trouble} To undo: npx @agent-connector/core {undo}{flag}",
-        Vec::from_iter(hosts).join(", ")
-    ))
+    LifecycleResult { report, removing: false }
 }

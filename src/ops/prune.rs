@@ -4,7 +4,6 @@ use std::path::{Component, Path};
 
 use super::uninstall;
 use crate::connector::Connector;
-use crate::destination::Scope;
 use crate::engine::{self, CallContext, PlanRequest, Snapshot, WriteOptions};
 use crate::env::Env;
 use crate::error::Result;
@@ -37,7 +36,7 @@ pub fn module_to_record(connector: &Connector, env: &Env) -> Option<String> {
     if cache::holding(module).is_some() {
         return None;
     }
-    if env.scope == Scope::User {
+    if !env.destination().is_committed {
         return module.to_str().map(str::to_owned);
     }
     let mut inside = names(module.strip_prefix(&env.project).ok()?);
@@ -59,7 +58,8 @@ pub fn is_orphan(installed: &Installed, snapshot: &Snapshot) -> bool {
 
 /// In a fresh clone the package is not gone: it is declared, and nothing is installed yet.
 fn awaits_install(module: &str, snapshot: &Snapshot) -> bool {
-    let (Scope::Project, Some((folder, rest))) = (snapshot.env.scope, module.split_once("node_modules/")) else {
+    let (true, Some((folder, rest))) = (snapshot.env.destination().is_committed, module.split_once("node_modules/"))
+    else {
         return false;
     };
     let folder = snapshot.env.project.join(folder);

@@ -21,7 +21,7 @@ pub enum InstallSign {
 /// The sign that shows least in the tree: an empty folder or a program before a file, the home before the project.
 pub fn sign(host: &Host, env: &Env) -> Option<InstallSign> {
     let signs = |rules| {
-        // A row does not say which of its markers are files. Those have an ending.
+        // A row does not say which of its markers are files. Those have an extension.
         let as_sign = |path: PathBuf| {
             if path.extension().is_some() { InstallSign::File(path) } else { InstallSign::Folder(path) }
         };
@@ -29,8 +29,8 @@ pub fn sign(host: &Host, env: &Env) -> Option<InstallSign> {
         signs.retain(|sign| matches!(sign, InstallSign::Folder(path) | InstallSign::File(path) if path.starts_with(&env.home) || path.starts_with(&env.project)));
         signs
     };
-    let ending = if env.os == Os::Windows { ".cmd" } else { "" };
-    let programs = host.detect.binaries.iter().map(|name| InstallSign::Program(format!("{name}{ending}")));
+    let ext = if env.os == Os::Windows { ".cmd" } else { "" };
+    let programs = host.detect.binaries.iter().map(|name| InstallSign::Program(format!("{name}{ext}")));
     let at_any_scope = signs(&host.detect.user).into_iter().chain(programs);
     let least = |sign: &InstallSign| matches!(sign, InstallSign::File(_));
     at_any_scope.min_by_key(least).or_else(|| signs(&host.detect.project).into_iter().min_by_key(least))

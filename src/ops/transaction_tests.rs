@@ -1,5 +1,7 @@
 //! An operation is all or nothing, whichever file operation fails and wherever the run is stopped.
 
+#![allow(clippy::disallowed_methods, reason = "the tests set up a real disk")]
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, ErrorKind};

@@ -19,7 +19,7 @@ pub fn uninstall(context: &CallContext, id: &str, options: &WriteOptions) -> Res
         Ok(PlanRequest { owners: vec![no_claims(id, context, snapshot)], ..PlanRequest::default() })
     })?;
     if report.changes.is_empty() {
-        let detail = format!("{id} has nothing installed at {} scope.", context.env.scope.as_str());
+        let detail = format!("{id} has nothing installed at {} scope.", context.env.scope);
         report.changes.push(Change::new(ChangeKind::Skip, Code::NotInstalled, Subject::default(), detail));
     }
     Ok(report)

@@ -4,13 +4,12 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use crate::code::Code;
-use crate::destination::Scope;
+use crate::destination::PROJECT_FOLDER;
 use crate::env::Env;
 use crate::error::Diagnostic;
 use crate::fs::links::Follower;
 use crate::fs::paths;
 use crate::fs::view::View;
-use crate::state::ledger::PROJECT_FOLDER;
 use crate::state::slot::OpenAs;
 
 /// Where writes may go. At user scope that is anywhere, since dotfiles link anywhere.
@@ -22,7 +21,7 @@ pub struct WriteBoundary {
 
 impl WriteBoundary {
     pub fn new(env: &Env, view: &dyn View) -> WriteBoundary {
-        if env.scope == Scope::User {
+        if !env.destination().is_in_project {
             return WriteBoundary { project: None, git_dir: PathBuf::new() };
         }
         let dot_git = env.project.join(".git");

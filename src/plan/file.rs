@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::blocked::WriteObstacle;
 use super::judge::{SlotContext, Verdict};
 use super::open_file::{Closed, OpenFile, Write, text_node};
 use super::overlay::Durability;
 use super::task::{Task, TaskKind};
 use super::{Planner, diff};
 use crate::claim::Ownership;
-use crate::code::Code;
-use crate::destination::Scope;
+use crate::destination::PROJECT_FOLDER;
 use crate::edit::Format;
 use crate::error::Diagnostic;
 use crate::fs::paths;
@@ -18,7 +18,7 @@ use crate::fs::view::{Node, View};
 use crate::report::{Change, ChangeKind};
 use crate::state::displaced;
 use crate::state::history::SlotChange;
-use crate::state::ledger::{FileRecord, OrUnknown, PROJECT_FOLDER};
+use crate::state::ledger::{FileRecord, OrUnknown};
 use crate::state::slot::{Content, OpenAs, Slot};
 
 /// One task's verdict, before the file is known to go through.
@@ -37,7 +37,7 @@ struct FilePlan {
     judged: Vec<Judged>,
     written: bool,
     /// Why it cannot be written, and then what the user would have to do by hand.
-    obstacle: Option<(Diagnostic, String)>,
+    obstacle: Option<(WriteObstacle, Vec<String>)>,
 }
 
 impl Planner<'_> {
@@ -64,7 +64,7 @@ impl Planner<'_> {
         // Where two hosts read one file, the stricter parser decides.
         let format = tasks.iter().filter_map(|task| task.format).min();
         let file = OpenFile::open(path, open_as, format, Some(&record), &self.overlay)?;
-        let obstacle = self.obstacle(path, &file.before).map(|cause| (cause, String::new()));
+        let obstacle = self.obstacle(path, &file.before).map(|cause| (cause, Vec::new()));
 
         // Slots that do not bear on each other are written together, under one check of the file.
         let are_distinct =
@@ -97,7 +97,7 @@ impl Planner<'_> {
             found: &found,
             displaced: displaced.and_then(|name| displaced::load(self.state, name, path, &task.slot, &self.overlay)),
             private: file.is_private(),
-            scope: self.env.scope,
+            holds_secrets: self.env.destination().holds_secrets,
             force: self.options.force,
             secrets: self.options.secrets,
             meanings: &self.meanings,
@@ -118,7 +118,7 @@ impl Planner<'_> {
             && writes
             && matches!(task.slot.open_as(), OpenAs::Document | OpenAs::Text)
         {
-            *by_hand += &instruction(&context, &verdict, format);
+            by_hand.push(instruction(&context, &verdict, format));
         }
         // A scaffold is worth a line of the report only when it is all that changes.
         let is_quiet = is_scaffold
@@ -142,8 +142,7 @@ impl Planner<'_> {
         record.format = file.format.map(OrUnknown::Known).or(record.format);
         if written {
             if let Some((cause, by_hand)) = obstacle {
-                let advice = if by_hand.is_empty() { ".".into() } else { format!(", or edit it by hand.{by_hand}") };
-                return Err(Diagnostic::new(cause.code, format!("{} {}{advice}", path.display(), cause.detail)));
+                return Err(cause.diagnostic(path, &by_hand));
             }
             self.keep_what_is_lost(path, &mut judged, &mut record)?;
             record.created |= file.before == Node::Absent;
@@ -168,9 +167,9 @@ impl Planner<'_> {
     }
 
     /// Why the file cannot be written. A rename would replace a read-only file, but its owner said not to.
-    pub(super) fn obstacle(&self, path: &Path, before: &Node) -> Option<Diagnostic> {
+    pub(super) fn obstacle(&self, path: &Path, before: &Node) -> Option<WriteObstacle> {
         if matches!(before, Node::File(file) if file.mode & 0o222 == 0) {
-            return Some(Diagnostic::new(Code::ReadOnly, "is read-only; make it writable and run again"));
+            return Some(WriteObstacle::ReadOnlyFile);
         }
         let blocked = self.options.blocked;
         if blocked.paths.is_empty() {
@@ -242,7 +241,7 @@ impl Planner<'_> {
             Closed::Text(text, empty_layouts) => {
                 record.empty_layouts = empty_layouts;
                 // Servers' entries attract credentials, ours or the user's.
-                let private = self.env.scope == Scope::User
+                let private = self.env.destination().holds_secrets
                     && record.slots.iter().any(|slot| slot.ownership == Ownership::Fields);
                 let durability = if *before == Node::Absent { Durability::Generated } else { Durability::Synced };
                 self.put_node(path, text_node(text, before, private), durability)
@@ -302,7 +301,7 @@ fn is_blank(text: &str) -> bool {
 
 fn instruction(context: &SlotContext, verdict: &Verdict, format: Option<Format>) -> String {
     match diff::written(context, verdict, format).flatten() {
-        Some(entry) => format!("\nAdd:\n{}", entry.trim_end()),
-        None => format!("\nRemove {}.", context.task.slot.label()),
+        Some(entry) => format!("Add:\n{}", entry.trim_end()),
+        None => format!("Remove {}.", context.task.slot.label()),
     }
 }

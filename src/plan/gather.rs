@@ -1,5 +1,6 @@
 //! Turns an owner's claims and records into tasks, file by file.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -16,7 +17,7 @@ use crate::fs::view::View;
 use crate::ids::HostId;
 use crate::report::{Change, Subject};
 use crate::state::history::SlotChange;
-use crate::state::ledger::OrUnknown;
+use crate::state::ledger::{Ledger, OrUnknown};
 use crate::state::slot::{Content, OpenAs, Slot};
 use crate::surface::Surface;
 
@@ -140,6 +141,10 @@ impl Planner<'_> {
         let is_last_owner = pending.files.values().flatten().all(|task| matches!(task.kind, TaskKind::Release))
             && blocks.iter().any(|(_, _, id)| id.starts_with(&prefix))
             && blocks.iter().all(|(_, _, id)| id.starts_with(&prefix) || id.starts_with(SHARED_BLOCKS));
+        // Another scope may write to the same file, and then the block is its own.
+        let other_ledgers = LazyCell::new(|| {
+            Vec::from_iter(self.env.scope.others().map(|scope| Ledger::load_or_empty(&self.env.at(scope), self.disk)))
+        });
         for (path, hosts, id) in blocks {
             let Some(name) = id.strip_prefix(&prefix).or(id.strip_prefix(SHARED_BLOCKS).filter(|_| is_last_owner))
             else {
@@ -147,9 +152,11 @@ impl Planner<'_> {
             };
             let subject = Subject::new(&hosts, Surface::Memory, Some(name));
             let slot = Slot::Block { id };
-            let is_recorded = |slot| self.ledger.files.get(&path).is_some_and(|file| file.get(slot).is_some());
+            let has =
+                |ledger: &Ledger, slot: &Slot| ledger.files.get(&path).is_some_and(|file| file.get(slot).is_some());
+            let is_recorded = |slot| has(&self.ledger, slot) || other_ledgers.iter().any(|ledger| has(ledger, slot));
             // A rule with frontmatter is a whole file, and its block comes and goes with it.
-            if ![&slot, &Slot::File].into_iter().any(|slot| is_recorded(slot) || pending.has(&path, slot)) {
+            if ![&slot, &Slot::File].into_iter().any(|slot| pending.has(&path, slot) || is_recorded(slot)) {
                 pending.add(path, release(claimed, slot, subject));
             }
         }

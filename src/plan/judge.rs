@@ -9,7 +9,6 @@ use super::open_file::{SlotContent, Write};
 use super::task::{DesiredContent, Task};
 use crate::claim::Ownership;
 use crate::code::Code;
-use crate::destination::Scope;
 use crate::edit::meaning::Meanings;
 use crate::fs::view::{EXECUTABLE, File, PLAIN};
 use crate::ids::HostId;
@@ -30,7 +29,8 @@ pub struct SlotContext<'a> {
     pub displaced: Option<Content>,
     /// No one else can read the file.
     pub private: bool,
-    pub scope: Scope,
+    /// The destination may hold a secret's value.
+    pub holds_secrets: bool,
     pub force: bool,
     pub secrets: &'a Secrets,
     pub meanings: &'a Meanings,
@@ -255,7 +255,7 @@ impl SlotContext<'_> {
             let detail = format!("Left out {}: {why}.", self.task.slot.label());
             Box::new(Verdict::keep(ChangeKind::Warn, code, detail, self.record.cloned()))
         };
-        if self.scope == Scope::Project {
+        if !self.holds_secrets {
             let why = "a secret is never written into a project; install at user scope, or refer to ${env:NAME}";
             return Err(leave_out(Code::SecretInProject, why.into()));
         }
@@ -268,7 +268,7 @@ impl SlotContext<'_> {
         }
         let installed =
             self.found.content.as_ref().and_then(Content::value).zip(self.record.map(|record| &record.secrets));
-        secrets::fill(entry, self.secrets, installed).map(Content::Value).map_err(|name| {
+        secrets::fill(entry, self.secrets, installed).map(Content::Value).map_err(|secrets::MissingSecret(name)| {
             leave_out(
                 Code::SecretMissing,
                 format!("the secret {name} has no value; pass it in `secrets` or --secrets-file"),

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use super::boundary::WriteBoundary;
 use super::open_file::OpenFile;
+use crate::destination::PROJECT_FOLDER;
 use crate::env::Env;
 use crate::error::Diagnostic;
 use crate::fs::links::Follower;
 use crate::fs::paths::{self, PathSet};
 use crate::fs::view::View;
 use crate::ids::Owner;
-use crate::state::ledger::{FileRecord, Ledger, PROJECT_FOLDER, SlotRecord};
+use crate::state::ledger::{FileRecord, Ledger, SlotRecord};
 use crate::state::slot::{Content, OpenAs};
 
 /// Gives each disputed slot the record that fits the disk. A slot that fits neither keeps both, and counts as edited.

@@ -1,18 +1,32 @@
-//! The three-way comparison of what we want, what we last wrote and what is there. It does no I/O.
+//! The planner compares what an owner wants, what we last wrote and what is there. It writes nothing.
 //!
-//! [`Planner`] gathers an owner's claims and records into tasks (`gather`), opens each file (`file`), has each slot
-//! judged (`judge`, `undo`), and lays the result over the disk (`draft`).
+//! Say that version 2 of `acme` changes the command `deploy`, adds `review` and drops `old`, which the user has edited:
+//!
+//! ```text
+//! slot        claim   ledger   disk     verdict
+//! deploy.md   new     v1       v1       update it
+//! review.md   new     none     none     create it
+//! old.md      none    v1       edited   keep it, and warn
+//! ```
+//!
+//! `gather` turns the claims and the ledger's records into one task for each slot. `order` takes the files in turn,
+//! `file` opens each, and `judge` gives each task its verdict. The verdicts go into a copy of the ledger, and their
+//! writes into an `overlay` on the disk, whose steps `apply` carries out.
 
 mod backups;
+mod blocked;
 pub mod boundary;
 mod diff;
 pub mod entries;
 mod file;
 mod gather;
 pub mod judge;
+#[cfg(test)]
+mod judge_tests;
 pub mod merge;
 mod moved;
 pub mod open_file;
+mod order;
 pub mod overlay;
 mod task;
 mod undo;
@@ -20,22 +34,21 @@ mod untracked;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::backups::Backups;
 use self::boundary::WriteBoundary;
 use self::gather::TasksByFile;
+use self::order::Pass;
 use self::overlay::Overlay;
-use self::task::{Task, TaskKind};
 use crate::claim::{Claim, Desired};
 use crate::code::Code;
 use crate::edit::meaning::Meanings;
 use crate::env::Env;
 use crate::error::Diagnostic;
 use crate::fs::paths::PathSet;
-use crate::fs::view::{Node, View};
+use crate::fs::view::View;
 use crate::ids::{HostId, Owner};
 use crate::parallel;
 use crate::report::{Change, ChangeKind, Subject};
@@ -44,7 +57,8 @@ use crate::state::history::SlotChange;
 use crate::state::ledger::{Installed, Ledger};
 use crate::state::secrets::Secrets;
 use crate::state::slot::OpenAs;
-use crate::surface::Surface;
+
+pub use self::blocked::{Blocked, WriteObstacle};
 
 /// All that one owner wants. What it has and does not claim here goes.
 #[derive(Debug)]
@@ -76,14 +90,6 @@ pub struct PlanOptions<'a> {
     pub originals: &'a [PathBuf],
     /// Names this operation's folder of backups.
     pub stamp: &'a str,
-}
-
-/// What an earlier attempt found that it could not write. Each detail goes on from a file's path.
-#[derive(Debug, Default)]
-pub struct Blocked {
-    /// Files, and folders whose files.
-    pub paths: BTreeMap<PathBuf, Diagnostic>,
-    pub everything: Option<Diagnostic>,
 }
 
 pub struct Planner<'a> {
@@ -157,14 +163,14 @@ impl<'a> Planner<'a> {
         };
         let new_files: Vec<_> = claimed.claims.iter().filter_map(new_file).collect();
         if new_files.is_empty() {
-            return self.plan_intent(claimed);
+            return self.plan_claims(claimed);
         }
         let meanings = self.meanings.clone();
         let parse_ahead = move || new_files.iter().for_each(|(path, bytes)| drop(meanings.of_file(path, bytes)));
-        parallel::join(|| self.plan_intent(claimed), parse_ahead);
+        parallel::join(|| self.plan_claims(claimed), parse_ahead);
     }
 
-    fn plan_intent(&mut self, mut claimed: OwnerClaims) {
+    fn plan_claims(&mut self, mut claimed: OwnerClaims) {
         self.follow_moved_files(&claimed.owner);
         let mut others = std::mem::take(&mut claimed.claims);
         let links = others.extract_if(.., |claim| claim.desired.stops_at_link()).collect();
@@ -173,12 +179,12 @@ impl<'a> Planner<'a> {
         let mut pending = TasksByFile::default();
         self.gather_claims(&claimed, links, &mut pending);
         self.gather_releases(&claimed, |open_as| open_as == OpenAs::Link, &mut pending);
-        self.plan_files(&mut pending, |_, tasks| !has_claim(tasks));
+        self.plan_pass(Pass::Remove, &mut pending);
 
         self.gather_claims(&claimed, others, &mut pending);
         self.gather_releases(&claimed, |open_as| open_as != OpenAs::Link, &mut pending);
         self.gather_unrecorded_blocks(&claimed, &mut pending);
-        self.plan_agenda(pending, |tasks| !has_claim(tasks));
+        self.plan_all(pending);
         self.warn_of_newer_slots(&claimed);
         self.remember(claimed.owner, claimed.installed);
     }
@@ -188,53 +194,16 @@ impl<'a> Planner<'a> {
         for owner in undo.iter().map(|undo| &undo.owner).collect::<BTreeSet<_>>() {
             self.follow_moved_files(owner);
         }
-        let is_leaving = |undo: &SlotChange| undo.before.is_none() || undo.record_before.is_none();
+
         let (links, others): (Vec<SlotChange>, Vec<SlotChange>) =
-            undo.into_iter().rev().partition(|undo| undo.slot.open_as() == OpenAs::Link && is_leaving(undo));
+            undo.into_iter().rev().partition(|undo| undo.slot.open_as() == OpenAs::Link && undo.was_arrival());
         for batch in [links, others] {
             let mut pending = TasksByFile::default();
             self.gather_undo(batch, &mut pending);
-            self.plan_agenda(pending, |tasks| {
-                tasks.iter().all(|task| matches!(&task.kind, TaskKind::Revert(undo) if is_leaving(undo)))
-            });
+            self.plan_all(pending);
         }
         for (owner, installed) in connectors {
             self.remember(owner, installed);
-        }
-    }
-
-    /// Memory leaves first and arrives last, since it tells the model to use the rest.
-    fn plan_agenda(&mut self, mut pending: TasksByFile, is_leaving: impl Fn(&[Task]) -> bool) {
-        let is_memory = |tasks: &[Task]| tasks.iter().all(|task| task.subject.surface == Some(Surface::Memory));
-        self.plan_files(&mut pending, |_, tasks| is_leaving(tasks) && is_memory(tasks));
-        self.plan_files(&mut pending, |_, tasks| is_leaving(tasks));
-        self.remove_empty_folders(&pending);
-        self.plan_files(&mut pending, |open_as, tasks| open_as != OpenAs::Link && !is_memory(tasks));
-        self.plan_files(&mut pending, |_, tasks| !is_memory(tasks));
-        self.plan_files(&mut pending, |_, _| true);
-        self.remove_empty_folders(&pending);
-    }
-
-    /// Plans the files that `is_due` accepts, and takes them off the agenda.
-    fn plan_files(&mut self, pending: &mut TasksByFile, is_due: impl Fn(OpenAs, &[Task]) -> bool) {
-        let mut due: BTreeMap<_, _> =
-            pending.files.extract_if(.., |(_, open_as), tasks| is_due(*open_as, tasks)).collect();
-        while let Some((file, tasks)) = due.pop_first() {
-            // A lead goes right before what follows it, so that a new folder is filled in one stretch.
-            for required in tasks.iter().filter_map(|task| task.requires.as_ref()) {
-                if let Some((required, tasks)) = due.remove_entry(&(required.into(), OpenAs::File)) {
-                    self.plan_following(required, tasks);
-                }
-            }
-            self.plan_following(file, tasks);
-        }
-    }
-
-    /// Leaves out the tasks whose lead is not ours.
-    fn plan_following(&mut self, (path, open_as): (OsString, OpenAs), mut tasks: Vec<Task>) {
-        tasks.retain(|task| task.requires.as_ref().is_none_or(|required| self.holds(&task.owner, required)));
-        if !tasks.is_empty() {
-            self.plan_file(Path::new(&path), open_as, tasks);
         }
     }
 
@@ -247,20 +216,6 @@ impl<'a> Planner<'a> {
     /// An owner of `path`, or of anything below it.
     fn holder<'s>(&'s self, path: &'s Path) -> Option<&'s Owner> {
         self.ledger.first_within(path)?.slots.first()?.owners.keys().next()
-    }
-
-    /// Removes the folders that we made, are empty now, and are not about to be filled again.
-    fn remove_empty_folders(&mut self, pending: &TasksByFile) {
-        let above = self.vacated.paths().flat_map(|path| path.ancestors().skip(1));
-        for folder in PathSet::of(above.filter(|folder| self.ledger.folders.contains(folder))).paths().rev() {
-            if self.ledger.first_within(folder).is_some() || pending.has_files_in(folder) {
-                continue;
-            }
-            self.ledger.folders.remove(folder);
-            if self.boundary.admit(folder).is_ok() && self.obstacle(folder, &Node::Folder).is_none() {
-                self.overlay.remove_if_empty(folder);
-            }
-        }
     }
 
     /// Only a release that knows a slot's kind can take it out.
@@ -289,8 +244,4 @@ impl<'a> Planner<'a> {
     fn backups(&self) -> Backups<'a> {
         Backups { state: self.state, stamp: self.options.stamp, root: self.env.root() }
     }
-}
-
-fn has_claim(tasks: &[Task]) -> bool {
-    tasks.iter().any(|task| matches!(task.kind, TaskKind::Claim(_) | TaskKind::UntrackedFile { .. }))
 }

@@ -187,7 +187,7 @@ pub fn text_node(text: String, before: &Node, private: bool) -> Node {
 fn problem(path: &Path, error: EditError) -> Diagnostic {
     let cause = error.to_string();
     let detail = format!(
-        "{}: {}; the file was left untouched, so mend it and run again.",
+        "{}: {}; the file was left untouched, so fix it and run again.",
         path.display(),
         cause.trim_end_matches('.')
     );

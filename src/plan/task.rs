@@ -40,6 +40,15 @@ pub struct DesiredContent {
 }
 
 impl Task {
+    /// Tells whether the task takes something out, and puts nothing in.
+    pub fn is_leaving(&self) -> bool {
+        match &self.kind {
+            TaskKind::Release | TaskKind::Deleted => true,
+            TaskKind::Claim(_) | TaskKind::UntrackedFile { .. } => false,
+            TaskKind::Revert(undo) => undo.was_arrival(),
+        }
+    }
+
     /// The hosts for which the owner holds on to a slot, whatever this run wants.
     pub fn uncovered(&self, hosts: &BTreeSet<HostId>) -> BTreeSet<HostId> {
         self.only_hosts.as_ref().map(|only_hosts| hosts - only_hosts).unwrap_or_default()

@@ -7,8 +7,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{FoundItem, HostReader, credentials};
+use crate::code::Code;
 use crate::connector::{self, CheckedItem, Command, Memory, Server, Size, Skill, Subagent, ToolPolicy, paths};
-use crate::error::{Error, Issue};
+use crate::error::{Diagnostic, Error, Issue};
 use crate::ids::Name;
 use crate::surface::Surface;
 
@@ -77,8 +78,8 @@ impl<'r, 'a> Admission<'r, 'a> {
             let name = candidates(&found.name, max).find(is_free).unwrap_or_default();
             found.item.set_name(&name);
             found.item.tools().into_iter().for_each(|tools| self.follow_renames(tools));
-            if let Err(why) = self.check(&name, &found) {
-                self.reader.warn(&found.path, format!("\"{}\" is left out, since {why}", found.name));
+            if let Err(problem) = self.check(&name, &found) {
+                self.reader.warnings.push(problem);
                 continue;
             }
             if name != found.name && T::SURFACE != Surface::Memory {
@@ -120,16 +121,19 @@ impl<'r, 'a> Admission<'r, 'a> {
         }
     }
 
-    fn check<T: Item>(&mut self, name: &str, found: &FoundItem<T>) -> Result<(), String> {
+    fn check<T: Item>(&mut self, name: &str, found: &FoundItem<T>) -> Result<(), Diagnostic> {
+        let left_out = |why: String| {
+            Diagnostic::in_file(Code::Lossy, &found.path, format!("\"{}\" is left out, since {why}", found.name))
+        };
         let wire = json!(found.item);
         if let Err(Error::Config(issues)) = T::from_json(&wire) {
             let cause = |Issue { path, message }: &Issue| {
                 if path == "config" { format!("it {message}") } else { format!("`{path}` {message}") }
             };
-            return Err(Vec::from_iter(issues.iter().map(cause)).join(", and "));
+            return Err(left_out(Vec::from_iter(issues.iter().map(cause)).join(", and ")));
         }
         let size = self.size + Size::of_item(T::SURFACE, &wire);
-        size.check().map_err(|limit| format!("with it the definition {limit}"))?;
+        size.check().map_err(|limit| left_out(format!("with it the definition {limit}")))?;
         self.size = size;
         if has_token(&wire) {
             self.reader.warn(

@@ -4,11 +4,14 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use crate::error::Diagnostic;
+use crate::fs::files;
+
 pub type Fields = Map<String, Value>;
 
-pub fn utf8<'a>(bytes: &'a [u8], path: &Path) -> Result<&'a str, String> {
-    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    text.ok_or_else(|| format!("{} is not UTF-8 text; save it with the UTF-8 encoding.", path.display()))
+/// UTF-16 without a byte order mark is valid UTF-8, so a NUL counts as the wrong encoding too.
+pub fn utf8<'a>(bytes: &'a [u8], path: &Path) -> Result<&'a str, Diagnostic> {
+    if bytes.contains(&0) { Err(files::not_utf8(path)) } else { files::utf8(bytes, path) }
 }
 
 /// A scalar as text. YAML reads an unquoted hint such as `[file]` as a list, which gets its brackets back.

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{HostReader, fields};
-use crate::destination::Scope;
 use crate::edit::{self, Format};
 use crate::fs::links;
 use crate::fs::view::Node;
@@ -31,8 +30,8 @@ impl<'a> HostReader<'a> {
         names.map(|name| folder.join(name)).collect()
     }
 
-    /// The files under `folder` whose paths end with `ending`, each with the rest of its path inside the folder.
-    pub(super) fn files_under(&mut self, folder: &Path, ending: &str) -> Vec<(String, PathBuf)> {
+    /// The files under `folder` whose paths end with `ext`, each with the rest of its path inside the folder.
+    pub(super) fn files_under(&mut self, folder: &Path, ext: &str) -> Vec<(String, PathBuf)> {
         let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
         let mut pending = vec![(String::new(), folder.to_owned())];
         while let Some((prefix, folder)) = pending.pop() {
@@ -42,7 +41,7 @@ impl<'a> HostReader<'a> {
             }
             for name in names.iter().filter(|name| !name.starts_with('.')) {
                 let inside = format!("{prefix}{name}");
-                match inside.strip_suffix(ending) {
+                match inside.strip_suffix(ext) {
                     Some(stem) => files.push((stem.to_owned(), folder.join(name))),
                     None => pending.push((format!("{inside}/"), folder.join(name))),
                 }
@@ -54,9 +53,9 @@ impl<'a> HostReader<'a> {
 
     /// A cloned project is untrusted, so its links bring in nothing from outside it.
     pub(super) fn real(&mut self, path: &Path) -> Option<PathBuf> {
-        let real = links::follow(path, self.view).map_err(|problem| self.warnings.push(problem.detail)).ok()?;
+        let real = links::follow(path, self.view).map_err(|problem| self.warnings.push(problem.at(path))).ok()?;
         let inside = real.strip_prefix(&self.env.project).is_ok_and(|inside| !inside.iter().any(|part| part == ".git"));
-        if self.env.scope == Scope::Project && !inside {
+        if self.env.destination().is_in_project && !inside {
             self.warn(
                 path,
                 format!("it leads to {}, which is not among the project's files, so it is left out", real.display()),
@@ -69,10 +68,10 @@ impl<'a> HostReader<'a> {
     /// Without a BOM, and with LF line ends. `None` with no warning if there is no such file.
     pub(super) fn text(&mut self, path: &Path) -> Option<String> {
         let real = self.real(path)?;
-        let node = self.view.node(&real).map_err(|problem| self.warnings.push(problem.detail)).ok()?;
+        let node = self.view.node(&real).map_err(|problem| self.warnings.push(problem.at(path))).ok()?;
         let Node::File(file) = node else { return None };
         let text = fields::utf8(&file.bytes, path).map_err(|why| self.warnings.push(why)).ok()?;
-        Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+        Some(text.replace("\r\n", "\n").replace('\r', "\n"))
     }
 
     pub(super) fn document(&mut self, path: &Path, format: Format) -> Option<Value> {
@@ -95,7 +94,11 @@ impl<'a> HostReader<'a> {
         let keys: Vec<String> =
             rest.iter().filter(|(_, value)| !fields::is_empty(value)).map(|(key, _)| format!("`{key}`")).collect();
         if !keys.is_empty() {
-            self.warn(path, format!("\"{name}\" loses {}, for which a definition has no place", keys.join(", ")));
+            self.warn_of(
+                path,
+                name,
+                format!("\"{name}\" loses {}, for which a definition has no place", keys.join(", ")),
+            );
         }
     }
 }

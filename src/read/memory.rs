@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use super::fields::{self, take_text};
 use super::{FoundItem, HostReader};
 use crate::connector::Memory;
-use crate::destination::Scope;
 use crate::edit::block::{self, Block};
 use crate::edit::frontmatter;
 use crate::fs::paths::join;
@@ -80,10 +79,8 @@ impl HostReader<'_> {
         let rules = self.host.memory.as_ref().and_then(|row| row.rules.as_ref());
         let mut pending: VecDeque<(PathBuf, Option<&Rules>)> =
             self.loaded_files().into_iter().map(|path| (path, None)).collect();
-        for folder in rules
-            .map(|rules| self.host.resolve_all(rules.folders(self.env.scope), self.env, self.view))
-            .unwrap_or_default()
-        {
+        let folders = self.host.memory.as_ref().map_or(&[][..], |row| &row.places.at(self.env.scope).rules);
+        for folder in self.host.resolve_all(folders, self.env, self.view) {
             let files = self.files_under(&folder, rules.map_or("", |rules| &rules.ext));
             pending.extend(files.into_iter().map(|(_, path)| (path, rules)));
         }
@@ -112,8 +109,8 @@ impl HostReader<'_> {
                 files.retain(|file| !row.skips_empty || view.text(file).is_none_or(|text| !text.trim().is_empty()));
                 files.truncate(1);
             }
-            if files.is_empty() && env.scope == Scope::Project {
-                files = host.resolve_all(&row.fallback_project, env, view);
+            if files.is_empty() {
+                files = host.resolve_all(&row.places.at(env.scope).fallback, env, view);
             }
             files.extend(host.resolve_all(row.places.also(env.scope), env, view));
         }
@@ -154,7 +151,7 @@ impl HostReader<'_> {
         self.host.memory.as_ref().filter(|row| row.imports)?;
         let name = line.trim_end().strip_prefix('@').filter(|name| name.ends_with(".md") && !name.starts_with('/'))?;
         let path = name.strip_prefix("~/").map_or(join(from.parent()?, name), |rest| join(&self.env.home, rest));
-        let is_in_scope = self.env.scope == Scope::User || path.starts_with(&self.env.project);
+        let is_in_scope = !self.env.destination().is_in_project || path.starts_with(&self.env.project);
         (is_in_scope && self.view.exists(&path)).then_some(path)
     }
 }

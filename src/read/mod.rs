@@ -4,25 +4,27 @@
 
 mod admit;
 mod credentials;
-pub mod fields;
+mod fields;
 mod files;
 mod hooks;
 mod memory;
+pub mod plain;
 mod policy;
 mod prompts;
 mod servers;
-pub mod skill;
 mod skills;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use ts_rs::TS;
 
 use self::admit::Admission;
+use crate::code::Code;
 use crate::connector::{Command, Memory, Server, Skill, Subagent};
 use crate::env::Env;
+use crate::error::Diagnostic;
 use crate::fs::view::View;
 use crate::host::Host;
 use crate::state::ledger::Ledger;
@@ -47,7 +49,9 @@ pub struct Config {
 pub struct Ingested {
     #[ts(type = "unknown")]
     pub config: Config,
-    pub warnings: Vec<String>,
+    #[serde(serialize_with = "as_sentences")]
+    #[ts(as = "Vec<String>")]
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// An item under the name that the host has for it, which need not be valid in a definition.
@@ -67,14 +71,14 @@ pub struct HostReader<'a> {
     pub ledger: &'a Ledger,
     /// Values to give back as `${secret:NAME}` wherever a server has them.
     pub secrets: Secrets,
-    pub load_skill: &'a dyn Fn(&Path) -> Result<Skill, String>,
+
     /// Each names its file, and none quotes a credential.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl<'a> HostReader<'a> {
     pub fn new(host: &'a Host, env: &'a Env, view: &'a dyn View, ledger: &'a Ledger) -> HostReader<'a> {
-        HostReader { host, env, view, ledger, secrets: Secrets::new(), load_skill: &skill::load, warnings: Vec::new() }
+        HostReader { host, env, view, ledger, secrets: Secrets::new(), warnings: Vec::new() }
     }
 
     pub fn ingest(mut self) -> Ingested {
@@ -96,11 +100,20 @@ impl<'a> HostReader<'a> {
         };
         // One file may serve several surfaces.
         let mut seen = BTreeSet::new();
-        self.warnings.retain(|warning| seen.insert(warning.clone()));
+        self.warnings.retain(|warning| seen.insert(warning.detail.clone()));
         Ingested { config, warnings: self.warnings }
     }
 
     fn warn(&mut self, path: &Path, message: impl std::fmt::Display) {
-        self.warnings.push(format!("{}: {message}.", path.display()));
+        self.warnings.push(Diagnostic::in_file(Code::Lossy, path, message));
     }
+
+    /// Warns of one item in a file that may hold many.
+    fn warn_of(&mut self, path: &Path, name: &str, message: impl std::fmt::Display) {
+        self.warnings.push(Diagnostic::in_file(Code::Lossy, path, message).about(name));
+    }
+}
+
+fn as_sentences<S: Serializer>(warnings: &[Diagnostic], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(warnings.iter().map(|warning| &warning.detail))
 }

@@ -30,8 +30,9 @@ impl HostReader<'_> {
                 let entry = self.conceal(&path, &name, entry);
                 let mut reading = Reading { row, references: &references, rest: Fields::new(), is_live: false };
                 let Some(mut item) = reading.server(&name, entry) else {
-                    self.warn(
+                    self.warn_of(
                         &path,
+                        &name,
                         format!("the server \"{name}\" has no command or URL that can be read, so it is left out"),
                     );
                     continue;
@@ -39,14 +40,15 @@ impl HostReader<'_> {
                 self.warn_of_rest(&path, &name, &reading.rest);
                 if reading.is_live {
                     let host = &self.host.name;
-                    self.warn(
+                    self.warn_of(
                         &path,
+                        &name,
                         format!("\"{name}\" holds text that {host} expands and other hosts may not; check it"),
                     );
                 }
                 for variable in scrubber.scrub(&name, &mut item) {
                     let what = "held what looks like a credential, which is left behind";
-                    self.warn(&path, format!("\"{name}\" {what}; set the variable {variable} to it"));
+                    self.warn_of(&path, &name, format!("\"{name}\" {what}; set the variable {variable} to it"));
                 }
                 servers.push(FoundItem { name, path: path.clone(), item });
             }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::fields::take_text;
-use super::{FoundItem, HostReader};
+use super::{FoundItem, HostReader, plain};
 use crate::connector::paths::SkillFolder;
 use crate::connector::{Command, Skill};
+use crate::error::Diagnostic;
 use crate::fs::paths::join;
 use crate::host::{self, ManualFile, Skills};
 use crate::render::STUB;
@@ -53,7 +54,11 @@ impl HostReader<'_> {
 
     fn skill_at(&mut self, folder: &Path) -> Option<Skill> {
         self.real(folder).and_then(|_| self.real(&folder.join("SKILL.md")))?;
-        (self.load_skill)(folder).map_err(|why| self.warnings.push(format!("{why} The skill is left out."))).ok()
+        let left_out = |problem: Diagnostic| Diagnostic {
+            detail: format!("{} The skill is left out.", problem.detail),
+            ..problem
+        };
+        plain::skill::load(self.view, folder).map_err(|problem| self.warnings.push(left_out(problem))).ok()
     }
 
     fn command(&mut self, row: &Skills, path: &Path, mut skill: Skill) -> Command {
@@ -68,7 +73,7 @@ impl HostReader<'_> {
         }
     }
 
-    /// Mends what hosts forgive and a definition does not.
+    /// Fixes what hosts forgive and a definition does not.
     fn fitted(&mut self, row: &Skills, path: &Path, mut skill: Skill) -> Skill {
         if skill.description.is_empty() {
             skill.description = self.stand_in_description(path, &skill.body);

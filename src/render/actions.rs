@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
+use super::notes::{LeftOut, Loss};
 use super::{RenderInput, SurfaceRenderer, handler_files};
 use crate::claim::{Claim, Desired, NextStep, Ownership};
 use crate::connector::{ActionDef, Confirm};
@@ -22,13 +23,13 @@ pub fn render(out: &mut SurfaceRenderer) {
         for action in &out.input.items.actions {
             let values = values(&out.input, host, row, action);
             if matches!(row.write, ActionShape::Script) && has_command(&out.input, host, &action.id) {
-                out.leave_out(host, &action.id, "has the name of a command");
+                out.leave_out(host, &action.id, &LeftOut::NameOfCommand);
                 continue;
             }
             match entry(&row.write, &values) {
                 Ok(Some(desired)) => out.claim(host, Some(&action.id), handler_files::named(&place, &values), desired),
                 Ok(None) => {}
-                Err(error) => out.leave_out(host, &action.id, &format!("cannot be written ({error})")),
+                Err(error) => out.leave_out(host, &action.id, &LeftOut::CannotWrite(error)),
             }
             out.lossy(host, &action.id, &losses(row, action));
             ways.push(fill::text(&row.invoke, &values));
@@ -98,7 +99,7 @@ fn module(out: &mut SurfaceRenderer, host: &Host, place: &Path, template: &str, 
     let settings = json!({ "command": command, "actions": Vec::from_iter(items.actions.iter().map(describe)) });
     let values = [("<connector>", items.id.clone().into())];
     let path: PathBuf = handler_files::named(place, &values);
-    out.claim(host, None, &path, handler_files::module(&items.id, &[template], &settings));
+    out.claim(host, None, &path, Desired::text(handler_files::module(&items.id, &[template], &settings)));
     for (name, value) in beside {
         let desired = Desired::text(edit::print(Format::Json, &fill::value(value, &values)).unwrap_or_default());
         let claim = Claim::new(path.with_file_name(name), desired, out.subject(host, None));
@@ -116,7 +117,7 @@ fn symbol(action: &ActionDef) -> Option<&str> {
     action.icon.as_deref().filter(|icon| !icon.chars().any(|character| character.is_ascii_alphanumeric()))
 }
 
-fn losses(row: &Actions, action: &ActionDef) -> Vec<String> {
+fn losses(row: &Actions, action: &ActionDef) -> Vec<Loss> {
     let shows = |placeholder| match &row.write {
         ActionShape::Script => false,
         ActionShape::Module { .. } => true,
@@ -125,15 +126,12 @@ fn losses(row: &Actions, action: &ActionDef) -> Vec<String> {
         }
     };
     let lost = [
-        (action.label.is_some() && !shows("<label>"), "`label` is not shown"),
-        (action.icon.is_some() && !(shows("<label>") && symbol(action).is_some()), "`icon` is not shown"),
-        (action.description.is_some() && !shows("<description>"), "`description` is not shown"),
-        (
-            action.confirm != Confirm::No && !row.confirms,
-            "`confirm` may have no terminal to ask in, and then the action refuses to run",
-        ),
+        (action.label.is_some() && !shows("<label>"), Loss::NotShown("label")),
+        (action.icon.is_some() && !(shows("<label>") && symbol(action).is_some()), Loss::NotShown("icon")),
+        (action.description.is_some() && !shows("<description>"), Loss::NotShown("description")),
+        (action.confirm != Confirm::No && !row.confirms, Loss::CannotConfirm),
     ];
-    lost.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, loss)| loss.to_owned()).collect()
+    lost.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, loss)| loss).collect()
 }
 
 fn has_command(input: &RenderInput, host: &Host, name: &str) -> bool {

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::prompt_file::PromptFile;
-use super::{RenderInput, SurfaceRenderer, overlap, skills, syntax};
+use super::{RenderInput, SurfaceRenderer, overlap, prompts, skills};
 use crate::code::Code;
 use crate::connector::Command;
 use crate::host::Host;
@@ -58,18 +57,6 @@ pub fn render(out: &mut SurfaceRenderer) {
 /// Whether the host could take it.
 fn write_file(out: &mut SurfaceRenderer, host: &'static Host, folder: &Path, command: &Command) -> bool {
     let Some(row) = &host.commands else { return false };
-    let mut file = PromptFile::new(host, row, &command.name);
-    file.set("description", row.keys.description.as_deref(), command.description.as_deref());
-    file.set("argumentHint", row.keys.argument_hint.as_deref(), command.argument_hint.as_deref());
-    file.set_model(command.model.as_deref());
-    match file.translator().command(&command.tools) {
-        Ok(tools) => file.fields.extend(tools),
-        Err(why) => {
-            out.leave_out(host, &command.name, &why);
-            return false;
-        }
-    }
-    let prompt = syntax::translate(&command.prompt, &row.syntax, &mut file.losses);
-    file.claim(out, folder, &prompt);
-    true
+    let content = prompts::content::command(host, row, command).map_err(|why| out.leave_out(host, &command.name, &why));
+    content.map(|content| prompts::claim(out, host, row, folder, &command.name, content)).is_ok()
 }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::RenderInput;
+use super::notes::{LeftOut, Loss};
 use super::overlap::Overlaps;
 use crate::claim::{Claim, Desired, NextStep, Rendered};
 use crate::code::Code;
-use crate::destination::Scope;
 use crate::fs::paths;
 use crate::fs::view::Node;
 use crate::host::{self, Host, PathRule};
@@ -61,12 +61,10 @@ impl<'a> SurfaceRenderer<'a> {
     /// Warns that the host lacks this surface here.
     pub fn unsupported(&mut self, host: &Host) {
         let RenderInput { env, view, .. } = self.input;
-        let (name, noun, scope) = (&host.name, self.surface.facts().noun, env.scope.as_str());
-        let other = if env.scope == Scope::Project { Scope::User } else { Scope::Project };
-        let detail = if host.usual_path(self.surface, &env.at(other), view).is_some() {
-            format!("{name} takes no {noun} at {scope} scope; install at {} scope instead.", other.as_str())
-        } else {
-            format!("{name} has no known file for {noun}, so it gets none.")
+        let (name, noun, scope) = (&host.name, self.surface.facts().noun, env.scope);
+        let detail = match scope.others().find(|other| host.usual_path(self.surface, &env.at(*other), view).is_some()) {
+            Some(other) => format!("{name} takes no {noun} at {scope} scope; install at {other} scope instead."),
+            None => format!("{name} has no known file for {noun}, so it gets none."),
         };
         self.warn(Code::Unsupported, host, None, detail);
     }
@@ -87,20 +85,14 @@ impl<'a> SurfaceRenderer<'a> {
         self.notes.push(Change::warn(code, self.subject(host, None), detail).at(path));
     }
 
-    /// `why` completes "…, since it …".
-    pub fn leave_out(&mut self, host: &Host, name: &str, why: &str) {
-        let (id, host_name) = (&host.id, &host.name);
-        let detail = format!(
-            "\"{name}\" is left out of {host_name}, since it {why}; change the definition, or `platforms.{id}`."
-        );
-        self.warn(Code::Unsupported, host, Some(name), detail);
+    pub fn leave_out(&mut self, host: &Host, name: &str, why: &LeftOut) {
+        self.warn(Code::Unsupported, host, Some(name), why.sentence(name, host));
     }
 
-    /// One warning for all that an item loses on a host. Each loss is a clause of its own.
-    pub fn lossy(&mut self, host: &Host, name: &str, losses: &[String]) {
+    /// Gives one warning for all that an item loses on a host.
+    pub fn lossy(&mut self, host: &Host, name: &str, losses: &[Loss]) {
         if !losses.is_empty() {
-            let detail = format!("\"{name}\" differs in {}: {}.", host.name, losses.join("; "));
-            self.warn(Code::Lossy, host, Some(name), detail);
+            self.warn(Code::Lossy, host, Some(name), Loss::sentence(losses, name, host));
         }
     }
 
@@ -131,7 +123,7 @@ impl<'a> SurfaceRenderer<'a> {
     /// A path as a person knows it: from the project, or from `~`.
     pub fn show(&self, path: &Path) -> String {
         let env = self.input.env;
-        let prefix = if env.scope == Scope::User { "~/" } else { "" };
+        let prefix = if env.destination().is_in_project { "" } else { "~/" };
         match path.strip_prefix(env.root()) {
             Ok(inside) => format!("{prefix}{}", paths::slashed(inside)),
             Err(_) => path.display().to_string(),
@@ -146,7 +138,7 @@ impl<'a> SurfaceRenderer<'a> {
         for host in served {
             let Some(places) = host.places(self.surface) else { continue };
             let restart = host.restart.then(|| format!("Restart {} to load the changes.", host.name));
-            let steps = places.next_steps(self.input.env.scope).iter().cloned().chain(restart);
+            let steps = places.at(self.input.env.scope).next.iter().cloned().chain(restart);
             next_steps.extend(steps.map(|text| NextStep { subject: self.subject(host, None), text }));
             if places.rejects_bom {
                 self.warn_of_boms(host);

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::notes::Loss;
 use super::{RenderInput, SurfaceRenderer, handler_files};
 use crate::claim::{Desired, Ownership};
 use crate::handlers::command::SavedCommand;
@@ -24,11 +25,11 @@ pub fn render(out: &mut SurfaceRenderer) {
             if row.options.contains(&option) {
                 value[option] = setting;
             } else {
-                losses.push(format!("`{option}` is ignored"));
+                losses.push(Loss::Ignored(option));
             }
         }
         if let Some(most) = row.max_lines.filter(|&most| options.max_lines > Some(most)) {
-            losses.push(format!("`{MAX_LINES}` is at most {most}"));
+            losses.push(Loss::MaxLines(most));
         }
         out.lossy(host, "statusline", &losses);
         out.claim(

@@ -1,7 +1,6 @@
 //! Subagents: a file for each host, since their dialects differ.
 
-use super::prompt_file::PromptFile;
-use super::{RenderInput, SurfaceRenderer, overlap, syntax};
+use super::{RenderInput, SurfaceRenderer, overlap, prompts};
 use crate::surface::Surface;
 
 pub fn render(out: &mut SurfaceRenderer) {
@@ -11,15 +10,8 @@ pub fn render(out: &mut SurfaceRenderer) {
             continue;
         };
         for subagent in &items.subagents {
-            let mut file = PromptFile::new(host, row, &subagent.name);
-            file.set("description", row.keys.description.as_deref(), Some(&subagent.description));
-            file.set_model(subagent.model.as_deref());
-            file.losses.extend(syntax::live_text(&subagent.prompt, &row.syntax));
-            match file.translator().subagent(&subagent.tools, subagent.readonly) {
-                Ok(restrictions) => {
-                    file.fields.extend(restrictions);
-                    file.claim(out, &place, &subagent.prompt);
-                }
+            match prompts::content::subagent(host, row, subagent) {
+                Ok(content) => prompts::claim(out, host, row, &place, &subagent.name, content),
                 Err(why) => out.leave_out(host, &subagent.name, &why),
             }
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::notes::Loss;
 use crate::host::{Interpolation, Syntax};
 
 /// What an author writes for a command's arguments.
@@ -10,7 +11,7 @@ pub const ARGS: &str = "{{args}}";
 pub const ARGS_IN_WORDS: &str = "[the arguments given with this command]";
 
 /// A command's prompt for a file that only this host reads.
-pub fn translate(prompt: &str, syntax: &Syntax, losses: &mut Vec<String>) -> String {
+pub fn translate(prompt: &str, syntax: &Syntax, losses: &mut Vec<Loss>) -> String {
     let mut escapes: BTreeMap<usize, &str> = BTreeMap::new();
     for live in &syntax.live {
         let starts = || live.pattern.after_sign(prompt).map(|found| found.start);
@@ -29,21 +30,20 @@ pub fn translate(prompt: &str, syntax: &Syntax, losses: &mut Vec<String>) -> Str
     place_args(&text, syntax.args.as_deref(), losses)
 }
 
-pub fn place_args(prompt: &str, placeholder: Option<&str>, losses: &mut Vec<String>) -> String {
+pub fn place_args(prompt: &str, placeholder: Option<&str>, losses: &mut Vec<Loss>) -> String {
     if placeholder.is_none() && prompt.contains(ARGS) {
-        losses
-            .push(format!("no placeholder stands for `{ARGS}` there, so the prompt refers to the arguments in words"));
+        losses.push(Loss::NoArgsPlaceholder);
     }
     prompt.replace(ARGS, placeholder.unwrap_or(ARGS_IN_WORDS))
 }
 
 /// For text that has to stay as it is: what the host will make of it.
-pub fn live_text(text: &str, syntax: &Syntax) -> impl Iterator<Item = String> {
+pub fn live_text(text: &str, syntax: &Syntax) -> impl Iterator<Item = Loss> {
     syntax.live.iter().filter_map(move |live| acts_on(live, text))
 }
 
-fn acts_on(live: &Interpolation, text: &str) -> Option<String> {
+fn acts_on(live: &Interpolation, text: &str) -> Option<Loss> {
     let found: String =
         text[live.pattern.after_sign(text).next()?].chars().take_while(|&c| c != '\n').take(40).collect();
-    Some(format!("it reads {found:?} as {}", live.means))
+    Some(Loss::Interpolated { text: found, means: live.means.clone() })
 }

@@ -8,9 +8,9 @@ use serde_json::{Map, Value};
 use ts_rs::TS;
 
 use super::adapter::HookAdapter;
-use super::payload;
-use super::reply::{self, Reply};
-use super::response::{Decision, HandlerOutcome, Response};
+use super::payload::{self, PayloadError};
+use super::reply::{self, Reply, ReplyLoss};
+use super::response::{Decision, HandlerFailure, HandlerOutcome, Response};
 use crate::error::Result;
 use crate::hook_event::HookEvent;
 use crate::host;
@@ -72,12 +72,12 @@ pub struct NextHandler {
 pub fn step(call: &HookCall, env: &dyn HookEnv) -> Result<HookStep> {
     let host = host::require(&call.host)?;
     let Some(mut adapter) = HookAdapter::new(host, call.event) else {
-        let losses = vec![format!("there is no {} hook", call.event.as_str())];
+        let losses = vec![ReplyLoss::NoEvent(call.event).sentence(host)];
         return Ok(HookStep { next: None, reply: Reply { losses, ..Reply::default() } });
     };
     let raw = match payload::parse(&call.payload) {
         Ok(raw) => raw,
-        Err(cause) => return Ok(unreadable(call, &adapter, &cause)),
+        Err(cause) => return Ok(unreadable(call, &adapter, cause)),
     };
     if let Some(folder) = &call.folder {
         if let Some(guest) = adapter.guest(&raw, |name| env.variable(name).is_some()) {
@@ -98,7 +98,7 @@ pub fn step(call: &HookCall, env: &dyn HookEnv) -> Result<HookStep> {
             event.fields.insert("raw".to_owned(), raw);
             Ok(run(call, &adapter, event))
         }
-        Err(cause) => Ok(unreadable(call, &adapter, &cause)),
+        Err(cause) => Ok(unreadable(call, &adapter, cause)),
     }
 }
 
@@ -127,7 +127,7 @@ fn run(call: &HookCall, adapter: &HookAdapter, event: payload::Event) -> HookSte
     for (index, handler) in call.handlers.iter().enumerate().filter(|(_, handler)| handler.matches(&tool_names)) {
         let response = outcomes.next().map(HandlerOutcome::response).unwrap_or_else(|| {
             next.get_or_insert((index, handler.timeout_ms()));
-            Err("did not finish".to_owned())
+            Err(HandlerFailure::Unfinished)
         });
         match response {
             Ok(mut response) => {
@@ -141,7 +141,7 @@ fn run(call: &HookCall, adapter: &HookAdapter, event: payload::Event) -> HookSte
                 said.then(response);
             }
             Err(cause) => {
-                let failure = failure(&call.connector_id, call.event, &cause);
+                let failure = cause.sentence(&call.connector_id, call.event);
                 if handler.deny_on_error && may_deny {
                     said.then(Response::denial(Some(failure.clone())));
                 }
@@ -159,8 +159,8 @@ fn run(call: &HookCall, adapter: &HookAdapter, event: payload::Event) -> HookSte
 }
 
 /// No matcher can be tried, so every handler has failed.
-fn unreadable(call: &HookCall, adapter: &HookAdapter, cause: &str) -> HookStep {
-    let failure = failure(&call.connector_id, call.event, &format!("could not run: {cause}"));
+fn unreadable(call: &HookCall, adapter: &HookAdapter, cause: PayloadError) -> HookStep {
+    let failure = HandlerFailure::Payload(cause).sentence(&call.connector_id, call.event);
     let denies = call.handlers.iter().any(|handler| handler.deny_on_error);
     let said = if denies { Response::denial(Some(failure.clone())) } else { Response::default() };
     HookStep {
@@ -171,11 +171,7 @@ fn unreadable(call: &HookCall, adapter: &HookAdapter, cause: &str) -> HookStep {
 
 /// The reply for the launcher to give when Node dies or hangs. Without the payload, a stop is never refused.
 pub fn refusal(adapter: &HookAdapter, connector_id: &str) -> Option<String> {
-    let said = Response::denial(Some(failure(connector_id, adapter.event, "did not finish")));
+    let said = Response::denial(Some(HandlerFailure::Unfinished.sentence(connector_id, adapter.event)));
     let stops = matches!(adapter.event, HookEvent::Stop | HookEvent::SubagentStop);
     (!stops).then(|| reply::write(adapter, &said, connector_id).stdout)
-}
-
-fn failure(connector_id: &str, event: HookEvent, cause: &str) -> String {
-    format!("The {} hook of \"{connector_id}\" {cause}.", event.as_str())
 }

@@ -33,16 +33,26 @@ pub struct Event {
     pub tool_names: Vec<String>,
 }
 
-pub fn parse(text: &str) -> Result<Value, String> {
+#[derive(Debug, thiserror::Error)]
+pub enum PayloadError {
+    #[error("the host's input is not JSON ({0})")]
+    NotJson(serde_json::Error),
+    #[error("the host's input is not a JSON object")]
+    NoObject,
+    #[error("the host's input names no tool")]
+    NoTool,
+}
+
+pub fn parse(text: &str) -> Result<Value, PayloadError> {
     match input::parse(text) {
         Ok(payload) if payload.is_object() => Ok(payload),
-        Ok(_) => Err("the host's input is not a JSON object".to_owned()),
-        Err(error) => Err(format!("the host's input is not JSON ({error})")),
+        Ok(_) => Err(PayloadError::NoObject),
+        Err(error) => Err(PayloadError::NotJson(error)),
     }
 }
 
 /// Each field has the type that `types/handlers.d.ts` promises.
-pub fn read(adapter: &HookAdapter, payload: &Value, servers: &[String]) -> Result<Event, String> {
+pub fn read(adapter: &HookAdapter, payload: &Value, servers: &[String]) -> Result<Event, PayloadError> {
     let mut fields = Map::new();
     for &field in COMMON_FIELDS.iter().chain(own_fields(adapter.event)) {
         let found = adapter.dialect.payload.get(field).and_then(|pointers| input::first(payload, pointers));
@@ -50,7 +60,7 @@ pub fn read(adapter: &HookAdapter, payload: &Value, servers: &[String]) -> Resul
             ("toolInput", _) => tool_input(found).into(),
             ("stopHookActive", _) => found.is_some_and(|value| value == true || value.as_u64() > Some(0)).into(),
             (_, Some(Value::String(text))) => text.clone().into(),
-            ("toolName", _) => return Err("the host's input names no tool".to_owned()),
+            ("toolName", _) => return Err(PayloadError::NoTool),
             (_, Some(other)) => other.to_string().into(),
             ("prompt" | "toolOutput", None) => "".into(),
             (_, None) => continue,
@@ -98,7 +108,7 @@ pub fn sample(adapter: &HookAdapter, mut fields: Map<String, Value>) -> Value {
 pub fn statusline_fields(host: &Host, payload: &str) -> crate::error::Result<Value> {
     let invalid = |message| Error::call(Code::InvalidOption, message);
     let row = host.statusline.as_ref().ok_or_else(|| invalid(format!("{} has no status line.", host.name)))?;
-    let raw = parse(payload).map_err(invalid)?;
+    let raw = parse(payload).map_err(|error| invalid(error.to_string()))?;
     let mut fields = json!({});
     for (field, pointers) in &row.speaks.payload {
         if let Some(value) = input::first(&raw, pointers) {

@@ -7,7 +7,7 @@ use ts_rs::TS;
 use super::adapter::HookAdapter;
 use super::response::{Decision, Response};
 use crate::hook_event::HookEvent;
-use crate::host::{Form, fill};
+use crate::host::{Form, Host, fill};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 #[ts(rename = "HookReply")]
@@ -44,11 +44,15 @@ pub fn write(adapter: &HookAdapter, response: &Response, connector: &str) -> Rep
         merge(&mut whole, fill::value(template, &values));
     }
     let stdout = if whole == json!({}) { adapter.dialect.silence.clone() } else { ascii(&whole.to_string()) };
-    Reply { stdout, losses: choice.losses, failures: Vec::new() }
+    Reply {
+        stdout,
+        losses: choice.losses.iter().map(|loss| loss.sentence(adapter.host)).collect(),
+        failures: Vec::new(),
+    }
 }
 
 /// What the host would do differently, for each thing that a handler of this event may say.
-pub fn possible_losses(adapter: &HookAdapter) -> Vec<String> {
+pub fn possible_losses(adapter: &HookAdapter) -> Vec<ReplyLoss> {
     let decide = |decision| Response { decision: Some(decision), ..Response::default() };
     let (allow, ask, deny) = (decide(Decision::Allow), decide(Decision::Ask), decide(Decision::Deny));
     let context = Response { additional_context: Some("text".to_owned()), ..Response::default() };
@@ -65,6 +69,29 @@ pub fn possible_losses(adapter: &HookAdapter) -> Vec<String> {
     responses.iter().flat_map(|response| choose(adapter, response).losses).collect()
 }
 
+/// This is something that a host does otherwise than a handler said.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReplyLoss {
+    #[error("`{0}` is ignored")]
+    Ignored(&'static str),
+    #[error("`ask` denies")]
+    AskDenies,
+    #[error("`updatedInput` without `allow` asks")]
+    PlainRewriteAsks,
+    #[error("`updatedInput` without `allow` denies")]
+    PlainRewriteDenies,
+    #[error("`updatedInput` denies")]
+    RewriteDenies,
+    #[error("there is no {} hook", .0.as_str())]
+    NoEvent(HookEvent),
+}
+
+impl ReplyLoss {
+    pub fn sentence(self, host: &Host) -> String {
+        format!("On {}, {self}.", host.id)
+    }
+}
+
 #[derive(Default)]
 struct Choice {
     forms: Vec<Form>,
@@ -72,18 +99,22 @@ struct Choice {
     decision: Option<Decision>,
     /// Why that is not the handler's, for the user and the model.
     explanation: Option<&'static str>,
-    losses: Vec<String>,
+    losses: Vec<ReplyLoss>,
 }
 
 fn choose(adapter: &HookAdapter, response: &Response) -> Choice {
     let mut choice = Choice { decision: response.decision, ..Choice::default() };
     let before_tool = matches!(adapter.event, HookEvent::PreToolUse | HookEvent::PermissionRequest);
     if response.updated_input.is_some() && choice.decision != Some(Decision::Deny) {
-        if before_tool { choice.rewrite(adapter) } else { choice.losses.push("`updatedInput` is ignored".to_owned()) }
+        if before_tool { choice.rewrite(adapter) } else { choice.losses.push(ReplyLoss::Ignored("updatedInput")) }
     }
     let decided = choice.forms.iter().any(|form| matches!(form, Form::AllowRewrite | Form::AskRewrite));
     if choice.decision == Some(Decision::Ask) && !decided && !adapter.has(Form::Ask) && adapter.has(Form::Deny) {
-        choice.instead(Decision::Deny, "`ask` denies", "wants the user to confirm this, and this agent cannot ask");
+        choice.instead(
+            Decision::Deny,
+            ReplyLoss::AskDenies,
+            "wants the user to confirm this, and this agent cannot ask",
+        );
     }
     match choice.decision.filter(|_| !decided) {
         Some(Decision::Deny) => {
@@ -110,28 +141,28 @@ impl Choice {
             _ if adapter.has(Form::Rewrite) => self.forms.push(Form::Rewrite),
             _ if adapter.has(Form::AskRewrite) => {
                 self.forms.push(Form::AskRewrite);
-                self.instead(Decision::Ask, "`updatedInput` without `allow` asks", "has changed this call's input");
+                self.instead(Decision::Ask, ReplyLoss::PlainRewriteAsks, "has changed this call's input");
             }
             _ if adapter.has(Form::AllowRewrite) => self.instead(
                 Decision::Deny,
-                "`updatedInput` without `allow` denies",
+                ReplyLoss::PlainRewriteDenies,
                 "must change this call's input, which this agent cannot do without approving the call",
             ),
             _ => self.instead(
                 Decision::Deny,
-                "`updatedInput` denies",
+                ReplyLoss::RewriteDenies,
                 "must change this call's input, which this agent cannot do",
             ),
         }
     }
 
-    fn instead(&mut self, decision: Decision, loss: &str, explanation: &'static str) {
+    fn instead(&mut self, decision: Decision, loss: ReplyLoss, explanation: &'static str) {
         (self.decision, self.explanation) = (Some(decision), Some(explanation));
-        self.losses.push(loss.to_owned());
+        self.losses.push(loss);
     }
 
-    fn say(&mut self, adapter: &HookAdapter, form: Form, field: &str) {
-        if adapter.has(form) { self.forms.push(form) } else { self.losses.push(format!("`{field}` is ignored")) }
+    fn say(&mut self, adapter: &HookAdapter, form: Form, field: &'static str) {
+        if adapter.has(form) { self.forms.push(form) } else { self.losses.push(ReplyLoss::Ignored(field)) }
     }
 }
 

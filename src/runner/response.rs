@@ -5,6 +5,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
+use super::payload::PayloadError;
+use crate::hook_event::HookEvent;
+
 /// From the weakest to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -25,31 +28,54 @@ pub struct Response {
 
 /// How one handler ended.
 #[derive(Clone, Debug, Deserialize, TS)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum HandlerOutcome {
     /// With this value, as JSON.
     Returned(String),
-    /// For this cause: "threw", "timed out".
-    Failed(String),
+    Threw,
+    TimedOut,
+}
+
+/// This is why a handler gave no response. An error's own text is never part of it, since that may hold a secret.
+#[derive(Debug, thiserror::Error)]
+pub enum HandlerFailure {
+    #[error("threw an error")]
+    Threw,
+    #[error("timed out")]
+    TimedOut,
+    #[error("did not finish")]
+    Unfinished,
+    #[error("returned bad JSON ({0})")]
+    BadJson(serde_json::Error),
+    #[error("returned an array, not a response")]
+    Array,
+    #[error("returned an invalid response ({0})")]
+    Invalid(serde_path_to_error::Error<serde_json::Error>),
+    #[error("could not run: {0}")]
+    Payload(PayloadError),
+}
+
+impl HandlerFailure {
+    pub fn sentence(&self, connector_id: &str, event: HookEvent) -> String {
+        format!("The {} hook of \"{connector_id}\" {self}.", event.as_str())
+    }
 }
 
 impl HandlerOutcome {
-    /// The error is the cause of the failure.
-    pub fn response(&self) -> Result<Response, String> {
+    pub fn response(&self) -> Result<Response, HandlerFailure> {
         let value = match self {
-            HandlerOutcome::Returned(json) => {
-                input::parse(json).map_err(|error| format!("returned bad JSON ({error})"))?
-            }
-            HandlerOutcome::Failed(cause) => return Err(cause.clone()),
+            HandlerOutcome::Returned(json) => input::parse(json).map_err(HandlerFailure::BadJson)?,
+            HandlerOutcome::Threw => return Err(HandlerFailure::Threw),
+            HandlerOutcome::TimedOut => return Err(HandlerFailure::TimedOut),
         };
         match value {
             Value::Null => Ok(Response::default()),
-            Value::Array(_) => Err("returned an array, not a response".to_owned()),
+            Value::Array(_) => Err(HandlerFailure::Array),
             _ => serde_path_to_error::deserialize(&value).or_else(|error| {
                 // A slip elsewhere in a refusal must not turn it into consent.
                 let refuses = Decision::deserialize(&value["decision"]).is_ok_and(|said| said != Decision::Allow);
                 let denial = Response::denial(value["reason"].as_str().map(str::to_owned));
-                refuses.then_some(denial).ok_or_else(|| format!("returned an invalid response ({error})"))
+                refuses.then_some(denial).ok_or(HandlerFailure::Invalid(error))
             }),
         }
     }

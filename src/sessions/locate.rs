@@ -145,7 +145,7 @@ fn project_root(folder: &Path) -> Option<String> {
     };
     let listed = || {
         let list: serde_json::Value =
-            serde_json::from_str(&Disk::default().text(&base.join("projects.json"))?.trim_start_matches('\u{feff}'))
+            serde_json::from_str(Disk::default().text(&base.join("projects.json"))?.trim_start_matches('\u{feff}'))
                 .ok()?;
         list["projects"].as_object()?.iter().find(|(_, name)| name.as_str() == slug.to_str()).map(|it| it.0.clone())
     };

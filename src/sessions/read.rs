@@ -94,7 +94,7 @@ fn stream<B>(log: &Log, head: bool, digest: impl Fn(&Block, Role, Option<&str>) 
             continue;
         }
         let dialect = log.source.dialect;
-        match read_line(dialect, json, &mut session).or_else(|_| read_line(dialect, &mended(json), &mut session)) {
+        match read_line(dialect, json, &mut session).or_else(|_| read_line(dialect, &repaired(json), &mut session)) {
             Ok(records) => records.into_iter().for_each(|record| conversation.apply(record, &digest)),
             Err(_) => lost.push(number),
         }
@@ -117,7 +117,7 @@ fn opening(prompt: &str) -> String {
 }
 
 /// Hosts cut long output in the middle of a character, and JSON parsers refuse the half that is left.
-fn mended(json: &[u8]) -> Vec<u8> {
+fn repaired(json: &[u8]) -> Vec<u8> {
     static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
             .expect("a valid pattern")

@@ -1,5 +1,7 @@
 //! The journal of finished operations: one file each, holding the slots that it changed.
 
+#![allow(clippy::disallowed_methods, reason = "an entry may be larger than a view reads")]
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,7 +12,7 @@ use ts_rs::TS;
 use super::fingerprint::Fingerprint;
 use super::ledger::{Installed, SlotRecord};
 use super::slot::{Content, Slot};
-use crate::destination::Scope;
+use crate::destination::Destination;
 use crate::edit::Format;
 use crate::env::Env;
 use crate::fs::hash;
@@ -69,6 +71,13 @@ pub struct SlotChange {
     pub written: bool,
 }
 
+impl SlotChange {
+    /// Tells whether the slot came to be ours by this change, so that undoing it takes something out.
+    pub fn was_arrival(&self) -> bool {
+        self.before.is_none() || self.record_before.is_none()
+    }
+}
+
 /// The entries of one project, or of user scope. Files are named `<number>-<place>.json`.
 pub struct History {
     folder: PathBuf,
@@ -77,10 +86,9 @@ pub struct History {
 
 impl History {
     pub fn of(env: &Env, state: &Path) -> History {
-        let place = match env.scope {
-            Scope::Project => hash::short(env.project.as_os_str().as_encoded_bytes()),
-            Scope::User => "user".into(),
-        };
+        let Destination { is_in_project, history_tag, .. } = env.destination();
+        let project = is_in_project.then(|| hash::short(env.project.as_os_str().as_encoded_bytes()));
+        let place = Vec::from_iter(project.as_deref().into_iter().chain(history_tag)).join("-");
         History { folder: state.join("history"), suffix: format!("-{place}.json") }
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::Location;
 use crate::fs::hash;
-use crate::fs::view::Node;
+use crate::fs::view::{Node, View};
 
 pub const VERSION: u32 = 1;
 
@@ -80,6 +80,6 @@ pub fn committed_path(state: &Path) -> PathBuf {
     state.join("journal.json")
 }
 
-pub fn is_pending(state: &Path) -> bool {
-    committed_path(state).exists() || staging_path(state).exists()
+pub fn is_pending(state: &Path, view: &dyn View) -> bool {
+    view.exists(&committed_path(state)) || view.exists(&staging_path(state))
 }

@@ -12,6 +12,9 @@ pub type Secrets = BTreeMap<String, String>;
 /// The fields of an entry that refer to a secret, by JSON pointer, as the renderer wrote them.
 pub type Templates = BTreeMap<String, Value>;
 
+/// This names a secret that has no value.
+pub struct MissingSecret(pub String);
+
 pub fn templates(entry: &Value) -> Templates {
     let has_secret = |text: &str| template::parse(text).iter().any(|part| matches!(part, Part::Secret { .. }));
     fields::of(entry)
@@ -34,7 +37,7 @@ pub fn conceal(entry: &Value, templates: &Templates) -> Value {
 /// `entry` with values in place of the references, or the name of a secret that has none.
 ///
 /// A secret that is not given keeps the value that `installed` has: an entry with the templates that filled it.
-pub fn fill(entry: &Value, given: &Secrets, installed: Option<(&Value, &Templates)>) -> Result<Value, String> {
+pub fn fill(entry: &Value, given: &Secrets, installed: Option<(&Value, &Templates)>) -> Result<Value, MissingSecret> {
     let mut known = installed.map(|(entry, templates)| read_back(entry, templates)).unwrap_or_default();
     known.extend(given.clone());
 
@@ -50,9 +53,9 @@ pub fn fill(entry: &Value, given: &Secrets, installed: Option<(&Value, &Template
     Ok(filled)
 }
 
-fn fill_field(template: &Value, known: &Secrets) -> Result<Value, String> {
+fn fill_field(template: &Value, known: &Secrets) -> Result<Value, MissingSecret> {
     let fill_part = |part: &Part| match part {
-        Part::Secret { name } => known.get(*name).cloned().ok_or_else(|| name.to_string()),
+        Part::Secret { name } => known.get(*name).cloned().ok_or_else(|| MissingSecret(name.to_string())),
         _ => Ok(part.to_string()),
     };
     match template {

@@ -8,11 +8,13 @@ use super::content::StoredContent;
 use super::discover::{self, Search};
 use super::records::{self, Records, Tracked};
 use super::resource::{Resource, ResourceKind};
-use super::{Store, StoreChanges, files};
+use super::{Store, StoreChanges, claims};
 use crate::claim::{Claim, Desired};
 use crate::code::Code;
 use crate::error::{Diagnostic, Error, Result};
+use crate::fs::files;
 use crate::fs::paths::join;
+use crate::fs::view::Kind;
 use crate::ids::StoreItemKind;
 use crate::report::{Change, ChangeKind};
 
@@ -25,7 +27,7 @@ pub fn adopt(store: &Store, kind: ResourceKind, name: &str, path: Option<PathBuf
         Some(path) => {
             let path = if kind == ResourceKind::Skill && path.ends_with("SKILL.md") { join(&path, "..") } else { path };
             let main_file = kind.main_file(&path);
-            main_file.metadata().map_err(|error| Diagnostic::unreadable(&main_file, &error))?;
+            files::read(store.view, &main_file)?;
             let path = join(&path, "");
             let host = found.iter().find(|known| known.path == path).and_then(|known| known.host.clone());
             Resource { host, ..Resource::new(kind, name.to_owned(), path) }
@@ -46,7 +48,7 @@ pub fn adopt(store: &Store, kind: ResourceKind, name: &str, path: Option<PathBuf
         }
     };
     if kind.is_stored() {
-        files::checked_name(name)?;
+        claims::checked_name(name)?;
     }
     take(store, &chosen, &mut changes);
     Ok(changes)
@@ -101,9 +103,9 @@ fn take(store: &Store, resource: &Resource, changes: &mut StoreChanges) {
 fn copy(store: &Store, resource: &Resource, changes: &mut StoreChanges) -> Result<()> {
     let Resource { kind, name, path, .. } = resource;
     let (place, subject) = (kind.path(store, name)?, kind.subject(name));
-    let content = resource.content(store).map_err(|problem| Error::call(Code::Unreadable, problem))?;
+    let content = resource.content(store)?;
     let mut claims = Vec::new();
-    if place.symlink_metadata().is_ok() {
+    if store.view.kind(&place) != Kind::Absent {
         if StoredContent::read(store, *kind, &place, None).is_ok_and(|stored| stored.meaning() == content.meaning()) {
             changes.note(
                 Change::new(ChangeKind::Skip, Code::Unchanged, subject, format!("The store already has {name}."))
@@ -120,10 +122,10 @@ fn copy(store: &Store, resource: &Resource, changes: &mut StoreChanges) -> Resul
         claims.push(Claim::new(&place, Desired::Deleted, subject.clone()));
     }
     for loss in content.losses {
-        changes.note(Change::warn(Code::Lossy, subject.clone(), loss).at(path));
+        changes.note(Change::warn(Code::Lossy, subject.clone(), loss.detail).at(path));
     }
     let handed_over =
-        |(inside, file): (String, _)| files::handed_over(join(&place, &inside), file, false, None, subject.clone());
+        |(inside, file): (String, _)| claims::handed_over(join(&place, &inside), file, false, None, subject.clone());
     claims.extend(content.files.into_iter().map(handed_over));
     changes.hand_over(claims);
     Ok(())

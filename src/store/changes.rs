@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::{Store, files};
+use super::{Store, claims};
 use crate::claim::{Claim, Desired, Rendered};
 use crate::code::Code;
-use crate::destination::Scope;
 use crate::engine::PlanRequest;
 use crate::error::{Diagnostic, Error, Result};
+use crate::fs::view::Kind;
 use crate::host::{self, Host};
 use crate::ids::Owner;
 use crate::plan::OwnerClaims;
@@ -63,8 +63,8 @@ impl StoreChanges {
         let only_hosts = store.targets.map(host::ids_of);
         let hosts = only_hosts.as_ref().map(|only_hosts| &last.hosts - only_hosts).unwrap_or_default();
         // A record with no host keeps a sync from linking it again. In a project, a sync would not.
-        let installed =
-            Some(Installed { hosts, ..last }).filter(|it| !it.hosts.is_empty() || store.env.scope == Scope::User);
+        let installed = Some(Installed { hosts, ..last })
+            .filter(|it| !it.hosts.is_empty() || !store.env.destination().is_in_project);
         self.0.owners.push(OwnerClaims { only_hosts, installed, ..OwnerClaims::new(owner.clone(), Vec::new()) });
     }
 
@@ -77,7 +77,7 @@ impl StoreChanges {
         subject: Subject,
         noun: &str,
     ) -> Result<()> {
-        if path.symlink_metadata().is_err() && store.hosts_of(owner).is_none() {
+        if store.view.kind(path) == Kind::Absent && store.hosts_of(owner).is_none() {
             return Err(store.lacks(noun, subject.name.as_deref().unwrap_or_default()));
         }
         let is_generated = store.snapshot.ledger.slots_of(owner).any(|(ours, _)| ours == store.view.real_path(path));
@@ -93,12 +93,17 @@ impl StoreChanges {
     }
 
     pub(super) fn warn(&mut self, name: &str, warning: Diagnostic) {
-        self.note(Change { path: warning.path, ..Change::warn(warning.code, files::named(name), warning.detail) });
+        self.note(Change { path: warning.path, ..Change::warn(warning.code, claims::named(name), warning.detail) });
+    }
+
+    /// One file among many cannot be read, and the others go on.
+    pub(super) fn skip(&mut self, name: &str, problem: Diagnostic) {
+        self.warn(name, Diagnostic { code: Code::Unreadable, ..problem });
     }
 
     /// A file of the store's cannot be used. What it gave the hosts before stays.
     pub(super) fn fail(&mut self, name: &str, path: &Path, error: &Error) {
-        self.note(Change::new(ChangeKind::Error, error.code(), files::named(name), error.to_string()).at(path));
+        self.note(Change::new(ChangeKind::Error, error.code(), claims::named(name), error.to_string()).at(path));
     }
 
     pub(super) fn failed(name: &str, path: &Path, error: &Error) -> StoreChanges {

@@ -3,44 +3,38 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use super::resource::ResourceKind;
-use super::{Store, files};
-use crate::connector::{Resource as File, Skill, Subagent, ToolPolicy};
+use super::{Store, claims};
+use crate::code::Code;
+use crate::connector::{Resource as File, Skill};
 use crate::destination::Scope;
 use crate::edit::{frontmatter, meaning};
 use crate::error::Diagnostic;
+use crate::fs::files;
 use crate::host::{Host, ToolStyle};
-use crate::read;
-use crate::read::fields::{take_flag, take_text, tool_list};
+use crate::read::plain::subagent::PlainSubagent;
+use crate::read::{self, plain};
 
 /// What adopting one thing would put in the store.
 pub struct StoredContent {
     /// By path inside a skill's folder. An agent is one file, with an empty path.
     pub files: BTreeMap<String, File>,
     /// What did not survive a change of dialect.
-    pub losses: Vec<String>,
+    pub losses: Vec<Diagnostic>,
 }
 
-pub struct Agent {
-    pub subagent: Subagent,
-    /// Frontmatter that only the store's own dialect has a place for.
-    pub other_keys: Vec<String>,
-}
-
-/// Errors are sentences that name the file.
 impl StoredContent {
     pub fn read(
         store: &Store,
         kind: ResourceKind,
         path: &Path,
         host: Option<&'static Host>,
-    ) -> Result<StoredContent, String> {
+    ) -> Result<StoredContent, Diagnostic> {
         if kind == ResourceKind::Skill {
-            let mut files = read::skill::load(path)?.resources;
-            files.insert("SKILL.md".into(), read(&kind.main_file(path))?);
-            return Ok(StoredContent { files, losses: Vec::new() });
+            let files = plain::skill::files(store.view, path)?;
+            return plain::skill::from_files(path, &files).map(|_| StoredContent { files, losses: Vec::new() });
         }
         let (file, losses) = match host.filter(|host| !takes_agents_as_stored(host)) {
             Some(host) => {
@@ -49,9 +43,11 @@ impl StoredContent {
                 let mut reader = read::HostReader::new(host, &env, store.view, &store.snapshot.ledger);
                 let file_name = path.file_name().unwrap_or_default().to_string_lossy();
                 let subagent = reader.subagent_file(path, file_name.split('.').next().unwrap_or_default());
-                (files::plain(agent_text(&subagent.ok_or_else(|| reader.warnings.join(" "))?)), reader.warnings)
+                let unreadable = || Diagnostic::in_file(Code::Unreadable, path, "it cannot be read as an agent");
+                let subagent = subagent.ok_or_else(|| reader.warnings.pop().unwrap_or_else(unreadable))?;
+                (claims::plain(plain::subagent::text(&subagent)), reader.warnings)
             }
-            None => (read(path)?, Vec::new()),
+            None => (files::read(store.view, path)?.into(), Vec::new()),
         };
         Ok(StoredContent { files: [(String::new(), file)].into(), losses })
     }
@@ -60,7 +56,7 @@ impl StoredContent {
     pub fn meaning(&self) -> String {
         let of_file = |(name, file): (&String, &File)| {
             let main = matches!(name.as_str(), "" | "SKILL.md")
-                .then(|| frontmatter::read(files::decode(&file.bytes).ok()?).ok());
+                .then(|| frontmatter::read(str::from_utf8(&file.bytes).ok()?).ok());
             let meaning = match main.flatten() {
                 Some((fields, body)) => json!([fields, meaning::of_markdown(&body)]),
                 None => json!(meaning::of_file(Path::new(name), &file.bytes)),
@@ -71,10 +67,6 @@ impl StoredContent {
     }
 }
 
-pub fn read(path: &Path) -> Result<File, String> {
-    files::read(path).map_err(|error| Diagnostic::unreadable(path, &error).detail)
-}
-
 pub fn takes_agents_as_stored(host: &Host) -> bool {
     host.subagents.as_ref().is_some_and(|row| {
         row.tools.as_ref().unwrap_or(&host.tools).same_names
@@ -83,59 +75,31 @@ pub fn takes_agents_as_stored(host: &Host) -> bool {
     })
 }
 
-fn agent_text(agent: &Subagent) -> String {
-    let tools = |tools: &Vec<String>| if tools.is_empty() { json!([]) } else { json!(tools.join(", ")) };
-    let fields = [
-        ("name", Some(json!(agent.name))),
-        ("description", Some(json!(agent.description))),
-        ("tools", agent.tools.allow.as_ref().map(tools)),
-        ("disallowedTools", Some(&agent.tools.deny).filter(|deny| !deny.is_empty()).map(tools)),
-        ("model", agent.model.as_ref().map(|model| json!(model))),
-        ("readonly", agent.readonly.then_some(json!(true))),
-    ];
-    let fields: Map<String, Value> = fields.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect();
-    frontmatter::write(&fields, &agent.prompt)
-}
-
 /// The name in the store counts, whatever the frontmatter says.
-pub fn skill(path: &Path, name: &str) -> Result<Skill, String> {
-    let skill = Skill { name: name.to_owned(), ..read::skill::load(path)? };
+pub fn skill(store: &Store, path: &Path, name: &str) -> Result<Skill, Diagnostic> {
+    let skill = Skill { name: name.to_owned(), ..plain::skill::load(store.view, path)? };
     described(&skill.description, &ResourceKind::Skill.main_file(path))?;
     Ok(skill)
 }
 
-pub fn agent(path: &Path, name: &str) -> Result<Agent, String> {
-    let (mut fields, body) =
-        super::resource::document(path).map_err(|problem| format!("{}: {problem}", path.display()))?;
-    let mut tools = |key| match fields.shift_remove(key).filter(|value| !value.is_null()) {
-        Some(value) => {
-            tool_list(&value).map(Some).ok_or_else(|| format!("{}: `{key}` must be a list of tools.", path.display()))
-        }
-        None => Ok(None),
-    };
-    let tools = ToolPolicy { allow: tools("tools")?, deny: tools("disallowedTools")?.unwrap_or_default() };
-    fields.shift_remove("name");
-    let subagent = Subagent {
-        name: name.to_owned(),
-        description: take_text(&mut fields, "description").unwrap_or_default(),
-        model: take_text(&mut fields, "model"),
-        readonly: take_flag(&mut fields, "readonly") || fields.get("permissionMode").is_some_and(|mode| mode == "plan"),
-        prompt: body.trim_end().to_owned(),
-        tools,
-    };
-    described(&subagent.description, path)?;
-    Ok(Agent { subagent, other_keys: fields.into_iter().map(|(key, _)| key).collect() })
+pub fn agent(store: &Store, path: &Path, name: &str) -> Result<PlainSubagent, Diagnostic> {
+    let agent = plain::subagent::load(store.view, path, name)?;
+    described(&agent.subagent.description, path).map(|()| agent)
 }
 
-fn described(description: &str, path: &Path) -> Result<(), String> {
+fn described(description: &str, path: &Path) -> Result<(), Diagnostic> {
     match description.trim() {
-        "" => Err(format!("{} has no `description` in its frontmatter, and hosts need one; add it.", path.display())),
+        "" => {
+            let detail =
+                format!("{} has no `description` in its frontmatter, and hosts need one; add it.", path.display());
+            Err(Diagnostic::new(Code::Unparsable, detail).at(path))
+        }
         _ => Ok(()),
     }
 }
 
 /// The same fields and body written out anew, if a strict host would not load them as they are.
-pub fn mended(original: &[u8], name: &str) -> Option<String> {
+pub fn normalized(original: &[u8], name: &str) -> Option<String> {
     let text = str::from_utf8(original).ok()?;
     let strict = frontmatter::split(text).and_then(|(yaml, _)| frontmatter::parse(yaml).ok());
     if text.starts_with("---") && strict.is_some_and(|fields| fields.contains_key("name")) {

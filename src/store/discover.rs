@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use ts_rs::TS;
-use walkdir::WalkDir;
 
 use super::instructions::{self, DEEPEST};
 use super::records::Records;
 use super::resource::{Resource, ResourceKind, document, skills_in};
-use super::{Store, files, handoffs, memories, plans};
+use super::{Store, handoffs, memories, plans};
 use crate::code::Code;
 use crate::destination::Scope;
 use crate::error::{Error, Result};
 use crate::fs::disk::Disk;
-use crate::fs::view::View;
+use crate::fs::files;
+use crate::fs::view::{Kind, View};
 use crate::host::{self, Host};
 use crate::ids::Owner;
 use crate::sessions::{self, ListFilter, Session};
@@ -74,8 +74,8 @@ pub fn discover(store: &Store, search: &Search) -> Result<Vec<Resource>> {
         found.extend(host_memories(store, &sessions)?);
     }
     found.extend(plans::artifacts(store).into_iter().map(|plan| {
-        let managed = store.path(&format!("plans/{}.md", plan.name)).exists();
-        Resource { managed, ..of_host(ResourceKind::Plan, (plan.name.clone(), plan.source()), Some(plan.host)) }
+        let managed = store.view.exists(&store.path(&format!("plans/{}.md", plan.name)));
+        Resource { managed, ..of_host(ResourceKind::Plan, (plan.name.clone(), plan.source(store)), Some(plan.host)) }
     }));
     found.extend(sessions.into_iter().map(|session| Resource {
         host: Some(session.host.clone()),
@@ -83,13 +83,13 @@ pub fn discover(store: &Store, search: &Search) -> Result<Vec<Resource>> {
         ..Resource::new(ResourceKind::Session, format!("{}/{}", session.host, session.id), session.path)
     }));
     for root in search.roots.iter().flatten() {
-        if !root.is_dir() {
+        if !store.view.is_folder(root) {
             return Err(Error::call(Code::InvalidOption, format!("roots: {} is not a folder.", root.display())));
         }
-        found.extend(walk(root, true));
+        found.extend(walk(store, root, true));
     }
     if search.roots.is_none() && !search.fast && search.wants(&[ResourceKind::Skill, ResourceKind::Agent]) {
-        found.extend(walk(&store.env.home, false));
+        found.extend(walk(store, &store.env.home, false));
     }
     finish(store, found, search, &records)
 }
@@ -99,13 +99,13 @@ fn of_host(kind: ResourceKind, (name, path): (String, PathBuf), host: Option<&'s
 }
 
 fn managed(store: &Store, records: &Records) -> Vec<Resource> {
-    let memories = files::entries(&store.path("memories")).into_iter().flat_map(|(key, folder)| {
-        files::with_ext(&folder, ".md").into_iter().map(move |(name, path)| (format!("{key}/{name}"), path))
+    let memories = files::entries(store.view, &store.path("memories")).into_iter().flat_map(|(key, folder)| {
+        files::with_ext(store.view, &folder, ".md").into_iter().map(move |(name, path)| (format!("{key}/{name}"), path))
     });
     let stored = [
         (ResourceKind::Skill, ResourceKind::Skill.stored(store)),
         (ResourceKind::Agent, ResourceKind::Agent.stored(store)),
-        (ResourceKind::Plan, files::with_ext(&store.path("plans"), ".md")),
+        (ResourceKind::Plan, files::with_ext(store.view, &store.path("plans"), ".md")),
         (ResourceKind::Memory, memories.collect()),
         (ResourceKind::Session, handoffs::list(store)),
     ];
@@ -129,7 +129,7 @@ fn managed(store: &Store, records: &Records) -> Vec<Resource> {
 fn in_hosts(store: &Store) -> Vec<Resource> {
     // A folder belongs to the one host that prefers it. Failing that, its files have no host.
     let mut folders: BTreeMap<(ResourceKind, PathBuf, &str), Vec<&'static Host>> = BTreeMap::new();
-    for env in [Scope::User, Scope::Project].map(|scope| store.env.at(scope)) {
+    for env in Scope::all().rev().map(|scope| store.env.at(scope)) {
         for host in host::all() {
             let files = host.subagents.as_ref().filter(|row| row.root.is_none());
             let kinds = [
@@ -147,13 +147,13 @@ fn in_hosts(store: &Store) -> Vec<Resource> {
     let mut found = Vec::new();
     for ((kind, folder, ext), hosts) in folders {
         let items = match ext.strip_prefix('/') {
-            _ if kind == ResourceKind::Skill => skills_in(&folder),
-            Some(file) => files::entries(&folder)
+            _ if kind == ResourceKind::Skill => skills_in(store, &folder),
+            Some(file) => files::entries(store.view, &folder)
                 .into_iter()
                 .map(|(name, it)| (name, it.join(file)))
-                .filter(|it| it.1.is_file())
+                .filter(|it| store.view.is_file(&it.1))
                 .collect(),
-            None => files::with_ext(&folder, ext),
+            None => files::with_ext(store.view, &folder, ext),
         };
         // An agent is read in its host's dialect, which hosts that share a folder have in common.
         let host = hosts.first().copied().filter(|_| hosts.len() == 1 || kind == ResourceKind::Agent);
@@ -170,8 +170,9 @@ fn base_name(folder: &Path) -> String {
 fn instruction_files(store: &Store, search: &Search, sessions: &[Session]) -> Vec<Resource> {
     let folders: BTreeSet<&Path> =
         sessions.iter().filter_map(|session| session.cwd.as_deref()).map(Path::new).collect();
-    let repositories =
-        folders.into_iter().filter_map(|cwd| cwd.ancestors().find(|it| it.is_absolute() && it.join(".git").exists()));
+    let repositories = folders
+        .into_iter()
+        .filter_map(|cwd| cwd.ancestors().find(|it| it.is_absolute() && store.view.exists(&it.join(".git"))));
     let roots = search.roots.iter().flatten().map(PathBuf::as_path);
     let projects: BTreeSet<&Path> = repositories.chain(roots).chain([&*store.env.project]).collect();
 
@@ -188,7 +189,7 @@ fn instruction_files(store: &Store, search: &Search, sessions: &[Session]) -> Ve
                 .map(|file| resource(&base_name(project), file)),
         );
     }
-    found.extend(projects.iter().flat_map(|project| instructions::above(project)).map(loose_instructions));
+    found.extend(projects.iter().flat_map(|project| instructions::above(store, project)).map(loose_instructions));
     found
 }
 
@@ -205,15 +206,16 @@ fn host_memories(store: &Store, sessions: &[Session]) -> Result<Vec<Resource>> {
         memories::list(store, None)?.into_iter().filter(|memory| memory.state != memories::MemoryState::StoreOnly);
     let resource = |memory: memories::MemoryFile| {
         let project = memory.host_path.ancestors().nth(2).and_then(|folder| projects.get(folder)).copied();
-        let own_name =
-            document(&memory.host_path).ok().and_then(|(fields, _)| Some(fields.get("name")?.as_str()?.to_owned()));
+        let own_name = document(store, &memory.host_path)
+            .ok()
+            .and_then(|(fields, _)| Some(fields.get("name")?.as_str()?.to_owned()));
         let name = format!(
             "{}/{}",
             project.unwrap_or(&memory.project),
             own_name.as_deref().unwrap_or(memory.file.trim_end_matches(".md"))
         );
         Resource {
-            managed: memory.store_path.exists(),
+            managed: store.view.exists(&memory.store_path),
             ..of_host(ResourceKind::Memory, (name, memory.host_path), Some(memory.host))
         }
     };
@@ -221,38 +223,39 @@ fn host_memories(store: &Store, sessions: &[Session]) -> Result<Vec<Resource>> {
 }
 
 /// A folder that the caller named is searched whole, and for instruction files too.
-fn walk(root: &Path, named: bool) -> Vec<Resource> {
+fn walk(store: &Store, root: &Path, named: bool) -> Vec<Resource> {
     let mut found = Vec::new();
-    let walk = WalkDir::new(root).max_depth(if named { usize::MAX } else { DEEPEST }).sort_by_file_name().into_iter();
-    let mut walk =
-        walk.filter_entry(|it| if named { it.file_name() != ".git" } else { !instructions::is_off_limits(it) });
-    // Folders that cannot be entered are common in a home, and no news.
-    while let Some(entry) = walk.next() {
-        let Ok(entry) = entry else { continue };
-        let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
-        if entry.file_type().is_dir() {
-            if path.join("SKILL.md").is_file() {
-                found.push(Resource::new(ResourceKind::Skill, name.into_owned(), path.to_owned()));
-                walk.skip_current_dir();
-            }
-        } else if instructions::LAYERED.contains(&&*name) || name == "llms.txt" {
+    let mut visit = |path: &Path, kind| {
+        let name = base_name(path);
+        if kind == Kind::Folder {
+            let is_open =
+                path == root || if named { name != ".git" } else { !instructions::is_off_limits(store, path) };
+            let is_skill = is_open && store.view.is_file(&path.join("SKILL.md"));
+            found.extend(is_skill.then(|| Resource::new(ResourceKind::Skill, name, path.to_owned())));
+            return is_open && !is_skill;
+        }
+        if instructions::LAYERED.contains(&&*name) || name == "llms.txt" {
             found.extend(named.then(|| loose_instructions(path.to_owned())));
         } else if let Some(stem) =
             name.strip_suffix(".md").filter(|_| path.parent().is_some_and(|it| it.ends_with("agents")))
         {
-            let is_agent = document(path)
+            let is_agent = document(store, path)
                 .is_ok_and(|(fields, _)| fields.contains_key("name") && fields.contains_key("description"));
             found.extend(is_agent.then(|| {
                 Resource::new(ResourceKind::Agent, stem.trim_end_matches(".agent").to_owned(), path.to_owned())
             }));
         }
+        false
+    };
+    if visit(root, Kind::Folder) {
+        files::walk(store.view, root, if named { usize::MAX } else { DEEPEST }, &mut visit);
     }
     found
 }
 
 /// Keeps the first sighting of each file, drops our own copies, and says of the rest how it stands.
 fn finish(store: &Store, found: Vec<Resource>, search: &Search, records: &Records) -> Result<Vec<Resource>> {
-    let ledgers = [Scope::User, Scope::Project].map(|scope| store.ledger(scope));
+    let ledgers = Vec::from_iter(Scope::all().rev().map(|scope| store.ledger(scope)));
     let owner =
         |path: &Path| ledgers.iter().find_map(|ledger| ledger.files.get(path)?.slots.first()?.owners.keys().next());
 

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use super::{Store, StoreChanges, files};
+use super::{Store, StoreChanges, claims};
 use crate::claim::{NextStep, Rendered};
-use crate::error::{Diagnostic, Result};
+use crate::error::Result;
+use crate::fs::files;
 use crate::host::Host;
 use crate::ids::StoreItemKind;
 use crate::report::Subject;
@@ -48,16 +49,16 @@ pub fn sync(store: &Store, route: &Route) -> Result<StoreChanges> {
 
 pub fn import(store: &Store, target: &str, file: &Path) -> Result<StoreChanges> {
     let target = sessions::host_named(target)?;
-    let markdown = files::text(file).map_err(|error| Diagnostic::unreadable(file, &error))?;
+    let markdown = files::text(store.view, file)?;
     Ok(hand_to(store, target, &file.file_stem().unwrap_or_default().to_string_lossy(), markdown))
 }
 
 /// The handoffs in the store, each named `<host>/<id>`.
 pub fn list(store: &Store) -> Vec<(String, PathBuf)> {
     let of_host = |(host, folder): (String, PathBuf)| {
-        files::with_ext(&folder, ".md").into_iter().map(move |(id, path)| (format!("{host}/{id}"), path))
+        files::with_ext(store.view, &folder, ".md").into_iter().map(move |(id, path)| (format!("{host}/{id}"), path))
     };
-    files::entries(&store.path("sessions")).into_iter().flat_map(of_host).collect()
+    files::entries(store.view, &store.path("sessions")).into_iter().flat_map(of_host).collect()
 }
 
 fn hand_to(store: &Store, target: &'static Host, id: &str, markdown: String) -> StoreChanges {
@@ -65,7 +66,7 @@ fn hand_to(store: &Store, target: &'static Host, id: &str, markdown: String) -> 
     let path = store.path(&format!("sessions/{name}.md"));
     let text = format!("In {}, ask the agent to read {}.", target.name, path.display());
     // Transcripts can hold secrets.
-    let mut claim = files::generated(path, files::plain(markdown), true, &name);
+    let mut claim = claims::generated(path, claims::plain(markdown), true, &name);
     claim.subject = Subject { hosts: vec![target.id.clone()], ..claim.subject };
     let next_steps = vec![NextStep { subject: claim.subject.clone(), text }];
     let mut changes = StoreChanges::default();

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Store, StoreChanges, files};
+use super::{Store, StoreChanges, claims};
 use crate::claim::{Claim, Desired, NextStep, Rendered};
 use crate::code::Code;
-use crate::error::{Diagnostic, Result};
+use crate::error::Result;
+use crate::fs::files;
 use crate::ids::{HostId, StoreItemKind};
 use crate::report::{Change, Subject};
 use crate::surface::Surface;
@@ -24,17 +25,24 @@ pub struct HookScript {
 }
 
 pub fn add(store: &Store, source: &Path) -> Result<StoreChanges> {
-    let name: &str = &files::checked_name(source.file_name().and_then(|name| name.to_str()).unwrap_or_default())?;
-    let file = files::read(source).map_err(|error| Diagnostic::unreadable(source, &error))?;
-    let subject = Subject { surface: Some(Surface::Hooks), ..files::named(name) };
-    Ok(StoreChanges::handing_over(vec![files::handed_over(store.path("hooks").join(name), file, false, None, subject)]))
+    let name: &str = &claims::checked_name(source.file_name().and_then(|name| name.to_str()).unwrap_or_default())?;
+    let file = files::read(store.view, source)?.into();
+    let subject = Subject { surface: Some(Surface::Hooks), ..claims::named(name) };
+    Ok(StoreChanges::handing_over(vec![claims::handed_over(
+        store.path("hooks").join(name),
+        file,
+        false,
+        None,
+        subject,
+    )]))
 }
 
 pub fn list(store: &Store) -> Vec<HookScript> {
     let stored = |(name, path)| HookScript { name, path, managed: true, hosts: Vec::new() };
-    let mut scripts: Vec<HookScript> = files::with_ext(&store.path("hooks"), "").into_iter().map(stored).collect();
+    let mut scripts: Vec<HookScript> =
+        files::with_ext(store.view, &store.path("hooks"), "").into_iter().map(stored).collect();
     for (host, folder) in store.places(|row| row.hook_scripts.as_ref()) {
-        for (name, path) in files::with_ext(&folder, "") {
+        for (name, path) in files::with_ext(store.view, &folder, "") {
             let real = store.view.real_path(&path);
             match scripts.iter_mut().find(|script| script.name == name && store.view.real_path(&script.path) == real) {
                 Some(script) => script.hosts.push(host.id.clone()),
@@ -49,11 +57,11 @@ pub fn list(store: &Store) -> Vec<HookScript> {
 pub fn link(store: &Store, name: Option<&str>) -> Result<StoreChanges> {
     let folder = store.path("hooks");
     let names = match name {
-        Some(name) if !folder.join(&*files::checked_name(name)?).is_file() => {
+        Some(name) if !store.view.is_file(&folder.join(&*claims::checked_name(name)?)) => {
             return Err(store.lacks("hook script", name));
         }
         Some(name) => vec![name.to_owned()],
-        None => store.with_owned(StoreItemKind::Hook, files::with_ext(&folder, "")),
+        None => store.with_owned(StoreItemKind::Hook, files::with_ext(store.view, &folder, "")),
     };
     let mut hosts = store.named_or(store.detected());
     hosts.retain(|host| store.targets.is_some() || host.store.hook_scripts.is_some());
@@ -61,7 +69,7 @@ pub fn link(store: &Store, name: Option<&str>) -> Result<StoreChanges> {
     let mut changes = StoreChanges::default();
     for name in names {
         let (target, owner) = (folder.join(&name), StoreItemKind::Hook.owner(&name));
-        if !target.is_file() {
+        if !store.view.is_file(&target) {
             changes.own(&owner, Vec::new());
             continue;
         }
@@ -84,7 +92,7 @@ pub fn link(store: &Store, name: Option<&str>) -> Result<StoreChanges> {
 }
 
 pub fn unlink(store: &Store, name: &str) -> Result<StoreChanges> {
-    let owner = StoreItemKind::Hook.owner(&name);
+    let owner = StoreItemKind::Hook.owner(name);
     store.hosts_of(&owner).ok_or_else(|| store.lacks("linked hook script", name))?;
     let mut changes = StoreChanges::default();
     changes.unlink(store, &owner);

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
-
 use super::Store;
 use super::resource::ResourceKind;
 use crate::destination::Scope;
 use crate::env::Env;
+use crate::fs::files;
 use crate::fs::paths::{self, join};
+use crate::fs::view::Kind;
 use crate::host::{self, Host};
 
 /// The files that the store's format names, and what it calls them in `projects/<key>/`. Others keep their path.
@@ -62,11 +62,9 @@ pub fn kind_of(path: &Path) -> ResourceKind {
     }
 }
 
-/// Whether a walk that no one asked for by name stays out of this folder.
-pub fn is_off_limits(entry: &DirEntry) -> bool {
-    entry.depth() > 0
-        && entry.file_type().is_dir()
-        && (SKIPPED.iter().any(|name| entry.file_name() == *name) || entry.path().join(".git").exists())
+/// Tells whether a walk that no one asked for by name stays out of this folder.
+pub fn is_off_limits(store: &Store, folder: &Path) -> bool {
+    SKIPPED.iter().any(|name| folder.ends_with(name)) || store.view.exists(&folder.join(".git"))
 }
 
 /// Sorted by path. `nested` also looks through the project's subfolders.
@@ -74,10 +72,15 @@ pub fn in_project(store: &Store, project: &Path, nested: bool) -> Vec<Instructio
     let env = Env { project: project.to_owned(), ..store.env.at(Scope::Project) };
     let mut found = read_by_hosts(store, &env);
     let named =
-        STORE_NAMES.iter().map(|(path, _)| *path).chain(LAYERED).flat_map(|path| files_at(&join(project, path)));
-    let walk = WalkDir::new(project).max_depth(if nested { DEEPEST } else { 0 }).into_iter();
-    let below = walk.filter_entry(|entry| !is_off_limits(entry)).flatten().map(DirEntry::into_path);
-    for path in named.chain(below.filter(|path| LAYERED.iter().any(|name| path.ends_with(name)) && path.is_file())) {
+        STORE_NAMES.iter().map(|(path, _)| *path).chain(LAYERED).flat_map(|path| files_at(store, &join(project, path)));
+    let mut below = Vec::new();
+    files::walk(store.view, project, if nested { DEEPEST } else { 0 }, &mut |path, kind| {
+        below.extend(
+            (LAYERED.iter().any(|name| path.ends_with(name)) && store.view.is_file(path)).then(|| path.to_owned()),
+        );
+        kind == Kind::Folder && !is_off_limits(store, path)
+    });
+    for path in named.chain(below) {
         found.entry(path).or_default();
     }
     // A cloned project's link could name any private file.
@@ -88,15 +91,19 @@ pub fn in_project(store: &Store, project: &Path, nested: bool) -> Vec<Instructio
     found.into_iter().map(instructions).collect()
 }
 
-pub fn above(project: &Path) -> impl Iterator<Item = PathBuf> {
-    project.ancestors().skip(1).flat_map(|folder| LAYERED.map(|name| folder.join(name))).filter(|path| path.is_file())
+pub fn above(store: &Store, project: &Path) -> impl Iterator<Item = PathBuf> {
+    project
+        .ancestors()
+        .skip(1)
+        .flat_map(|folder| LAYERED.map(|name| folder.join(name)))
+        .filter(|path| store.view.is_file(path))
 }
 
 pub fn in_home(store: &Store) -> Vec<Instructions> {
     let mut found = read_by_hosts(store, &store.env.at(Scope::User));
     for host in host::all() {
         let old = host.store.old_instructions.iter().filter_map(|rule| store.resolve(host, rule));
-        found.extend(old.filter(|path| path.is_file()).map(|path| (path, Some(host))));
+        found.extend(old.filter(|path| store.view.is_file(path)).map(|path| (path, Some(host))));
     }
     let file_name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     found.into_iter().map(|(path, host)| Instructions { name: file_name(&path), path, host }).collect()
@@ -107,25 +114,28 @@ fn read_by_hosts(store: &Store, env: &Env) -> BTreeMap<PathBuf, Option<&'static 
     let mut found = BTreeMap::new();
     for host in host::all() {
         let Some(row) = &host.memory else { continue };
-        let rules = row.rules.iter().flat_map(|rules| rules.folders(env.scope));
+        let rules = &row.places.at(env.scope).rules;
         let places =
             row.places.own(env.scope).iter().chain(rules).filter_map(|rule| host.resolve(rule, env, store.view));
-        for path in places.flat_map(|place| files_at(&place)) {
+        for path in places.flat_map(|place| files_at(store, &place)) {
             found.entry(path).and_modify(|reader| *reader = None).or_insert(Some(host));
         }
     }
     found
 }
 
-/// The file at `place`, or those in the folder there.
-fn files_at(place: &Path) -> Vec<PathBuf> {
-    if !place.exists() {
-        return Vec::new();
+/// Returns the file at `place`, or the files in the folder there that are not hidden.
+fn files_at(store: &Store, place: &Path) -> Vec<PathBuf> {
+    if !store.view.is_folder(place) {
+        return Vec::from_iter(store.view.is_file(place).then(|| place.to_owned()));
     }
-    let walk = WalkDir::new(place).max_depth(DEEPEST).into_iter();
-    let visible =
-        walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    visible.flatten().map(DirEntry::into_path).filter(|path| path.is_file()).collect()
+    let mut found = Vec::new();
+    files::walk(store.view, place, DEEPEST, &mut |path, _| {
+        let is_visible = path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."));
+        found.extend((is_visible && store.view.is_file(path)).then(|| path.to_owned()));
+        is_visible
+    });
+    found
 }
 
 fn store_name(path: &str) -> String {

@@ -4,22 +4,23 @@ use std::path::{Path, PathBuf};
 
 use super::content::{self, StoredContent};
 use super::resource::ResourceKind;
-use super::{Store, StoreChanges, files};
+use super::{Store, StoreChanges};
 use crate::claim::{Claim, Desired, Rendered};
 use crate::code::Code;
 use crate::connector::{Items, Skill};
-use crate::destination::Scope;
-use crate::error::{Error, Result};
+use crate::error::{Diagnostic, Error, Result};
+use crate::fs::files;
 use crate::handlers::location::HandlerLocation;
 use crate::host::{self, Host};
 use crate::ids::{HostId, Owner};
+use crate::read::plain::subagent::PlainSubagent;
 use crate::render::{self, RenderInput, SkillMode};
 use crate::report::{Change, ChangeKind, Subject};
 use crate::surface::Surface;
 
 pub fn link(store: &Store, kind: ResourceKind, name: &str) -> Result<StoreChanges> {
     let path = stored(store, kind, name)?;
-    if !kind.main_file(&path).exists() {
+    if !store.view.exists(&kind.main_file(&path)) {
         return Err(store.lacks(kind.as_str(), name));
     }
     let hosts = hosts_to_link(store, &kind.owner(name), surface(kind));
@@ -31,7 +32,7 @@ pub fn link(store: &Store, kind: ResourceKind, name: &str) -> Result<StoreChange
 pub fn unlink(store: &Store, kind: ResourceKind, name: &str) -> Result<StoreChanges> {
     let (path, owner) = (stored(store, kind, name)?, kind.owner(name));
     let linked = store.hosts_of(&owner);
-    if linked.is_none() && !path.exists() {
+    if linked.is_none() && !store.view.exists(&path) {
         return Err(store.lacks(kind.as_str(), name));
     }
     let mut changes = StoreChanges::default();
@@ -40,7 +41,7 @@ pub fn unlink(store: &Store, kind: ResourceKind, name: &str) -> Result<StoreChan
         .named_or(linked.unwrap_or_default())
         .into_iter()
         .filter(|host| kind == ResourceKind::Skill && reads_store(store, host));
-    for host in readers.filter(|_| path.exists()) {
+    for host in readers.filter(|_| store.view.exists(&path)) {
         let detail = format!("{} reads the store itself, and sees {name} until it is removed from there.", host.name);
         changes
             .note(Change::warn(Code::Shared, Subject::new([&host.id], Surface::Skills, Some(name)), detail).at(&path));
@@ -54,7 +55,7 @@ pub fn sync(store: &Store) -> Result<StoreChanges> {
         for name in store.with_owned(kind.item_kind(), kind.stored(store)) {
             let (owner, Ok(path)) = (kind.owner(&name), kind.path(store, &name)) else { continue };
             let main_file = kind.main_file(&path);
-            if !main_file.exists() {
+            if !store.view.exists(&main_file) {
                 changes.own(&owner, Vec::new());
             } else if !store.is_a_connectors(&main_file) {
                 let hosts = hosts_to_sync(store, &owner, surface(kind));
@@ -83,7 +84,7 @@ pub(super) fn hosts_to_link(store: &Store, owner: &Owner, surface: Surface) -> V
 
 /// What was never linked goes to the detected hosts, but into no project unasked.
 pub(super) fn hosts_to_sync(store: &Store, owner: &Owner, surface: Surface) -> Vec<&'static Host> {
-    let unlinked = || (store.env.scope == Scope::User).then(|| supported_hosts(store, surface));
+    let unlinked = || (!store.env.destination().is_in_project).then(|| supported_hosts(store, surface));
     store.named_or(store.hosts_of(owner).or_else(unlinked).unwrap_or_default())
 }
 
@@ -116,7 +117,7 @@ fn link_to_hosts(
     hosts: &[&'static Host],
     changes: &mut StoreChanges,
 ) -> Result<()> {
-    if store.link == Some(true) && store.env.scope == Scope::Project {
+    if store.link == Some(true) && store.env.destination().is_committed {
         return Err(Error::call(
             Code::InvalidOption,
             "A link from a project to the store would work on this machine only; use copies.",
@@ -126,21 +127,33 @@ fn link_to_hosts(
     let render = if kind == ResourceKind::Skill { skill } else { agent };
     match render(store, &owner, name, path, hosts) {
         Ok(rendered) => changes.link(store, &owner, rendered, hosts),
-        Err(problem) => changes.fail(name, path, &Error::call(Code::Unparsable, problem)),
+        Err(problem) => changes.fail(name, path, &Error::call(Code::Unparsable, problem.detail)),
     }
     Ok(())
 }
 
 fn reads_store(store: &Store, host: &Host) -> bool {
-    let Some(places) = host.places(Surface::Skills).filter(|_| store.env.scope == Scope::User) else { return false };
+    let Some(places) = host.places(Surface::Skills).filter(|_| !store.env.destination().is_in_project) else {
+        return false;
+    };
     let shelf = store.view.real_path(&store.path("skills"));
-    let folders = places.user.iter().chain(&places.also_user).filter_map(|rule| store.resolve(host, rule));
+    let folders = places
+        .own(store.env.scope)
+        .iter()
+        .chain(places.also(store.env.scope))
+        .filter_map(|rule| store.resolve(host, rule));
     folders.into_iter().any(|folder| store.view.real_path(&folder) == shelf)
 }
 
-fn skill(store: &Store, owner: &Owner, name: &str, path: &Path, hosts: &[&'static Host]) -> Result<Rendered, String> {
+fn skill(
+    store: &Store,
+    owner: &Owner,
+    name: &str,
+    path: &Path,
+    hosts: &[&'static Host],
+) -> Result<Rendered, Diagnostic> {
     // The renderer chooses the folders and weighs the restrictions. The text is the person's, and goes as it is.
-    let skill = Skill { body: String::new(), ..content::skill(path, name)? };
+    let skill = Skill { body: String::new(), ..content::skill(store, path, name)? };
     let items = Items { id: name.to_owned(), skills: vec![skill], ..Items::default() };
     let (readers, others): (Vec<&Host>, Vec<&Host>) = hosts.iter().partition(|host| reads_store(store, host));
     let mut rendered = rendered(store, owner, &items, &others);
@@ -174,8 +187,14 @@ fn skill(store: &Store, owner: &Owner, name: &str, path: &Path, hosts: &[&'stati
     Ok(Rendered { claims, ..rendered })
 }
 
-fn agent(store: &Store, owner: &Owner, name: &str, path: &Path, hosts: &[&'static Host]) -> Result<Rendered, String> {
-    let content::Agent { subagent, other_keys } = content::agent(path, name)?;
+fn agent(
+    store: &Store,
+    owner: &Owner,
+    name: &str,
+    path: &Path,
+    hosts: &[&'static Host],
+) -> Result<Rendered, Diagnostic> {
+    let PlainSubagent { subagent, other_keys } = content::agent(store, path, name)?;
     // The store's `readonly` is the one key that no host of its dialect knows.
     let needs_narrowing = subagent.readonly && !other_keys.iter().any(|key| key == "permissionMode");
     let items = Items { id: name.to_owned(), subagents: vec![subagent], ..Items::default() };
@@ -192,7 +211,9 @@ fn agent(store: &Store, owner: &Owner, name: &str, path: &Path, hosts: &[&'stati
         let theirs =
             claim.subject.hosts.first().and_then(|id| host::find(id)).filter(|_| !store.is_recorded(&claim.path));
         if store.view.real_path(&claim.path) == store.view.real_path(path)
-            || theirs.is_some_and(|host| claim.path.exists() && meaning(&claim.path, Some(host)) == meaning(path, None))
+            || theirs.is_some_and(|host| {
+                store.view.exists(&claim.path) && meaning(&claim.path, Some(host)) == meaning(path, None)
+            })
         {
             rendered.notes.push(already_there(claim, name));
             continue;
@@ -214,11 +235,12 @@ fn already_there(claim: Claim, name: &str) -> Change {
 }
 
 /// The claim with the person's own text, where the renderer would have written it out anew.
-fn as_written(store: &Store, claim: Claim, source: &Path, name: &str) -> Result<Claim, String> {
-    let original = content::read(source)?.bytes;
-    // The file that it was adopted from needs no mending: its host loads it.
-    let is_origin = !store.is_recorded(&claim.path) && files::read(&claim.path).is_ok_and(|it| it.bytes == original);
+fn as_written(store: &Store, claim: Claim, source: &Path, name: &str) -> Result<Claim, Diagnostic> {
+    let original = files::read(store.view, source)?.bytes;
+    // The file that it was adopted from needs no change: its host loads it.
+    let is_origin =
+        !store.is_recorded(&claim.path) && files::read(store.view, &claim.path).is_ok_and(|it| it.bytes == original);
     let bytes =
-        content::mended(&original, name).filter(|_| !is_origin).map_or(original, |text| text.into_bytes().into());
+        content::normalized(&original, name).filter(|_| !is_origin).map_or(original, |text| text.into_bytes().into());
     Ok(Claim { desired: Desired::File { bytes, executable: false, private: false }, ..claim })
 }

@@ -7,11 +7,11 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::records::{self, Records};
-use super::{Store, StoreChanges, files};
+use super::{Store, StoreChanges, claims};
 use crate::code::Code;
 use crate::connector::Resource as File;
 use crate::error::{Diagnostic, Result};
-use crate::fs::hash;
+use crate::fs::{files, hash};
 use crate::host::Host;
 use crate::ids::{Owner, StorePart};
 use crate::report::{Change, ChangeKind, Subject};
@@ -69,14 +69,14 @@ fn compare(store: &Store, project: Option<&str>, records: &Records) -> Vec<(Memo
     let mut compared = Vec::new();
     for (host, root) in store.places(|row| row.memories.as_ref()) {
         let keys: BTreeSet<String> =
-            [&root, &stored].into_iter().flat_map(|it| files::entries(it)).map(|it| it.0).collect();
+            [&root, &stored].into_iter().flat_map(|it| files::entries(store.view, it)).map(|it| it.0).collect();
         for key in keys.into_iter().filter(|key| host_key(key).to_lowercase().contains(&part)) {
             let folders = [root.join(&key).join("memory"), stored.join(&key)];
             let names: BTreeSet<String> =
-                folders.iter().flat_map(|it| files::with_ext(it, ".md")).map(|it| it.0).collect();
+                folders.iter().flat_map(|it| files::with_ext(store.view, it, ".md")).map(|it| it.0).collect();
             for file in names.into_iter().map(|name| format!("{name}.md")) {
                 let [host_path, store_path] = folders.each_ref().map(|folder| folder.join(&file));
-                let read = |path| files::optional(files::read(path)).map_err(|error| Diagnostic::skipped(path, &error));
+                let read = |path| files::optional(files::read(store.view, path).map(File::from));
                 let sides = read(&host_path).and_then(|ours| Ok([ours, read(&store_path)?]));
                 let state = state(&sides, records.memories.get(&format!("{key}/{file}")));
                 compared.push((MemoryFile { project: key.clone(), file, host, host_path, store_path, state }, sides));
@@ -101,8 +101,10 @@ fn state(sides: &Sides, agreed: Option<&String>) -> MemoryState {
 
 /// Saving a file with other line ends or a byte order mark is no change.
 fn content(file: &File) -> String {
-    files::decode(&file.bytes)
-        .map_or_else(|_| hash::short(&*file.bytes), |text| hash::short(text.replace("\r\n", "\n")))
+    str::from_utf8(&file.bytes).map_or_else(
+        |_| hash::short(&*file.bytes),
+        |text| hash::short(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
+    )
 }
 
 pub fn copy(store: &Store, direction: Direction, project: Option<&str>) -> Result<StoreChanges> {
@@ -115,8 +117,8 @@ pub fn copy(store: &Store, direction: Direction, project: Option<&str>) -> Resul
 
     for (memory, sides) in compare(store, project, &records) {
         let name = format!("{}/{}", memory.project, memory.file);
-        let subject = Subject { hosts: vec![memory.host.id.clone()], ..files::named(&name) };
-        let Ok([in_host, in_store]) = sides.map_err(|warning| changes.warn(&name, warning)) else { continue };
+        let subject = Subject { hosts: vec![memory.host.id.clone()], ..claims::named(&name) };
+        let Ok([in_host, in_store]) = sides.map_err(|warning| changes.skip(&name, warning)) else { continue };
         let (source, old, target, newer_there) = match direction {
             Direction::Pull => (in_host, in_store, &memory.store_path, MemoryState::StoreChanged),
             Direction::Push => (in_store, in_host, &memory.host_path, MemoryState::HostChanged),
@@ -128,7 +130,9 @@ pub fn copy(store: &Store, direction: Direction, project: Option<&str>) -> Resul
         if memory.state == MemoryState::Same {
             note(ChangeKind::Skip, Code::Unchanged, format!("{name} is the same on both sides."));
             agreed.insert(name, (content(&source), None));
-        } else if direction == Direction::Push && !memory.host_path.ancestors().nth(2).is_some_and(|it| it.is_dir()) {
+        } else if direction == Direction::Push
+            && !memory.host_path.ancestors().nth(2).is_some_and(|it| store.view.is_folder(it))
+        {
             note(
                 ChangeKind::Warn,
                 Code::UnknownProject,
@@ -152,7 +156,7 @@ pub fn copy(store: &Store, direction: Direction, project: Option<&str>) -> Resul
             agreed.insert(name, (content(&source), Some(target.clone())));
             // Naming no old content leaves the decision to force, which takes a backup.
             let old = old.filter(|_| memory.state != newer_there && memory.state != MemoryState::BothChanged);
-            claims.push(files::handed_over(target.clone(), source, true, old.as_ref(), subject));
+            claims.push(claims::handed_over(target.clone(), source, true, old.as_ref(), subject));
         }
     }
     for (name, (print, requires)) in agreed {

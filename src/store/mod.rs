@@ -6,9 +6,9 @@
 mod adopt;
 pub mod call;
 mod changes;
+mod claims;
 mod content;
 mod discover;
-mod files;
 mod handoffs;
 mod hooks;
 mod instructions;
@@ -37,7 +37,7 @@ use crate::fs::view::View;
 use crate::host::{self, Host, PathRule, StoreRow};
 use crate::ids::{Owner, StoreItemKind};
 use crate::report::{ChangeKind, Report, Subject};
-use crate::state::ledger::{Ledger, Location};
+use crate::state::ledger::Ledger;
 
 pub struct Store<'a> {
     env: &'a Env,
@@ -136,9 +136,8 @@ impl<'a> Store<'a> {
         stored.into_iter().map(|(name, _)| name).chain(owned).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    /// Empty where it cannot be read: an operation at that scope says why.
     fn ledger(&self, scope: Scope) -> Ledger {
-        Ledger::load(&Location::of(&self.env.at(scope), self.view), self.view).unwrap_or_default()
+        Ledger::load_or_empty(&self.env.at(scope), self.view)
     }
 
     /// Whether the file or link at `path` is one of ours.

@@ -6,10 +6,11 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
-use super::{Store, StoreChanges, files};
+use super::{Store, StoreChanges, claims};
 use crate::code::Code;
 use crate::edit::{self, Format, frontmatter};
 use crate::error::{Diagnostic, Result};
+use crate::fs::files;
 use crate::host::Host;
 use crate::ids::StoreItemKind;
 
@@ -40,26 +41,26 @@ pub struct Artifact {
 }
 
 pub fn list(store: &Store) -> Vec<Plan> {
-    let plan = |(name, path): (String, PathBuf)| match super::resource::document(&path) {
+    let plan = |(name, path): (String, PathBuf)| match super::resource::document(store, &path) {
         Ok((fields, _)) => {
             let field = |name: &str| fields.get(name).and_then(Value::as_str).map(str::to_owned);
             let (description, source, updated_at) = (field("description"), field("source"), field("updated_at"));
             Plan { name, path, description, source, updated_at, problems: Vec::new() }
         }
-        Err(problem) => Plan { name, path, problems: vec![problem], ..Plan::default() },
+        Err(problem) => Plan { name, path, problems: vec![problem.detail], ..Plan::default() },
     };
-    files::with_ext(&store.path("plans"), ".md").into_iter().map(plan).collect()
+    files::with_ext(store.view, &store.path("plans"), ".md").into_iter().map(plan).collect()
 }
 
 pub fn artifacts(store: &Store) -> Vec<Artifact> {
     let mut artifacts = Vec::new();
     for (host, root) in store.places(|row| row.plans.as_ref()) {
-        for (session, folder) in files::entries(&root) {
+        for (session, folder) in files::entries(store.view, &root) {
             let artifact = |base: &'static str| {
                 let name = format!("{}-{session}", base.replace('_', "-"));
                 Artifact { host, name, path: folder.join(format!("{base}.md")), base, session: session.clone() }
             };
-            artifacts.extend(ARTIFACTS.map(artifact).into_iter().filter(|it| it.source().exists()));
+            artifacts.extend(ARTIFACTS.map(artifact).into_iter().filter(|it| store.view.exists(&it.source(store))));
         }
     }
     artifacts
@@ -68,30 +69,30 @@ pub fn artifacts(store: &Store) -> Vec<Artifact> {
 pub fn import(store: &Store) -> Result<StoreChanges> {
     let mut changes = StoreChanges::default();
     for artifact in artifacts(store) {
-        let Some(text) = artifact.plan(&mut changes) else { continue };
+        let Some(text) = artifact.plan(store, &mut changes) else { continue };
         let name = &artifact.name;
-        let claim = files::generated(store.path(&format!("plans/{name}.md")), files::plain(text), false, name);
-        changes.own(&StoreItemKind::Plan.owner(&name), vec![claim]);
+        let claim = claims::generated(store.path(&format!("plans/{name}.md")), claims::plain(text), false, name);
+        changes.own(&StoreItemKind::Plan.owner(name), vec![claim]);
     }
     Ok(changes)
 }
 
 impl Artifact {
     /// The file with the body: the one with its links filled in, where there is one.
-    pub fn source(&self) -> PathBuf {
-        Some(self.path.with_extension("md.resolved")).filter(|path| path.exists()).unwrap_or_else(|| self.path.clone())
+    pub fn source(&self, store: &Store) -> PathBuf {
+        Some(self.path.with_extension("md.resolved"))
+            .filter(|path| store.view.exists(path))
+            .unwrap_or_else(|| self.path.clone())
     }
 
-    fn plan(&self, changes: &mut StoreChanges) -> Option<String> {
-        let source = self.source();
-        let body = files::text(&source)
-            .map_err(|error| changes.warn(&self.name, Diagnostic::skipped(&source, &error)))
-            .ok()?;
+    fn plan(&self, store: &Store, changes: &mut StoreChanges) -> Option<String> {
+        let source = self.source(store);
+        let body = files::text(store.view, &source).map_err(|problem| changes.skip(&self.name, problem)).ok()?;
         let path = self.path.with_extension("md.metadata.json");
-        let metadata = metadata(&path).unwrap_or_else(|problem| {
+        let metadata = metadata(store, &path).unwrap_or_else(|problem| {
             changes.warn(
                 &self.name,
-                Diagnostic::in_file(Code::Unparsable, &path, format!("{problem}, so the plan has no summary")),
+                Diagnostic::new(Code::Unparsable, format!("{} So the plan has no summary.", problem.detail)).at(&path),
             );
             Value::Null
         });
@@ -112,7 +113,8 @@ impl Artifact {
     }
 }
 
-fn metadata(path: &Path) -> Result<Value, String> {
-    let text = files::optional(files::text(path)).map_err(|error| error.to_string())?;
-    edit::read(Format::Jsonc, &text.unwrap_or_default()).map_err(|error| error.to_string())
+fn metadata(store: &Store, path: &Path) -> Result<Value, Diagnostic> {
+    let text = files::optional(files::text(store.view, path))?;
+    edit::read(Format::Jsonc, &text.unwrap_or_default())
+        .map_err(|error| Diagnostic::in_file(Code::Unparsable, path, error))
 }

@@ -4,10 +4,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use super::{Store, StoreChanges, files};
+use super::{Store, StoreChanges, claims};
 use crate::code::Code;
 use crate::edit::{self, Format};
 use crate::error::{Diagnostic, Error, Result};
+use crate::fs::files;
 use crate::ids::{HostId, Owner, StorePart};
 
 const FILE: &str = "plugins.yml";
@@ -27,7 +28,7 @@ pub struct Plugin {
 pub fn list(store: &Store) -> Result<Vec<Plugin>> {
     let mut plugins = Vec::new();
     for (host, path) in store.places(|row| row.plugins.as_ref()) {
-        let text = files::optional(files::text(&path)).map_err(|error| Diagnostic::unreadable(&path, &error))?;
+        let text = files::optional(files::text(store.view, &path))?;
         let document = edit::read(Format::Jsonc, &text.unwrap_or_default());
         let document = document.map_err(|error| Diagnostic::in_file(Code::Unparsable, &path, &error))?;
         for (key, installations) in document["plugins"].as_object().into_iter().flatten() {
@@ -62,7 +63,7 @@ pub fn export(store: &Store) -> Result<StoreChanges> {
     let mut changes = StoreChanges::default();
     changes.own(
         &Owner::StorePart(StorePart::Plugins),
-        vec![files::generated(store.path(FILE), files::plain(text), false, FILE)],
+        vec![claims::generated(store.path(FILE), claims::plain(text), false, FILE)],
     );
     Ok(changes)
 }

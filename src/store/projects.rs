@@ -8,11 +8,12 @@ use ts_rs::TS;
 
 use super::memories::host_key;
 use super::records::{self, Records};
-use super::{Store, StoreChanges, files, instructions};
+use super::{Store, StoreChanges, claims, instructions};
 use crate::code::Code;
 use crate::error::{Diagnostic, Error, Result};
-use crate::fs::hash;
 use crate::fs::paths::{self, join};
+use crate::fs::view::Kind;
+use crate::fs::{files, hash};
 use crate::ids::StoreItemKind;
 use crate::report::{Change, Subject};
 
@@ -35,16 +36,23 @@ pub struct ProjectSnapshot {
 pub fn list(store: &Store) -> Result<Vec<ProjectSnapshot>> {
     let mut records = Records::load(store)?;
     let project = |(key, path): (String, PathBuf)| {
-        let entries = walkdir::WalkDir::new(&path).sort_by_file_name().into_iter().flatten();
-        let files = entries.filter(|it| it.file_type().is_file()).map(|it| paths::from(&path, it.path())).collect();
+        let mut files = Vec::new();
+        files::walk(store.view, &path, usize::MAX, &mut |inner, kind| {
+            files.extend((kind == Kind::File).then(|| paths::from(&path, inner)));
+            true
+        });
         ProjectSnapshot { project_dir: records.projects.remove(&key), key, path, files }
     };
-    Ok(files::entries(&store.path("projects")).into_iter().filter(|(_, path)| path.is_dir()).map(project).collect())
+    Ok(files::entries(store.view, &store.path("projects"))
+        .into_iter()
+        .filter(|(_, path)| store.view.is_folder(path))
+        .map(project)
+        .collect())
 }
 
 pub fn snapshot(store: &Store, folder: Option<&Path>) -> Result<StoreChanges> {
     let folder = folder.unwrap_or(&store.env.project);
-    let project = dunce::canonicalize(folder).ok().filter(|path| path.is_dir());
+    let project = Some(store.view.real_path(folder)).filter(|path| store.view.is_folder(path));
     let project =
         project.ok_or_else(|| Error::call(Code::MissingProject, format!("{} is not a folder.", folder.display())))?;
     if store.env.home.starts_with(&project) {
@@ -62,7 +70,7 @@ pub fn snapshot(store: &Store, folder: Option<&Path>) -> Result<StoreChanges> {
 pub fn sync(store: &Store) -> Result<StoreChanges> {
     let mut changes = StoreChanges::default();
     for (key, project) in Records::load(store)?.projects {
-        if project.is_dir() {
+        if store.view.is_folder(&project) {
             copy(store, &key, &project, &mut changes);
         } else {
             changes.warn(
@@ -109,19 +117,19 @@ fn copy(store: &Store, key: &str, project: &Path, changes: &mut StoreChanges) {
     for (name, path, private) in found.chain(memories(store, project)) {
         let copy = join(&folder, &name);
         // An unreadable original costs only its own update: the last copy stays.
-        let file = files::read(&path).or_else(|error| {
-            changes.warn(&name, Diagnostic::skipped(&path, &error));
-            files::read(&copy)
+        let file = files::read(store.view, &path).or_else(|problem| {
+            changes.skip(&name, problem);
+            files::read(store.view, &copy)
         });
-        claims.extend(file.map(|file| files::generated(copy, file, private, &name)));
+        claims.extend(file.map(|file| claims::generated(copy, file.into(), private, &name)));
     }
     if claims.is_empty() {
         let detail = "Found no instruction files in this project, such as AGENTS.md.";
-        changes.note(Change::warn(Code::Missing, files::named(key), detail).at(project));
+        changes.note(Change::warn(Code::Missing, claims::named(key), detail).at(project));
     } else {
         claims.extend(records::entry(store, "projects", key, json!(project), Subject::default()));
     }
-    changes.own(&StoreItemKind::Project.owner(&key), claims);
+    changes.own(&StoreItemKind::Project.owner(key), claims);
 }
 
 fn memories(store: &Store, project: &Path) -> Vec<(String, PathBuf, bool)> {
@@ -130,7 +138,10 @@ fn memories(store: &Store, project: &Path) -> Vec<(String, PathBuf, bool)> {
         Some(start) => name.len() > LONGEST_KEY && name.starts_with(start),
         None => name == key,
     };
-    let folders = store.places(|row| row.memories.as_ref()).into_iter().flat_map(|(_, root)| files::entries(&root));
-    let files = folders.filter(|(name, _)| is_its(name)).flat_map(|(_, it)| files::with_ext(&it.join("memory"), ".md"));
+    let folders =
+        store.places(|row| row.memories.as_ref()).into_iter().flat_map(|(_, root)| files::entries(store.view, &root));
+    let files = folders
+        .filter(|(name, _)| is_its(name))
+        .flat_map(|(_, it)| files::with_ext(store.view, &it.join("memory"), ".md"));
     files.map(|(name, path)| (format!("memories/{name}.md"), path, true)).collect()
 }

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Store;
 use super::resource::ResourceKind;
-use super::{Store, files};
 use crate::claim::{Claim, Desired, Ownership};
 use crate::code::Code;
 use crate::edit::Format;
 use crate::error::{Diagnostic, Result};
+use crate::fs::files;
 use crate::ids::HostId;
 use crate::report::Subject;
 
@@ -40,14 +41,14 @@ pub struct Tracked {
 impl Records {
     pub fn load(store: &Store) -> Result<Records> {
         let path = path(store);
-        let text = files::optional(files::text(&path)).map_err(|error| Diagnostic::unreadable(&path, &error))?;
+        let text = files::optional(files::text(store.view, &path))?;
         let records: Records = serde_json::from_str(text.as_deref().unwrap_or("{}"))
             .map_err(|error| Diagnostic::in_file(Code::Unparsable, &path, &error))?;
         if records.version > VERSION {
             return Err(Diagnostic::in_file(
                 Code::Unparsable,
                 &path,
-                &"it is from a newer release; upgrade @agent-connector/core",
+                "it is from a newer release; upgrade @agent-connector/core",
             )
             .into());
         }

@@ -7,10 +7,12 @@ use serde_json::{Map, Value};
 use ts_rs::TS;
 
 use super::content::{StoredContent, takes_agents_as_stored};
-use super::{Store, files};
+use super::{Store, claims};
+use crate::code::Code;
 use crate::connector::Skill;
 use crate::edit::frontmatter;
-use crate::error::Result;
+use crate::error::{Diagnostic, Result};
+use crate::fs::files;
 use crate::host;
 use crate::ids::{HostId, Name, Owner, StoreItemKind};
 use crate::report::Subject;
@@ -80,7 +82,7 @@ impl ResourceKind {
             ResourceKind::Agent => Some(Surface::Subagents),
             _ => None,
         };
-        Subject { surface, ..files::named(name) }
+        Subject { surface, ..claims::named(name) }
     }
 
     pub(super) fn item_kind(self) -> StoreItemKind {
@@ -103,14 +105,14 @@ impl ResourceKind {
     /// The skills or the agents in the store.
     pub(super) fn stored(self, store: &Store) -> Vec<(String, PathBuf)> {
         match self {
-            ResourceKind::Skill => skills_in(&store.path("skills")),
-            _ => files::with_ext(&store.path("agents"), ".md"),
+            ResourceKind::Skill => skills_in(store, &store.path("skills")),
+            _ => files::with_ext(store.view, &store.path("agents"), ".md"),
         }
     }
 
     /// Where a skill or an agent lies in the store.
     pub(super) fn path(self, store: &Store, name: &str) -> Result<PathBuf> {
-        let name = files::checked_name(name)?;
+        let name = claims::checked_name(name)?;
         Ok(store.path(&if self == ResourceKind::Skill {
             format!("skills/{name}")
         } else {
@@ -124,17 +126,21 @@ impl ResourceKind {
     }
 }
 
-pub(super) fn skills_in(folder: &Path) -> Vec<(String, PathBuf)> {
-    files::entries(folder).into_iter().filter(|(_, path)| path.join("SKILL.md").is_file()).collect()
+pub(super) fn skills_in(store: &Store, folder: &Path) -> Vec<(String, PathBuf)> {
+    files::entries(store.view, folder)
+        .into_iter()
+        .filter(|(_, path)| store.view.is_file(&path.join("SKILL.md")))
+        .collect()
 }
 
-/// A Markdown file's frontmatter and body. The error is a problem to show.
-pub(super) fn document(path: &Path) -> Result<(Map<String, Value>, String), String> {
-    parsed(&files::text(path).map_err(|error| format!("It cannot be read: {error}."))?)
+/// Returns a Markdown file's frontmatter and body.
+pub(super) fn document(store: &Store, path: &Path) -> Result<(Map<String, Value>, String), Diagnostic> {
+    parsed(&files::text(store.view, path)?)
 }
 
-fn parsed(text: &str) -> Result<(Map<String, Value>, String), String> {
-    frontmatter::read(text).map_err(|error| format!("Its frontmatter does not parse: {error}."))
+fn parsed(text: &str) -> Result<(Map<String, Value>, String), Diagnostic> {
+    frontmatter::read(text)
+        .map_err(|error| Diagnostic::new(Code::Unparsable, format!("Its frontmatter does not parse: {error}.")))
 }
 
 impl Resource {
@@ -157,7 +163,7 @@ impl Resource {
     }
 
     /// For a skill or an agent.
-    pub(super) fn content(&self, store: &Store) -> Result<StoredContent, String> {
+    pub(super) fn content(&self, store: &Store) -> Result<StoredContent, Diagnostic> {
         StoredContent::read(store, self.kind, &self.path, self.host.as_deref().and_then(host::find))
     }
 
@@ -175,13 +181,11 @@ impl Resource {
                 text.and_then(|text| parsed(&text)).map(|(fields, body)| self.check_fields(&fields, &body))
             }
             ResourceKind::Skill | ResourceKind::Agent | ResourceKind::Memory | ResourceKind::Plan => {
-                document(&path).map(|(fields, body)| self.check_fields(&fields, &body))
+                document(store, &path).map(|(fields, body)| self.check_fields(&fields, &body))
             }
-            _ => files::text(&path)
-                .map(|text| self.check_text(&text))
-                .map_err(|error| format!("It cannot be read: {error}.")),
+            _ => files::text(store.view, &path).map(|text| self.check_text(&text)),
         };
-        self.problems.extend(outcome.err());
+        self.problems.extend(outcome.err().map(|problem| problem.detail));
         self
     }
 

@@ -1,5 +1,7 @@
 //! The launcher shares these modules with the library: the manifest's format, and what it takes to start Node.
 
+#![allow(clippy::disallowed_methods, reason = "the launcher has no view")]
+
 pub mod input;
 pub mod manifest;
 pub mod node;

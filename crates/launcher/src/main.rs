@@ -8,6 +8,8 @@
 //!
 //! It does not link the library, so that it stays small and holds nothing of Node's API.
 
+#![allow(clippy::disallowed_methods, reason = "the launcher has no view")]
+
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};

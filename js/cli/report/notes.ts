@@ -1,9 +1,10 @@
 // Warnings and errors. Those with one code and one surface are said together.
 
 import type { Change, Diagnosis } from "../../../index.js";
+import { count } from "../../api/reports.js";
 import { HOST_LIMITS } from "../../generated/codes.js";
 import { shorten } from "../paths.js";
-import { count, paint, terminal } from "../terminal.js";
+import { paint, terminal } from "../terminal.js";
 
 const MOST_SHOWN = 10;
 const MOST_HOSTS_NAMED = 6;

@@ -1,8 +1,9 @@
 // A report for people: its diffs, the table, the warnings, the outcome, and what to do next.
 
 import type { Change, Report } from "../../../index.js";
+import { count, filesWritten, placeOf, writes } from "../../api/reports.js";
 import { shorten } from "../paths.js";
-import { count, paint, paragraphs, type Style } from "../terminal.js";
+import { paint, paragraphs, type Style } from "../terminal.js";
 import { gridLines, SIGNS } from "./grid.js";
 import { firstOf, indented, noteLines, restLine } from "./notes.js";
 
@@ -18,10 +19,6 @@ const MOST_STEPS = 10;
 const DIFF_STYLES: Record<string, Style | undefined> = { "@": "cyan", "+": "green", "-": "red" };
 
 const distinct = (texts: (string | undefined)[]) => [...new Set(texts)].filter((text) => text !== undefined);
-
-export function writes({ action }: Change): boolean {
-  return action === "create" || action === "update" || action === "remove";
-}
 
 export function reportLines(report: Report, { diffs, files, verbose }: Detail): string[] {
   const { changes } = report;
@@ -54,12 +51,13 @@ function diffLines(diff: string): string[] {
     });
 }
 
-function summary({ changes, ok, dryRun, connectorId, projectDir, scope }: Report): string {
-  const files = new Set(changes.filter(writes).map(({ path }) => path)).size;
+function summary(report: Report): string {
+  const { changes, ok, dryRun, connectorId } = report;
+  const files = filesWritten(report);
   const nothing = ok ? "nothing to do" : "changed nothing";
   const done = files === 0 ? nothing : `${dryRun ? "would change" : "changed"} ${count(files, "file")}`;
   const errors = changes.filter(({ action }) => action === "error").length;
-  const outcome = `${ok ? "" : `${paint("red", count(errors, "error"))}; `}${done} ${projectDir ? `in ${projectDir}` : `at ${scope} scope`}.`;
+  const outcome = `${ok ? "" : `${paint("red", count(errors, "error"))}; `}${done} ${placeOf(report)}.`;
   return connectorId ? `${paint("bold", connectorId)}: ${outcome}` : outcome.charAt(0).toUpperCase() + outcome.slice(1);
 }
 

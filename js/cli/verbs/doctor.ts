@@ -1,8 +1,9 @@
 import type { Diagnosis } from "../../../index.js";
 import { doctor } from "../../api/operations.js";
+import { count } from "../../api/reports.js";
 import { namedConnector } from "../installed.js";
 import { troubleLines } from "../report/notes.js";
-import { count, paint, paragraphs } from "../terminal.js";
+import { paint, paragraphs } from "../terminal.js";
 import { CONNECTOR_FLAG, CONTEXT_FLAGS, WRITE_FLAGS, type Verb } from "../verb.js";
 
 export default {

@@ -1,6 +1,7 @@
 import { history } from "../../api/operations.js";
+import { count } from "../../api/reports.js";
 import { namedConnector } from "../installed.js";
-import { count, table } from "../terminal.js";
+import { table } from "../terminal.js";
 import { CONTEXT_FLAGS, type Call, type Verb } from "../verb.js";
 
 export default {

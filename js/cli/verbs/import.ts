@@ -3,13 +3,14 @@ import type { Connector, HostId } from "../../../index.js";
 import { failure } from "../../api/errors.js";
 import { callAsync } from "../../api/native.js";
 import { ingest, request } from "../../api/operations.js";
+import { count } from "../../api/reports.js";
 import type { Edit } from "../../generated/calls.js";
 import { importedPackage } from "../imported.js";
 import { namedConnector } from "../installed.js";
 import { shorten } from "../paths.js";
 import { idFor, writePackage } from "../scaffold.js";
 import { readSecrets, SECRETS_FLAG } from "../secrets.js";
-import { count, paint, paragraphs } from "../terminal.js";
+import { paint, paragraphs } from "../terminal.js";
 import { CONTEXT_FLAGS, usageError, WRITE_FLAGS, type Call, type Verb } from "../verb.js";
 
 const NOUNS = { servers: "server", commands: "command", skills: "skill", subagents: "subagent", memory: "memory file" };

@@ -1,6 +1,6 @@
 import { uninstall } from "../../api/operations.js";
+import { writes } from "../../api/reports.js";
 import { refuseForgottenScope } from "../installed.js";
-import { writes } from "../report/report.js";
 import { CONNECTOR_FLAG, WRITE_FLAGS, type Verb } from "../verb.js";
 
 export default {

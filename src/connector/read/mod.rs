@@ -199,8 +199,9 @@ fn memory_override(field: &Field) -> Option<MemoryOverride> {
         return field.expected("true, false or an object");
     }
     let object = field.object(&["path", "mode"])?;
-    let inside =
-        |path: &Field| paths::relative(path.string()?, "the project or home").map_err(|why| path.fail(why)).ok();
+    let inside = |path: &Field| {
+        paths::relative(path.string()?, "the project or home").map_err(|why| path.fail(why.to_string())).ok()
+    };
     let modes = [("block", MemoryMode::Block), ("agents-import", MemoryMode::AgentsImport)];
     Some(MemoryOverride {
         path: object.optional("path", inside),

@@ -21,7 +21,7 @@ pub fn check_all(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
         let text = || snapshot.disk.text(path).unwrap_or_default();
         for overrun in memory_overruns(host, path, text, Effort::Thorough, snapshot.env, &snapshot.disk) {
             let subject = Subject::new([&host.id], Surface::Memory, None);
-            let detail = format!("This file {overrun}");
+            let detail = overrun.sentence("This file");
             checks
                 .push(Check { path: Some(path.to_owned()), ..check(id, Status::Warn, Code::Budget, subject, detail) });
         }

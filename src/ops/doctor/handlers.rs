@@ -12,7 +12,7 @@ use agent_connector_launcher::{manifest, node, process_tree};
 
 use crate::code::Code;
 use crate::connector::Connector;
-use crate::destination::Scope;
+use crate::destination::HandlerStart;
 use crate::env::Env;
 use crate::fs::view::{Node, View};
 use crate::handlers::command::{self, SavedCommand};
@@ -47,8 +47,9 @@ impl HandlerCheck<'_> {
     /// Hosts with the same finding share a check.
     pub fn checks(&self) -> Vec<Check> {
         let HandlerCheck { connector_id, env, view, .. } = *self;
-        let other_scope = env.at(if env.scope == Scope::User { Scope::Project } else { Scope::User });
-        let elsewhere = manifests(connector_id, &other_scope, view);
+        let others =
+            env.scope.others().map(|scope| env.at(scope)).filter(|other| other.records_dir() != env.records_dir());
+        let elsewhere: Vec<_> = others.flat_map(|other| manifests(connector_id, &other, view)).collect();
         let mut checks: Vec<Check> = Vec::new();
         for (host, manifest) in manifests(connector_id, env, view) {
             let mut findings = Vec::new();
@@ -112,7 +113,7 @@ impl HandlerCheck<'_> {
         require(&command::folder(env, connector_id).join(manifest::SCRIPT))?;
         let search_path = env.var("PATH").map(OsStr::new);
         let has_node = match &manifest.launcher {
-            Some(launcher) if env.scope == Scope::User => {
+            Some(launcher) if env.destination().handler_start == HandlerStart::Launcher => {
                 let program = command::launcher(env, connector_id);
                 require(&program)?;
                 if cfg!(unix) && matches!(view.node(&program), Ok(Node::File(file)) if file.mode & 0o100 == 0) {
@@ -144,7 +145,7 @@ impl HandlerCheck<'_> {
         let script = view.text(&path).filter(|_| view.real_path(&path) == path);
         let is_given = self.connector.and_then(Connector::module).is_some_and(|own| view.real_path(own) == module);
         let is_plain = |(_, manifest): &(HostId, Manifest)| manifest.runner.is_none() && manifest.launcher.is_none();
-        env.scope == Scope::User
+        !env.destination().is_in_project
             || (is_given
                 && script.is_some_and(|script| script.lines().eq(SCRIPT_TEXT.lines()))
                 && manifests(connector_id, env, view).iter().all(is_plain))
@@ -153,7 +154,9 @@ impl HandlerCheck<'_> {
     fn run(&self, args: &[&str]) -> Result<(), String> {
         let env = self.env;
         let argv = SavedCommand::new(env, self.connector_id, None, args).argv();
-        let on_path = node::on_path(env.var("PATH").map(OsStr::new)).next().filter(|_| env.scope == Scope::Project);
+        let on_path = node::on_path(env.var("PATH").map(OsStr::new))
+            .next()
+            .filter(|_| env.destination().handler_start == HandlerStart::Search);
         let mut command = Command::new(on_path.unwrap_or_else(|| argv[0].clone().into()));
         command
             .args(&argv[1..])

@@ -68,7 +68,7 @@ pub fn doctor(context: &CallContext, target: DoctorTarget, options: &DoctorOptio
         );
         checks.push(general(Status::Fail, Code::LedgerConflict, detail));
     }
-    if journal::is_pending(&snapshot.state) {
+    if journal::is_pending(&snapshot.state, &snapshot.disk) {
         let detail = "Another run is under way or was stopped; the next install or uninstall finishes its work.";
         checks.push(general(Status::Warn, Code::Interrupted, detail.into()));
     }
@@ -121,7 +121,7 @@ fn examine(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
         }
         Some(_) => {}
         None => {
-            let detail = format!("{id} is not installed at {} scope; run install.", snapshot.env.scope.as_str());
+            let detail = format!("{id} is not installed at {} scope; run install.", snapshot.env.scope);
             checks.push(check(id, Status::Fail, Code::NotInstalled, Subject::default(), detail));
         }
     }

@@ -5,9 +5,9 @@ use serde_json::{Map, Value};
 use super::variables::Expander;
 use crate::connector::template::{self, Part as Piece};
 use crate::connector::{Server, Transport};
-use crate::destination::Scope;
 use crate::env::{Env, Os};
 use crate::host::{CommandStyle, Mcp, Part, TimeUnit, fill};
+use crate::render::notes::{LeftOut, Loss};
 use crate::render::renderer::set_field;
 
 /// On Windows these are `.cmd` scripts, which only a shell can start.
@@ -15,17 +15,16 @@ const SCRIPTS: [&str; 5] = ["npx", "npm", "pnpm", "pnpx", "yarn"];
 
 pub struct ServerEntry {
     pub value: Value,
-    pub losses: Vec<String>,
+    pub losses: Vec<Loss>,
 }
 
-/// The error says why the host cannot have the server, completing "…, since it …".
-pub fn build(row: &Mcp, env: &Env, name: &str, server: &Server) -> Result<ServerEntry, String> {
+pub fn build(row: &Mcp, env: &Env, name: &str, server: &Server) -> Result<ServerEntry, LeftOut> {
     let (transport, label) = match server.transport {
         Transport::Stdio => (&row.transports.stdio, "stdio"),
         Transport::Http => (&row.transports.http, "HTTP"),
         Transport::Sse => (&row.transports.sse, "SSE"),
     };
-    let transport = transport.as_deref().ok_or_else(|| format!("takes no {label} servers from this file"))?;
+    let transport = transport.as_deref().ok_or(LeftOut::NoTransport(label))?;
     let restrictions = restrictions(row, server)?;
     let mut out = EntryBuilder { row, fields: Map::new(), expander: Expander::new(&row.variables, env.scope) };
     if server.transport == Transport::Stdio && row.command_style == CommandStyle::Line {
@@ -51,27 +50,27 @@ pub fn build(row: &Mcp, env: &Env, name: &str, server: &Server) -> Result<Server
 }
 
 /// The fields that turn a server or some of its tools off. Without them the host would offer more than was written.
-pub fn restrictions<'a>(row: &'a Mcp, server: &Server) -> Result<Vec<(&'a str, Value)>, String> {
+pub fn restrictions<'a>(row: &'a Mcp, server: &Server) -> Result<Vec<(&'a str, Value)>, LeftOut> {
     let has = |key: &'a String| Some(key.as_str()).filter(|key| !key.is_empty());
     let mut fields = Vec::new();
     if server.enabled == Some(false) {
         let switch =
             has(&row.fields.enabled).map(|key| (key, false)).or(has(&row.fields.disabled).map(|key| (key, true)));
-        let (key, off) = switch.ok_or("cannot keep a server turned off (`enabled: false`)")?;
+        let (key, off) = switch.ok_or(LeftOut::CannotDisable)?;
         fields.push((key, off.into()));
     }
     let exclude_key = has(&row.fields.exclude_tools);
     let exclude = &server.tools.exclude;
     if let Some(include) = &server.tools.include {
-        let key = has(&row.fields.include_tools).ok_or("cannot enforce `tools.include`")?;
+        let key = has(&row.fields.include_tools).ok_or(LeftOut::CannotEnforce("tools.include"))?;
         let kept: Vec<&str> = include.iter().filter(|tool| !exclude.contains(tool)).map(String::as_str).collect();
         // To many hosts an empty list is no filter at all.
         if kept.is_empty() {
-            return Err("would have none of its `tools`".into());
+            return Err(LeftOut::NoToolForServer);
         }
         fields.push((key, kept.into()));
     } else if !exclude.is_empty() && exclude_key.is_none() {
-        return Err("cannot enforce `tools.exclude`".into());
+        return Err(LeftOut::CannotEnforce("tools.exclude"));
     }
     fields.extend(exclude_key.filter(|_| !exclude.is_empty()).map(|key| (key, exclude.clone().into())));
     Ok(fields)
@@ -85,27 +84,27 @@ struct EntryBuilder<'a> {
 
 impl EntryBuilder<'_> {
     /// `field` is the author's name for what the host keeps under `key`.
-    fn set(&mut self, field: &str, key: &str, value: Value) {
+    fn set(&mut self, field: &'static str, key: &str, value: Value) {
         if key.is_empty() {
-            self.expander.lose(format!("`{field}` is dropped"));
+            self.expander.lose(Loss::Dropped(field));
         } else {
             set_field(&mut self.fields, key, value);
         }
     }
 
-    fn argv(&mut self, server: &Server) -> Result<Vec<String>, String> {
+    fn argv(&mut self, server: &Server) -> Result<Vec<String>, LeftOut> {
         let command = server.command.iter().map(|command| (Part::Command, "command", command));
         let args = server.args.iter().map(|arg| (Part::Args, "args", arg));
         command.chain(args).map(|(part, field, text)| self.expander.expand(part, field, text)).collect()
     }
 
-    fn local(&mut self, server: &Server, env: &Env) -> Result<(), String> {
+    fn local(&mut self, server: &Server, env: &Env) -> Result<(), LeftOut> {
         let Mcp { fields: keys, variables, .. } = self.row;
         let mut argv = self.argv(server)?;
         // A project's files are the same on every system.
-        if env.os == Os::Windows && env.scope == Scope::User && !self.row.starts_scripts && is_script(&argv[0]) {
+        if env.os == Os::Windows && !env.destination().is_committed && !self.row.starts_scripts && is_script(&argv[0]) {
             if argv.iter().any(|arg| arg.contains(['&', '|', '<', '>', '^', '%', '"'])) {
-                self.expander.lose("it starts through cmd.exe, which acts on & | < > ^ % and \" in `args`".into());
+                self.expander.lose(Loss::StartsThroughCmd);
             }
             argv.splice(..0, ["cmd".to_owned(), "/c".to_owned()]);
         }
@@ -131,7 +130,7 @@ impl EntryBuilder<'_> {
         Ok(())
     }
 
-    fn remote(&mut self, server: &Server) -> Result<(), String> {
+    fn remote(&mut self, server: &Server) -> Result<(), LeftOut> {
         let keys = &self.row.fields;
         let url = self.expander.expand(Part::Url, "url", server.url.as_deref().unwrap_or_default())?;
         let has_own_key = server.transport == Transport::Sse && !keys.sse_url.is_empty();
@@ -145,18 +144,18 @@ impl EntryBuilder<'_> {
     }
 
     /// The whole entry is one line for a shell, with no room for anything else.
-    fn command_line(mut self, server: &Server, unrestricted: bool) -> Result<ServerEntry, String> {
+    fn command_line(mut self, server: &Server, unrestricted: bool) -> Result<ServerEntry, LeftOut> {
         let is_secret = |piece: &Piece| matches!(piece, Piece::Secret { .. });
         if !unrestricted || server.strings().any(|text| template::parse(text).iter().any(is_secret)) {
-            return Err("keeps a server as one command line, with no room for a restriction or a secret".into());
+            return Err(LeftOut::OnlyCommandLine);
         }
         let argv = self.argv(server)?;
-        let line = shlex::try_join(argv.iter().map(String::as_str)).map_err(|_| "cannot quote a NUL character")?;
+        let line = shlex::try_join(argv.iter().map(String::as_str)).map_err(|_| LeftOut::CannotQuote)?;
         let (values, _) = self.expander.environment(&server.env)?;
         let given =
             [("env", !values.is_empty()), ("cwd", server.cwd.is_some()), ("timeoutMs", server.timeout_ms.is_some())];
         for (field, _) in given.into_iter().filter(|(_, is_given)| *is_given) {
-            self.expander.lose(format!("`{field}` is dropped"));
+            self.expander.lose(Loss::Dropped(field));
         }
         Ok(ServerEntry { value: line.into(), losses: self.expander.losses })
     }

@@ -6,6 +6,7 @@ mod variables;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::notes::LeftOut;
 use super::{RenderInput, SurfaceRenderer, overlap};
 use crate::claim::{Desired, Ownership};
 use crate::code::Code;
@@ -50,8 +51,7 @@ pub fn render(out: &mut SurfaceRenderer) {
         for (name, entry) in target.entries {
             match exclusions.iter().find(|exclusion| exclusion.is_strict && exclusion.applies_to(&file, name)) {
                 Some(exclusion) => {
-                    let (file, other) = (out.show(&file), &exclusion.host.name);
-                    let why = format!("shares {file} with {other}, which would ignore the server's restrictions");
+                    let why = LeftOut::SharedFile { file: out.show(&file), host: exclusion.host.name.clone() };
                     out.leave_out(target.host, name, &why);
                 }
                 None => {
@@ -165,7 +165,6 @@ fn warn_of_cache(out: &mut SurfaceRenderer) {
     let hosts = out.claims.iter().flat_map(|claim| &claim.subject.hosts);
     let subject = Subject::new(hosts, out.surface, None);
     if !subject.hosts.is_empty() {
-        let detail = format!("The servers stop working when the cache is cleared, since {}.", obstacle.detail);
-        out.notes.push(Change::warn(obstacle.code, subject, detail));
+        out.notes.push(Change::warn(obstacle.code(), subject, obstacle.sentence(out.surface)));
     }
 }

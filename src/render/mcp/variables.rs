@@ -7,13 +7,14 @@ use serde_json::{Map, Value};
 use crate::connector::template::{self, Part as Piece};
 use crate::destination::Scope;
 use crate::host::{Part, Variables};
+use crate::render::notes::{LeftOut, Loss};
 
 type Object = Map<String, Value>;
 
 pub struct Expander<'a> {
     dialect: &'a Variables,
     scope: Scope,
-    pub losses: Vec<String>,
+    pub losses: Vec<Loss>,
 }
 
 impl<'a> Expander<'a> {
@@ -21,7 +22,7 @@ impl<'a> Expander<'a> {
         Expander { dialect, scope, losses: Vec::new() }
     }
 
-    pub fn lose(&mut self, loss: String) {
+    pub fn lose(&mut self, loss: Loss) {
         if !self.losses.contains(&loss) {
             self.losses.push(loss);
         }
@@ -32,25 +33,28 @@ impl<'a> Expander<'a> {
     }
 
     fn reference(&self, part: Part) -> Option<&'a str> {
-        let in_scope = !self.dialect.user_only || self.scope == Scope::User;
+        let in_scope = !self.dialect.user_only || !self.scope.destination().is_in_project;
         self.dialect.reference.as_deref().filter(|_| in_scope && self.expands(part))
     }
 
     /// Secrets stay as they are, for the planner to fill.
-    pub fn expand(&mut self, part: Part, field: &str, text: &str) -> Result<String, String> {
+    pub fn expand(&mut self, part: Part, field: &str, text: &str) -> Result<String, LeftOut> {
         let mut expanded = String::new();
         for piece in template::parse(text) {
             match piece {
                 Piece::Text(text) => {
                     // The text may be a password, so the warning does not quote it.
                     if self.expands(part) && self.dialect.live.iter().any(|live| live.is_match(text)) {
-                        self.lose(format!("it expands some of the literal text in `{field}`"));
+                        self.lose(Loss::LiteralExpanded(field.to_owned()));
                     }
                     expanded.push_str(text);
                 }
                 Piece::Secret { .. } => expanded.push_str(&piece.to_string()),
                 Piece::Env { name, default } => {
-                    let plain = self.reference(part).ok_or_else(|| format!("cannot read {name} into `{field}`"))?;
+                    let plain = self.reference(part).ok_or_else(|| LeftOut::CannotReadVariable {
+                        variable: name.to_owned(),
+                        field: field.to_owned(),
+                    })?;
                     expanded.push_str(&match self.dialect.with_default.as_ref().zip(default) {
                         Some((form, default)) => form.replace("<name>", name).replace("<default>", default),
                         None => plain.replace("<name>", self.without_default(name, default)),
@@ -63,13 +67,16 @@ impl<'a> Expander<'a> {
 
     fn without_default<'n>(&mut self, name: &'n str, default: Option<&str>) -> &'n str {
         if default.is_some() {
-            self.lose(format!("the default of {name} is dropped"));
+            self.lose(Loss::VariableDefault(name.to_owned()));
         }
         name
     }
 
     /// The values to write, and the names of the variables that reach the server unchanged instead.
-    pub fn environment(&mut self, env: &BTreeMap<String, String>) -> Result<(Map<String, Value>, Vec<String>), String> {
+    pub fn environment(
+        &mut self,
+        env: &BTreeMap<String, String>,
+    ) -> Result<(Map<String, Value>, Vec<String>), LeftOut> {
         let passes_on =
             self.reference(Part::Env).is_none() && (self.dialect.inherited || self.dialect.forward_key.is_some());
         let (mut values, mut forwarded) = (Map::new(), Vec::new());
@@ -85,7 +92,7 @@ impl<'a> Expander<'a> {
     }
 
     /// The headers to write, and the entry's fields that name variables instead.
-    pub fn headers(&mut self, headers: &BTreeMap<String, String>) -> Result<(Object, Object), String> {
+    pub fn headers(&mut self, headers: &BTreeMap<String, String>) -> Result<(Object, Object), LeftOut> {
         let by_name = |key: &'a Option<String>| key.as_ref().filter(|_| self.reference(Part::Headers).is_none());
         let (bearer_key, headers_key) = (by_name(&self.dialect.bearer_key), by_name(&self.dialect.headers_key));
         let (mut values, mut named, mut fields) = (Map::new(), Map::new(), Map::new());

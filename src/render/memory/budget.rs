@@ -28,19 +28,39 @@ pub fn check(out: &mut SurfaceRenderer, host: &Host, file: &Path, blocks: &[(&st
         block::put(&text, blocks).unwrap_or(text)
     };
     for overrun in memory_overruns(host, file, text, Effort::Quick, env, view) {
-        out.warn_at(Code::Budget, host, file, format!("{} {overrun}", out.show(file)));
+        out.warn_at(Code::Budget, host, file, overrun.sentence(&out.show(file)));
     }
 }
 
-/// For each of the host's budgets that `text` is past, the rest of a sentence that starts with the file.
-pub fn memory_overruns(
-    host: &Host,
+/// An overrun is a file that is longer than its host reads.
+pub struct Overrun<'a> {
+    host: &'a Host,
+    size: usize,
+    limit: usize,
+    unit: &'static str,
+    counts_nested: bool,
+}
+
+impl Overrun<'_> {
+    pub fn sentence(&self, file: &str) -> String {
+        let Overrun { host, size, limit, unit, counts_nested } = self;
+        let with = if *counts_nested { " with those in its subfolders" } else { "" };
+        format!(
+            "{file} comes to {size} {unit}{with}, past {}'s budget of {limit}, so the end is cut off; shorten it.",
+            host.name
+        )
+    }
+}
+
+/// Returns an overrun for each of the host's budgets that `text` is past.
+pub fn memory_overruns<'a>(
+    host: &'a Host,
     file: &Path,
     text: impl Fn() -> String,
     effort: Effort,
     env: &Env,
     view: &dyn View,
-) -> Vec<String> {
+) -> Vec<Overrun<'a>> {
     let overrun = |budget: &Budget| {
         let (size, default, unit) = match budget.bytes {
             Some(limit) => (text().len(), limit, "bytes"),
@@ -54,13 +74,7 @@ pub fn memory_overruns(
             Effort::Quick => nested_bytes(view, file, 2_000),
             Effort::Thorough => nested_bytes(view, file, 100_000),
         };
-        let (name, total) = (&host.name, size + nested);
-        let with = if nested > 0 { " with those in its subfolders" } else { "" };
-        (total > limit).then(|| {
-            format!(
-                "comes to {total} {unit}{with}, past {name}'s budget of {limit}, so the end is cut off; shorten it."
-            )
-        })
+        (size + nested > limit).then_some(Overrun { host, size: size + nested, limit, unit, counts_nested: nested > 0 })
     };
     let budgets = host.memory.iter().flat_map(|row| &row.budgets);
     budgets.filter(|budget| budget.scope.is_none_or(|scope| scope == env.scope)).filter_map(overrun).collect()

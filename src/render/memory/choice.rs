@@ -1,12 +1,19 @@
-//! Which file each host's blocks go in: AGENTS.md where the host reads it, no file of the user's hidden, and no block
-//! read twice, as far as the targets allow.
+//! Chooses the file for each host's blocks. As far as the targets allow, that is `AGENTS.md` where the host reads it, no
+//! file of the user's is hidden, and no block is read twice.
+//!
+//! Each host first chooses as if it were alone, and then the choices are revised together. Take Claude Code and Codex
+//! in a project that has only an `AGENTS.md` of the user's:
+//!
+//! - Codex reads `AGENTS.md`, so its block goes there.
+//! - Claude Code reads `CLAUDE.md`, and falls back on `AGENTS.md` only while there is none. A new `CLAUDE.md` with the
+//!   block would hide the user's file from it.
+//! - So Claude Code's block goes in `AGENTS.md` too, and `CLAUDE.md` gets one line that imports that file.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::files::{COMMON, Files, own_files};
 use crate::connector::{MemoryMode, MemoryOverride};
-use crate::destination::Scope;
 use crate::fs::paths::join;
 use crate::host::{Host, Memory, Pick};
 use crate::render::{RenderInput, SurfaceRenderer};
@@ -61,14 +68,14 @@ impl<'a> Layout<'a> {
         let RenderInput { items, env, view, .. } = out.input;
         let reader = |host: &'static Host| {
             let row = host.memory.as_ref()?;
-            let fallback = if env.scope == Scope::Project { row.fallback_project.as_slice() } else { &[] };
+            let places = row.places.at(env.scope);
             Some(MemoryHost {
                 host,
                 row,
                 files: own_files(host, env, view),
-                also: out.resolve(host, row.places.also(env.scope)),
-                fallback: out.resolve(host, fallback),
-                rules: row.rules.iter().flat_map(|rules| out.resolve(host, rules.folders(env.scope))).collect(),
+                also: out.resolve(host, &places.also),
+                fallback: out.resolve(host, &places.fallback),
+                rules: out.resolve(host, &places.rules),
                 wish: items.memory_override(&host.id).cloned().unwrap_or_default(),
                 choice: None,
             })

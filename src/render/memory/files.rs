@@ -8,7 +8,6 @@ use std::rc::Rc;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
 
 use super::IMPORT_BLOCK;
-use crate::destination::Scope;
 use crate::edit::block::{self, Block};
 use crate::env::Env;
 use crate::fs::paths::join;
@@ -134,7 +133,8 @@ impl<'a> Files<'a> {
             None => join(folder, name),
         };
         // A cloned project is untrusted, so its text leads us to no file outside it.
-        let may_read = |path: &PathBuf| env.scope == Scope::User || view.real_path(path).starts_with(&env.project);
+        let may_read =
+            |path: &PathBuf| !env.destination().is_in_project || view.real_path(path).starts_with(&env.project);
         let facts = self.facts(file);
         let paths = facts.mentions.iter().filter(|name| name.ends_with(".md")).map(resolve).filter(may_read);
         paths.map(|path| self.real(&path)).filter(may_read).collect()

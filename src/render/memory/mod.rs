@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use self::budget::{Effort, memory_overruns};
+use super::notes::Loss;
 use super::{RenderInput, SurfaceRenderer};
 use crate::claim::Desired;
 use crate::code::Code;
@@ -74,7 +75,7 @@ pub fn memory_files(host: &Host, env: &Env, view: &dyn View) -> Vec<PathBuf> {
     );
     files.extend(files.first().filter(|_| row.imports).map(|file| file.with_file_name(COMMON)));
     if let Some(rules) = &row.rules {
-        for folder in host.resolve_all(rules.folders(env.scope), env, view) {
+        for folder in host.resolve_all(&row.places.at(env.scope).rules, env, view) {
             files.extend(
                 view.list(&folder).iter().filter(|name| name.ends_with(&rules.ext)).map(|name| folder.join(name)),
             );
@@ -159,11 +160,11 @@ fn warn_of_losses(out: &mut SurfaceRenderer, reader: &MemoryHost, choice: &Choic
     for entry in &items.memory {
         let mut losses = Vec::new();
         if wants_import && !reader.row.imports && !choice.place().ends_with(COMMON) {
-            losses.push("it has no imports, so `mode` has no effect".to_owned());
+            losses.push(Loss::NoImports);
         }
         if reader.row.imports {
             let first = mentions(&entry.content).into_iter().next();
-            losses.extend(first.map(|name| format!("it reads @{name} as a file to import, unless it is in backticks")));
+            losses.extend(first.map(Loss::TakenForImport));
         }
         out.lossy(reader.host, &entry.name, &losses);
     }

@@ -1,4 +1,16 @@
 //! Chooses the folders that bring one skill to every host that needs it, with the least harm and the fewest copies.
+//!
+//! Say that three hosts need the skill:
+//!
+//! ```text
+//! host   scans
+//! A      .a/skills
+//! B      .b/skills  .agents/skills
+//! C      .c/skills  .agents/skills  .a/skills
+//! ```
+//!
+//! A scans one folder, so that gets a copy, which C sees too. B is left. `.agents/skills` would show C the skill a
+//! second time, so B's copy goes in `.b/skills`. Without A, one copy in `.agents/skills` would serve both.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {

@@ -9,7 +9,7 @@ use crate::connector::{Command, Resource, Skill, ToolPolicy};
 use crate::edit::frontmatter;
 use crate::fs::paths;
 use crate::host::{Host, Skills};
-use crate::render::prompt_file::lost_model;
+use crate::render::notes::{LeftOut, Loss};
 use crate::render::syntax;
 
 const ALLOW: &str = "allowed-tools";
@@ -51,13 +51,13 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// Why the host cannot have it, completing "…, since it …".
-    pub fn problem(self, host: &Host) -> Option<String> {
+    /// Tells why the host cannot have it.
+    pub fn left_out(self, host: &Host) -> Option<LeftOut> {
         if !self.tools().deny.is_empty() && !honors(host, DENY) {
-            return Some("cannot enforce `tools.deny` on a skill".into());
+            return Some(LeftOut::CannotEnforceOn { field: "tools.deny", item: "skill" });
         }
         let too_long = self.name().len() > Skill::MAX_NAME;
-        too_long.then(|| format!("takes commands as skills, whose names have at most {} characters", Skill::MAX_NAME))
+        too_long.then_some(LeftOut::NameTooLongForSkill)
     }
 
     /// The model, if some of these hosts act on the key and all of those know the name.
@@ -144,11 +144,11 @@ impl<'a> Item<'a> {
     }
 
     /// What one of a copy's readers does not get.
-    pub fn losses(self, host: &Host, readers: &[&Host]) -> Vec<String> {
+    pub fn losses(self, host: &Host, readers: &[&Host]) -> Vec<Loss> {
         let Some(skills) = dialect(host) else { return Vec::new() };
         let mut losses = Vec::new();
-        let mut lose = |field: &str, is_given: bool, key: &str| {
-            losses.extend((is_given && !honors(host, key)).then(|| format!("`{field}` has no effect")));
+        let mut lose = |field: &'static str, is_given: bool, key: &str| {
+            losses.extend((is_given && !honors(host, key)).then_some(Loss::NoEffect(field)));
         };
         lose("tools.allow", self.tools().allow.as_ref().is_some_and(|allow| !allow.is_empty()), ALLOW);
         match self {
@@ -159,14 +159,14 @@ impl<'a> Item<'a> {
             Item::Command(command) => {
                 lose("argumentHint", command.argument_hint.is_some(), HINT);
                 if command.description.as_ref().is_some_and(|text| text.chars().count() > Skill::MAX_DESCRIPTION) {
-                    losses.push(format!("`description` is cut at {} characters", Skill::MAX_DESCRIPTION));
+                    losses.push(Loss::DescriptionCut);
                 }
                 losses.extend(syntax::live_text(&command.prompt, &skills.syntax));
                 syntax::place_args(&command.prompt, Item::placeholder(readers), &mut losses);
             }
         }
         let (model, has_model) = self.model(readers);
-        losses.extend(model.filter(|_| !(has_model && honors(host, MODEL))).and_then(lost_model));
+        losses.extend(model.filter(|_| !(has_model && honors(host, MODEL))).and_then(Loss::of_model));
         losses
     }
 }

@@ -124,7 +124,7 @@ impl SkillFolders {
         let role = |member: &Member| {
             let is_among = |hosts: &[&Host]| hosts.iter().any(|host| host.id == member.host.id);
             if is_among(supported_hosts) {
-                item.problem(member.host).map_or(Role::Needs, |why| {
+                item.left_out(member.host).map_or(Role::Needs, |why| {
                     out.leave_out(member.host, item.name(), &why);
                     Role::Barred
                 })

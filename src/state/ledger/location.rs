@@ -5,14 +5,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::code::Code;
-use crate::destination::Scope;
+use crate::destination::RecordsPlace;
 use crate::env::Env;
 use crate::error::Diagnostic;
 use crate::fs::paths;
 use crate::fs::view::{PLAIN, PRIVATE, View};
-
-pub const PROJECT_FOLDER: &str = ".agent-connector";
-const FILE_NAME: &str = "ledger.json";
 
 /// Where a ledger lies, and the project that its paths are relative to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,11 +20,10 @@ pub struct Location {
 
 impl Location {
     pub fn of(env: &Env, view: &dyn View) -> Location {
-        match env.scope {
-            Scope::Project => {
-                Location { path: env.project.join(PROJECT_FOLDER).join(FILE_NAME), project: Some(env.project.clone()) }
-            }
-            Scope::User => Location { path: view.real_path(&env.state_dir().join(FILE_NAME)), project: None },
+        let path = env.records_dir().join(env.destination().ledger_name);
+        match env.destination().records {
+            RecordsPlace::Project => Location { path, project: Some(env.project.clone()) },
+            RecordsPlace::StateFolder => Location { path: view.real_path(&path), project: None },
         }
     }
 

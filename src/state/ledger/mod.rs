@@ -13,10 +13,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use self::location::{Location, PROJECT_FOLDER};
+pub use self::location::Location;
 pub use self::merge::Merge;
 pub use self::record::{FileRecord, Installed, OrUnknown, SlotRecord, Undecoded, UnknownKeys};
 use crate::code::Code;
+use crate::env::Env;
 use crate::error::Diagnostic;
 use crate::fs::paths::{PathMap, PathSet};
 use crate::fs::view::{Node, View};
@@ -50,6 +51,11 @@ impl Ledger {
                 Err(location.problem(Code::LedgerUnreadable, "is not a file; move it away"))
             }
         }
+    }
+
+    /// This is for a look at another scope. A ledger that cannot be read counts as empty, and a call at its scope says why.
+    pub fn load_or_empty(env: &Env, view: &dyn View) -> Ledger {
+        Ledger::load(&Location::of(env, view), view).unwrap_or_default()
     }
 
     pub fn of_files(files: PathMap<Arc<FileRecord>>) -> Ledger {

@@ -7,11 +7,11 @@ use super::{file, path, subject};
 use crate::code::Code;
 use crate::connector::Server;
 use crate::destination::Scope;
-use crate::error::Result;
+use crate::error::{Diagnostic, Result};
 use crate::host::{self, Host};
 use crate::read::{FoundItem, HostReader};
 use crate::report::{Change, ChangeKind, Subject};
-use crate::store::{Store, StoreChanges, files};
+use crate::store::{Store, StoreChanges, claims};
 use crate::surface::Surface;
 
 struct Sighting {
@@ -29,12 +29,12 @@ pub fn adopt(store: &Store) -> Result<StoreChanges> {
         let Some(fullest) = sightings.iter().max_by_key(|it| file::print(&it.server).len()) else { continue };
         let mut leave_out = |action, code, detail| {
             // What was lost in reading it is no news then.
-            warnings.retain(|warning| !warning.contains(&format!("\"{name}\"")));
+            warnings.retain(|warning| warning.name.as_ref() != Some(&name));
             changes.note(Change::new(action, code, subject(&name), detail).at(&fullest.path));
         };
         match (path(store, &name), sightings.iter().find(|it| !starts_alike(&it.server, &fullest.server))) {
             (Err(error), _) => leave_out(ChangeKind::Warn, Code::Unsupported, error.to_string()),
-            (Ok(path), _) if path.exists() => {
+            (Ok(path), _) if store.view.exists(&path) => {
                 leave_out(ChangeKind::Skip, Code::Unchanged, format!("The store has its own {name}, which stays."));
             }
             (Ok(_), Some(other)) => {
@@ -48,14 +48,18 @@ pub fn adopt(store: &Store) -> Result<StoreChanges> {
                 );
             }
             (Ok(path), None) => {
-                let text = files::plain(file::print(&fullest.server));
-                claims.push(files::handed_over(path, text, true, None, subject(&name)));
+                let text = claims::plain(file::print(&fullest.server));
+                claims.push(claims::handed_over(path, text, true, None, subject(&name)));
             }
         }
     }
     changes.hand_over(claims);
     for warning in warnings {
-        changes.note(Change::warn(Code::Lossy, Subject { surface: Some(Surface::Mcp), ..Subject::default() }, warning));
+        changes.note(Change::warn(
+            Code::Lossy,
+            Subject { surface: Some(Surface::Mcp), ..Subject::default() },
+            warning.detail,
+        ));
     }
     Ok(changes)
 }
@@ -65,9 +69,9 @@ fn starts_alike(a: &Server, b: &Server) -> bool {
 }
 
 /// The servers that hosts have for the user and in the project, but for those that we put there.
-fn sightings(store: &Store) -> (BTreeMap<String, Vec<Sighting>>, BTreeSet<String>) {
-    let (mut sightings, mut warnings) = (BTreeMap::<_, Vec<Sighting>>::new(), BTreeSet::new());
-    for env in [Scope::User, Scope::Project].map(|scope| store.env.at(scope)) {
+fn sightings(store: &Store) -> (BTreeMap<String, Vec<Sighting>>, Vec<Diagnostic>) {
+    let (mut sightings, mut warnings) = (BTreeMap::<_, Vec<Sighting>>::new(), Vec::new());
+    for env in Scope::all().rev().map(|scope| store.env.at(scope)) {
         let ledger = store.ledger(env.scope);
         let is_ours = |found: &FoundItem<Server>| {
             let mut slots =
@@ -82,8 +86,10 @@ fn sightings(store: &Store) -> (BTreeMap<String, Vec<Sighting>>, BTreeSet<String
                 let Some(row) = &host.mcp else { continue };
                 let places = if own_only { row.places.own(env.scope) } else { row.places.also(env.scope) };
                 let places = host.resolve_all(places, &env, store.view);
-                let unread: Vec<PathBuf> =
-                    places.into_iter().filter(|it| it.exists() && read.insert((it.clone(), &row.root))).collect();
+                let unread: Vec<PathBuf> = places
+                    .into_iter()
+                    .filter(|it| store.view.exists(it) && read.insert((it.clone(), &row.root)))
+                    .collect();
                 if unread.is_empty() {
                     continue;
                 }
@@ -94,11 +100,14 @@ fn sightings(store: &Store) -> (BTreeMap<String, Vec<Sighting>>, BTreeSet<String
                 for FoundItem { name, path, item } in reader.servers().into_iter().filter(is_new) {
                     sightings.entry(name).or_default().push(Sighting { host, path, server: item });
                 }
-                let is_about_them =
-                    |warning: &String| unread.iter().any(|place| warning.contains(&*place.to_string_lossy()));
+                let is_about_them = |warning: &Diagnostic| {
+                    warning.path.as_ref().is_some_and(|path| unread.iter().any(|place| path.starts_with(place)))
+                };
                 warnings.extend(reader.warnings.into_iter().filter(is_about_them));
             }
         }
     }
+    warnings.sort_by(|a, b| a.detail.cmp(&b.detail));
+    warnings.dedup();
     (sightings, warnings)
 }

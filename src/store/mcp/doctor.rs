@@ -28,7 +28,7 @@ fn examine(store: &Store) -> StoreChanges {
         refresh(store, &name, &hosts, &mut changes);
     }
     for (name, path) in stored(store) {
-        let Ok(stored) = file::read(&path) else { continue };
+        let Ok(stored) = file::read(store, &path) else { continue };
         let mut findings = needs(&stored.server, store.env);
         if findings.is_empty() {
             findings.push((ChangeKind::Skip, Code::Ok, "is valid".into()));

@@ -8,7 +8,8 @@ use crate::code::Code;
 use crate::connector::{CheckedItem, Server, Transport};
 use crate::edit::{self, Format};
 use crate::error::{Diagnostic, Error, Result};
-use crate::store::files;
+use crate::fs::files;
+use crate::store::Store;
 
 const KNOWN: [&str; 10] =
     ["transport", "command", "args", "env", "cwd", "url", "headers", "timeoutMs", "enabled", "tools"];
@@ -19,18 +20,18 @@ pub struct Stored {
     pub other_keys: Vec<String>,
 }
 
-pub fn read(path: &Path) -> Result<Stored> {
-    let text = files::text(path).map_err(|error| Diagnostic::unreadable(path, &error))?;
+pub fn read(store: &Store, path: &Path) -> Result<Stored> {
+    let text = files::text(store.view, path)?;
     let Value::Object(mut fields) =
         edit::read(Format::Jsonc, &text).map_err(|error| Diagnostic::in_file(Code::Unparsable, path, &error))?
     else {
-        return Err(Diagnostic::in_file(Code::Unparsable, path, &"it must hold one server, as an object").into());
+        return Err(Diagnostic::in_file(Code::Unparsable, path, "it must hold one server, as an object").into());
     };
     respell(&mut fields);
     let (known, others): (Map<_, _>, Map<_, _>) =
         fields.into_iter().partition(|(key, _)| KNOWN.contains(&key.as_str()));
     let server = Server::from_json(&known.into())
-        .map_err(|error| Diagnostic::in_file(Code::Unparsable, path, &issues(&error)))?;
+        .map_err(|error| Diagnostic::in_file(Code::Unparsable, path, issues(&error)))?;
     Ok(Stored { server, other_keys: others.into_iter().map(|(key, _)| key).collect() })
 }
 

@@ -13,10 +13,11 @@ use ts_rs::TS;
 pub use self::adopt::adopt;
 pub use self::doctor::doctor;
 use super::link::{hosts_to_link, hosts_to_sync, rendered};
-use super::{Store, StoreChanges, files};
+use super::{Store, StoreChanges, claims};
 use crate::code::Code;
 use crate::connector::{CheckedItem, Items, Server};
 use crate::error::Result;
+use crate::fs::files;
 use crate::host::Host;
 use crate::ids::{HostId, Owner, StoreItemKind};
 use crate::report::{Change, ChangeKind, Subject};
@@ -35,25 +36,25 @@ pub struct StoredServer {
 }
 
 fn owner(name: &str) -> Owner {
-    StoreItemKind::Mcp.owner(&name)
+    StoreItemKind::Mcp.owner(name)
 }
 
 fn subject(name: &str) -> Subject {
-    Subject { surface: Some(Surface::Mcp), ..files::named(name) }
+    Subject { surface: Some(Surface::Mcp), ..claims::named(name) }
 }
 
 fn path(store: &Store, name: &str) -> Result<PathBuf> {
-    Ok(store.path(&format!("mcp/{}.json", files::checked_name(name)?)))
+    Ok(store.path(&format!("mcp/{}.json", claims::checked_name(name)?)))
 }
 
 fn stored(store: &Store) -> Vec<(String, PathBuf)> {
-    files::with_ext(&store.path("mcp"), ".json")
+    files::with_ext(store.view, &store.path("mcp"), ".json")
 }
 
 pub fn list(store: &Store) -> Vec<StoredServer> {
     let listed = |(name, path): (String, PathBuf)| {
         let links = store.hosts_of(&owner(&name)).unwrap_or_default().iter().map(|host| host.id.clone()).collect();
-        match file::read(&path) {
+        match file::read(store, &path) {
             Ok(stored) => StoredServer { name, path, server: Some(stored.server), links, problems: Vec::new() },
             Err(error) => StoredServer { name, path, server: None, links, problems: vec![error.to_string()] },
         }
@@ -65,11 +66,11 @@ pub fn list(store: &Store) -> Vec<StoredServer> {
 pub fn add(store: &Store, name: &str, definition: &Value) -> Result<StoreChanges> {
     let (path, server) = (path(store, name)?, Server::from_json(definition)?);
     let mut changes = StoreChanges::default();
-    if !file::read(&path).is_ok_and(|stored| stored.server == server) {
-        let is_taken = path.exists() && !store.force;
-        changes.hand_over(vec![files::handed_over(
+    if !file::read(store, &path).is_ok_and(|stored| stored.server == server) {
+        let is_taken = store.view.exists(&path) && !store.force;
+        changes.hand_over(vec![claims::handed_over(
             path,
-            files::plain(file::print(&server)),
+            claims::plain(file::print(&server)),
             true,
             None,
             subject(name),
@@ -95,7 +96,7 @@ pub fn remove(store: &Store, name: &str) -> Result<StoreChanges> {
 }
 
 pub fn link(store: &Store, name: &str) -> Result<StoreChanges> {
-    if !path(store, name)?.exists() {
+    if !store.view.exists(&path(store, name)?) {
         return Err(store.lacks("server", name));
     }
     let hosts = hosts_to_link(store, &owner(name), Surface::Mcp);
@@ -105,7 +106,7 @@ pub fn link(store: &Store, name: &str) -> Result<StoreChanges> {
 }
 
 pub fn unlink(store: &Store, name: &str) -> Result<StoreChanges> {
-    if !path(store, name)?.exists() && store.hosts_of(&owner(name)).is_none() {
+    if !store.view.exists(&path(store, name)?) && store.hosts_of(&owner(name)).is_none() {
         return Err(store.lacks("server", name));
     }
     let mut changes = StoreChanges::default();
@@ -125,7 +126,7 @@ pub fn sync(store: &Store) -> Result<StoreChanges> {
 /// A server whose file is gone leaves every host. One whose file is broken stays as it was.
 fn refresh(store: &Store, name: &str, hosts: &[&'static Host], changes: &mut StoreChanges) {
     let path = store.path("mcp").join(format!("{name}.json"));
-    match file::read(&path) {
+    match file::read(store, &path) {
         Ok(stored) => link_to_hosts(store, name, stored, hosts, changes),
         Err(error) if error.code() == Code::NotFound => changes.own(&owner(name), Vec::new()),
         Err(error) => changes.fail(name, &path, &error),

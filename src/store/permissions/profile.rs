@@ -1,10 +1,15 @@
 //! `permissions.yml`: what the person lets their agents do without asking, and what never.
 
+use std::fmt::Display;
+use std::path::Path;
+
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
+use crate::code::Code;
 use crate::edit::{self, Format};
+use crate::error::Diagnostic;
 
 pub const STARTER: &str = r#"# What agents may do without asking (allow) and never (deny). Run `agent-connector store permissions sync` after a change.
 # Kinds: shell, file_read, file_write, network, mcp_tool, wildcard.
@@ -49,13 +54,6 @@ pub enum RuleKind {
     Wildcard,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Decision {
-    Allow,
-    Deny,
-}
-
 fn list_or_nothing<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<PermissionRule>, D::Error> {
     Ok(Option::deserialize(list)?.unwrap_or_default())
 }
@@ -72,14 +70,14 @@ fn text<'de, D: Deserializer<'de>>(field: D) -> Result<Option<String>, D::Error>
 }
 
 impl Profile {
-    /// The error says where and what.
-    pub fn parse(text: &str) -> Result<Profile, String> {
-        let value = edit::read(Format::Yaml, text).map_err(|error| error.to_string())?;
-        let profile: Option<Profile> = serde_path_to_error::deserialize(value).map_err(|error| error.to_string())?;
+    pub fn parse(text: &str, path: &Path) -> Result<Profile, Diagnostic> {
+        let unparsable = |problem: &dyn Display| Diagnostic::in_file(Code::Unparsable, path, problem);
+        let value = edit::read(Format::Yaml, text).map_err(|error| unparsable(&error))?;
+        let profile: Option<Profile> = serde_path_to_error::deserialize(value).map_err(|error| unparsable(&error))?;
         let profile = profile.unwrap_or_default();
         for (list, rules) in [("allow", &profile.allow), ("deny", &profile.deny)] {
             if let Some((at, field)) = rules.iter().enumerate().find_map(|(at, rule)| Some((at, rule.unused()?))) {
-                return Err(format!("{list}[{at}]: a rule of this kind has no `{field}`"));
+                return Err(unparsable(&format!("{list}[{at}]: a rule of this kind has no `{field}`")));
             }
         }
         Ok(profile)
@@ -99,29 +97,21 @@ impl PermissionRule {
     }
 
     /// A shell rule's whole command line.
-    pub fn command(&self) -> String {
+    fn command(&self) -> String {
         let parts: Vec<&str> = self.cmd.iter().chain(&self.pattern).map(String::as_str).collect();
         if parts.iter().all(|part| *part == "*") { "*".to_owned() } else { parts.join(" ") }
     }
 
-    pub fn cmd(&self) -> &str {
-        self.cmd.as_deref().unwrap_or("*")
-    }
-
-    pub fn pattern(&self) -> &str {
-        self.pattern.as_deref().unwrap_or("*")
-    }
-
-    /// Whether some call might fall under both rules. It errs towards yes.
-    pub fn may_overlap(&self, other: &PermissionRule) -> bool {
-        match (self.kind, other.kind) {
-            (RuleKind::Wildcard, _) | (_, RuleKind::Wildcard) => true,
-            (RuleKind::Shell, RuleKind::Shell) => may_meet(&self.command(), &other.command()),
-            (RuleKind::McpTool, RuleKind::McpTool) => {
-                may_meet(self.cmd(), other.cmd()) && may_meet(self.pattern(), other.pattern())
-            }
-            // One file or site has too many spellings to tell.
-            (own, others) => own == others,
+    /// Returns the tool by Claude Code's name for it, and the pattern that limits it.
+    pub fn tool_and_pattern(&self) -> (String, Option<String>) {
+        let pattern = self.pattern.clone();
+        match self.kind {
+            RuleKind::Shell => ("Bash".into(), Some(self.command())),
+            RuleKind::FileRead => ("Read".into(), pattern),
+            RuleKind::FileWrite => ("Edit".into(), pattern),
+            RuleKind::Network => ("WebFetch".into(), pattern),
+            RuleKind::McpTool => (format!("mcp__{}", self.cmd.as_deref().unwrap_or("*")), pattern.or(Some("*".into()))),
+            RuleKind::Wildcard => ("*".into(), None),
         }
     }
 
@@ -131,15 +121,4 @@ impl PermissionRule {
         let parts = [kind.as_str(), self.cmd.as_deref(), self.pattern.as_deref()];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
-}
-
-/// Two patterns share no text if they differ before either's first `*`.
-fn may_meet(a: &str, b: &str) -> bool {
-    let [a, b] = [a, b].map(|pattern| pattern.split('*').next().unwrap_or_default().trim_end());
-    a.starts_with(b) || b.starts_with(a)
-}
-
-/// A name that no host rewrites, or reads as two.
-pub fn is_plain(name: &str) -> bool {
-    !name.contains("__") && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
 }

@@ -1,9 +1,9 @@
 // `store mcp`.
 
 import type { ServerDef } from "../../../../index.js";
+import { count } from "../../../api/reports.js";
 import { troubleLines } from "../../report/notes.js";
 import { readSecrets, SECRETS_FLAG } from "../../secrets.js";
-import { count } from "../../terminal.js";
 import { usageError, type Call, type Verbs } from "../../verb.js";
 import { change, flag, flagList, HOST_FLAGS, listing, operand, PROJECT_FLAG, TARGETS_FLAG, verb } from "./verb.js";
 

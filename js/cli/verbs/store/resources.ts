@@ -1,9 +1,10 @@
 // Skills, agents and the other kinds: discover, adopt, link.
 
 import type { DiscoverOptions, Resource, ResourceKind } from "../../../../types/store.js";
+import { count } from "../../../api/reports.js";
 import { listFlag } from "../../call.js";
 import { shorten } from "../../paths.js";
-import { count, paragraphs } from "../../terminal.js";
+import { paragraphs } from "../../terminal.js";
 import { usageError, type Call, type Flags, type Verbs } from "../../verb.js";
 import {
   change,

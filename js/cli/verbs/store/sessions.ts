@@ -1,5 +1,6 @@
 // `store sessions`.
 
+import { count } from "../../../api/reports.js";
 import type {
   ScanProgress,
   SearchResult,
@@ -8,7 +9,7 @@ import type {
   SessionRole,
   SessionSource,
 } from "../../../../types/store.js";
-import { count, paint, paragraphs } from "../../terminal.js";
+import { paint, paragraphs } from "../../terminal.js";
 import { usageError, type Call, type Flags, type Verbs } from "../../verb.js";
 import { change, flag, operand, tableOf, verb, warn } from "./verb.js";
 

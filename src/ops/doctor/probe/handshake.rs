@@ -12,6 +12,8 @@ use agent_connector_launcher::process_tree;
 use serde_json::{Value, json};
 
 use super::launch::Launch;
+use crate::fs::disk::Disk;
+use crate::fs::view::View;
 
 const PROTOCOL_VERSION: &str = "2025-06-18";
 const MAX_LINE_BYTES: u64 = 16 << 20;
@@ -51,7 +53,7 @@ pub fn count_tools(launch: &Launch, limit: Duration) -> Result<usize, ProbeFailu
 }
 
 fn start(launch: &Launch) -> Result<Child, ProbeFailure> {
-    if !launch.cwd.is_dir() {
+    if !Disk::default().is_folder(&launch.cwd) {
         return Err(ProbeFailure::NoFolder);
     }
     // Windows spells it `Path`.

@@ -15,7 +15,6 @@ use super::saved::Documents;
 use crate::claim::{Claim, Desired};
 use crate::code::Code;
 use crate::connector::Connector;
-use crate::destination::Scope;
 use crate::edit;
 use crate::engine::Snapshot;
 use crate::env::Env;
@@ -58,7 +57,7 @@ pub fn check_all(
     let mut checks = Vec::new();
     let mut servers: BTreeMap<&str, Vec<SavedServer>> = BTreeMap::new();
     for entry in saved_entries(id, &hosts, snapshot) {
-        if snapshot.env.scope == Scope::Project && !entry.is_among(&declared, snapshot.env) {
+        if snapshot.env.destination().is_in_project && !entry.is_among(&declared, snapshot.env) {
             let detail = match connector {
                 Some(_) => "It was not started, since the connector declares another command; run upgrade.",
                 None => {

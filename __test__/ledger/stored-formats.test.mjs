@@ -1,0 +1,197 @@
+// What a released build stored must open in every later one. The fixtures are trees that a build of that format
+// version really left, and are never regenerated: a new version gets a folder of its own.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { copyFileSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, test } from "node:test";
+import { doctor, history, install, revert, status, uninstall } from "@agent-connector/core";
+import { openStore } from "@agent-connector/core/store";
+import { acme, writes } from "../support/acme.mjs";
+import { HOSTS, importConnector } from "../support/handlers.mjs";
+import { prettify, root, scratch } from "../support/index.mjs";
+
+/** A scratch machine as the fixture's run left it, and a way to get the tree of any of its other states. */
+function restore(t, name) {
+  const box = scratch(t);
+  const text = readFileSync(new URL(`../fixtures/${name}.json`, import.meta.url), "utf8");
+  const placeholders = {
+    "<root>": box.dir,
+    "<root-key>": box.dir.replaceAll("/", "-"),
+    "<project-hash>": createHash("sha256").update(box.project).digest("hex").slice(0, 16),
+    "<node>": process.execPath,
+  };
+  const states = JSON.parse(text.replace(/<[a-z-]+>/g, (found) => placeholders[found] ?? found));
+  box.write(states.after);
+  return { box, tree: (state) => scratch(t, states[state]).snapshot() };
+}
+
+/** A ledger's layout is no part of its format. */
+function withParsedLedger({ ".agent-connector/ledger.json": ledger, ...rest }) {
+  return { ledger: JSON.parse(ledger.text), ...rest };
+}
+
+async function troubles(options) {
+  const { checks } = await doctor(undefined, options);
+  return checks.filter((check) => check.status !== "pass" && !["untrusted", "unapproved"].includes(check.code));
+}
+
+describe("format version 1", { skip: process.platform === "win32" }, () => {
+  test("a project's ledger still knows its files, reformatted too, and brings back what they replaced", async (t) => {
+    const { box, tree } = restore(t, "version-1/project");
+    box.linkPackage();
+    const hosts = ["claude-code", "codex", "opencode"];
+    assert.deepEqual(await status(box.options), [{ id: "acme", version: "1.0.0", scope: "project", hosts }]);
+    for (const name of [".claude/commands/deploy.md", ".agents/skills/triage/SKILL.md"]) {
+      const pretty = await prettify(name, box.read(name));
+      assert.notEqual(pretty, box.read(name));
+      box.write({ [name]: pretty });
+    }
+    assert.deepEqual(await troubles(box.options), []);
+    await uninstall("acme", box.options);
+    assert.deepEqual(box.snapshot(), tree("before"));
+  });
+
+  test("a saved hook command still reaches its handler", (t) => {
+    const { box } = restore(t, "version-1/project");
+    box.linkPackage();
+    const { command } = box.parse(".claude/settings.json").hooks.PreToolUse[0].hooks[0];
+    const input = JSON.stringify({ tool_name: "Bash", tool_input: { command: "ls" } });
+    const env = { ...box.processEnv, PATH: dirname(process.execPath) };
+    const { stdout } = spawnSync("/bin/sh", ["-c", command], { cwd: box.project, env, input, encoding: "utf8" });
+    assert.equal(JSON.parse(stdout).hookSpecificOutput.permissionDecisionReason, "No shell.");
+  });
+
+  test("the user's ledger and history still revert and uninstall", async (t) => {
+    const { box, tree } = restore(t, "version-1/user");
+    const options = { ...box.options, scope: "user" };
+    assert.deepEqual(await troubles(options), []);
+    assert.deepEqual(
+      (await history(options)).map(({ id, operation }) => `${id} ${operation}`),
+      ["2 install", "1 install"],
+    );
+    await revert(options);
+    assert.deepEqual(box.snapshot(), tree("earlier"));
+    await uninstall("acme", options);
+    assert.deepEqual(box.snapshot(), tree("before"));
+  });
+
+  test("the journal of a killed upgrade is still finished", async (t) => {
+    const { box, tree } = restore(t, "version-1/killed");
+    assert.equal((await troubles(box.options))[0].code, "interrupted");
+    await uninstall("someone-else", box.options);
+    assert.deepEqual(box.snapshot(), tree("finished"));
+    await uninstall("acme", box.options);
+    assert.deepEqual(box.snapshot(), tree("before"));
+  });
+});
+
+describe("what the release d6d4b3d stored", { skip: process.platform === "win32" }, () => {
+  test("two connectors in a project: nothing to redo, and history, links and replaced files all come back", async (t) => {
+    const { box, tree } = restore(t, "d6d4b3d/project");
+    const hosts = ["claude-code", "codex", "continue", "opencode"];
+    assert.deepEqual(await status(box.options), [
+      { id: "acme", version: "2.0.0", scope: "project", hosts },
+      { id: "other", version: "1.0.0", scope: "project", hosts },
+    ]);
+    assert.deepEqual(await troubles(box.options), []);
+    const stored = box.snapshot({ identity: true });
+    assert.deepEqual(writes(await install(acme(2), box.options)), []);
+    assert.deepEqual(box.snapshot({ identity: true }), stored);
+
+    assert.equal((await history(box.options)).length, 3);
+    await revert(box.options);
+    assert.deepEqual(withParsedLedger(box.snapshot()), withParsedLedger(tree("earlier")));
+    await uninstall("acme", box.options);
+    await uninstall("other", box.options);
+    assert.deepEqual(box.snapshot(), tree("before"));
+  });
+
+  test("a user's install keeps its secret through a revert", async (t) => {
+    const { box, tree } = restore(t, "d6d4b3d/user");
+    const options = { ...box.options, scope: "user" };
+    assert.deepEqual(await troubles(options), []);
+    await revert(options);
+    assert.deepEqual(box.snapshot(), tree("earlier"));
+    assert.equal(box.parse("~/.claude.json").mcpServers.acme.env.KEY, "made-up");
+    await uninstall("acme", options);
+    assert.deepEqual(box.snapshot(), tree("before"));
+  });
+
+  for (const [name, outcome] of [
+    ["killed-while-staging", "before"],
+    ["killed-while-renaming", "finished"],
+  ]) {
+    test(`the journal of a run that was ${name.replaceAll("-", " ")} is settled`, async (t) => {
+      const { box, tree } = restore(t, `d6d4b3d/${name}`);
+      assert.equal((await troubles(box.options))[0].code, "interrupted");
+      await uninstall("someone-else", box.options);
+      assert.deepEqual(box.snapshot(), tree(outcome));
+      await uninstall("acme", box.options);
+      assert.deepEqual(box.snapshot(), tree("before"));
+    });
+  }
+
+  for (const scope of ["project", "user"]) {
+    test(`the saved commands of ${scope} scope still answer, and a new install saves the same`, async (t) => {
+      const { box } = restore(t, `d6d4b3d/${scope}-handlers`);
+      box.linkPackage();
+      // A fixture cannot hold a binary, so today's launcher reads the stored manifests.
+      const launcher = join(box.state, "connectors", "guard", "launcher");
+      if (scope === "user") copyFileSync(join(root, "native", "launcher"), launcher);
+      const env = { ...box.processEnv, PATH: dirname(process.execPath) };
+      const run = (command, payload = {}) =>
+        spawnSync("/bin/sh", ["-c", command], {
+          cwd: box.project,
+          env,
+          input: JSON.stringify(payload),
+        }).stdout.toString();
+      const hostsWithFiles = ["claude-code", "codex", "cursor", "gemini-cli"];
+      const commandOf = (id) => {
+        const [group] = box.parse(HOSTS[id][scope]).hooks[HOSTS[id].names?.PreToolUse ?? "PreToolUse"];
+        return (group.hooks?.[0] ?? group).command;
+      };
+
+      const commands = hostsWithFiles.map(commandOf);
+      for (const [index, id] of hostsWithFiles.entries()) {
+        assert.equal(HOSTS[id].verdict(JSON.parse(run(commands[index], HOSTS[id].bash("ls")))), "deny", id);
+      }
+      const { statusLine } = box.parse(HOSTS["claude-code"][scope]);
+      assert.equal(run(statusLine.command), "guarding claude-code");
+      assert.equal(run(statusLine.command.replace(/statusline claude-code$/, "action gemini-cli ping")), "pong\n");
+
+      const connector = await importConnector(box.path("guard.mjs"));
+      await install(connector, { ...box.options, scope, targets: hostsWithFiles, force: true });
+      assert.deepEqual(hostsWithFiles.map(commandOf), commands);
+    });
+  }
+
+  test("the store still knows what it holds, tracks and has linked", async (t) => {
+    const { box, tree } = restore(t, "d6d4b3d/store");
+    const store = openStore(box.options);
+    const listed = (await store.list()).map(({ kind, name, links }) => [kind, name, ...links].join(" "));
+    assert.deepEqual(listed, [
+      "skill knots claude-code",
+      "agent pilot claude-code",
+      "project-config project/AGENTS.md",
+      "memory -srv-shop/notes",
+      "session codex/handoff",
+    ]);
+    assert.deepEqual((await store.mcp.list())[0].links, ["claude-code"]);
+    assert.equal((await store.memories.list())[0].state, "same");
+    assert.equal((await store.projects.list())[0].projectDir, box.project);
+    const targets = ["claude-code"];
+    assert.deepEqual(writes(await store.sync({ targets })), []);
+    assert.deepEqual(writes(await store.permissions.sync({ targets })), []);
+
+    await store.unlink("skill", "knots");
+    await store.unlink("agent", "pilot");
+    await store.mcp.unlink("db");
+    await store.hooks.unlink("guard.sh");
+    const { "~/.claude/settings.json": permissions, ...rest } = box.snapshot();
+    assert.ok(JSON.parse(permissions.text).permissions.allow.includes("Bash(ls)"));
+    assert.deepEqual(rest, tree("unlinked"));
+  });
+});

@@ -1,0 +1,19 @@
+// What the command line and the lifecycle scripts both say of a report.
+
+import type { Change, Report } from "../../index.js";
+
+export function writes({ action }: Change): boolean {
+  return action === "create" || action === "update" || action === "remove";
+}
+
+export function filesWritten({ changes }: Report): number {
+  return new Set(changes.filter(writes).map(({ path }) => path)).size;
+}
+
+export function placeOf({ projectDir, scope }: Report): string {
+  return projectDir ? `in ${projectDir}` : `at ${scope} scope`;
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}

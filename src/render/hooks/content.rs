@@ -1,0 +1,62 @@
+//! Puts hooks into a host's dialect. It knows nothing of where the result goes, or of how the command finds its files.
+//!
+//! An entry has no matcher, and all of an event's handlers share it. So its text stays the same when they change, and
+//! matchers mean the same on every host.
+
+use agent_connector_launcher::manifest;
+use serde_json::{Value, json};
+
+use crate::connector::{Hook, Items};
+use crate::handlers::command::{self, SavedCommand};
+use crate::host::{HookConfig, Shell, fill};
+use crate::render::handler_files;
+use crate::render::notes::Loss;
+use crate::runner::adapter::HookAdapter;
+use crate::runner::reply;
+
+/// An entry is one element of the array at `at`. The JSON pointer `identity` leads to its command.
+pub struct HookEntry {
+    pub at: Vec<String>,
+    pub identity: String,
+    pub value: Value,
+}
+
+/// `template` is one of the config's entries.
+pub fn entry(
+    items: &Items,
+    adapter: &HookAdapter,
+    config: &HookConfig,
+    template: &Value,
+    saved: &SavedCommand,
+) -> HookEntry {
+    let seconds = manifest::host_seconds(&handler_files::handlers(&items.hooks[&adapter.event]));
+    let seconds = config.max_seconds.get(&adapter.event).map_or(seconds, |&most| seconds.min(most));
+    let values = [
+        ("<command>", command::never_failing(saved.line(adapter.row.windows_shell)).into()),
+        ("<powershell>", command::never_failing(saved.line_for(Shell::Powershell)).into()),
+        ("<event>", adapter.event_name.into()),
+        ("<name>", items.id.clone().into()),
+        ("<seconds>", seconds.into()),
+        ("<milliseconds>", (seconds * 1000).into()),
+    ];
+    HookEntry {
+        at: config.at.iter().map(|key| fill::text(key, &values)).collect(),
+        identity: fill::pointer_to(template, "<command>").unwrap_or_default(),
+        value: fill::value(template, &values),
+    }
+}
+
+/// Returns the text of the plugin module for a host that loads JavaScript.
+pub fn module(items: &Items, adapters: &[HookAdapter], template: &str, saved: &SavedCommand) -> String {
+    let events: Vec<&str> = adapters.iter().map(|adapter| adapter.event.as_str()).collect();
+    let settings = json!({ "connector": items.id, "command": saved.argv(), "events": events });
+    handler_files::module(&items.id, &["ask", template], &settings)
+}
+
+/// Returns what the host would not honour of one event's hooks.
+pub fn losses(adapter: &HookAdapter, hooks: &[Hook]) -> Vec<Loss> {
+    let names_server = adapter.tool_names().mcp.is_some_and(|form| form.contains("<server>"));
+    let needs_server = hooks.iter().flat_map(|hook| &hook.matcher).any(|matcher| matcher.contains("mcp__"));
+    let of_replies = reply::possible_losses(adapter).into_iter().map(Loss::Reply);
+    of_replies.chain((needs_server && !names_server).then_some(Loss::NoServerInToolNames)).collect()
+}

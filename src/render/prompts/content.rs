@@ -1,0 +1,106 @@
+//! Puts a command or a subagent into a host's dialect. It knows nothing of where the result goes.
+
+use serde_json::{Map, Value};
+
+use crate::connector::{Command, Subagent};
+use crate::edit::{self, Format, frontmatter};
+use crate::host::{Host, Prompts, fill};
+use crate::render::notes::{LeftOut, Loss};
+use crate::render::permissions::PolicyTranslator;
+use crate::render::renderer::set_field;
+use crate::render::syntax;
+
+pub struct PromptContent {
+    pub form: PromptForm,
+    pub losses: Vec<Loss>,
+}
+
+pub enum PromptForm {
+    /// The item is a file. Where the dialect has a `body_file`, the prompt is a second one.
+    File { text: String, body: Option<String> },
+    /// The item is an element of the array at `at`, in a document that holds them all.
+    Element { format: Format, at: Vec<String>, value: Value },
+}
+
+pub fn command(host: &'static Host, dialect: &'static Prompts, command: &Command) -> Result<PromptContent, LeftOut> {
+    let mut file = PromptFile::new(host, dialect, &command.name);
+    file.set("description", dialect.keys.description.as_deref(), command.description.as_deref());
+    file.set("argumentHint", dialect.keys.argument_hint.as_deref(), command.argument_hint.as_deref());
+    file.set_model(command.model.as_deref());
+    let tools = file.translator().command(&command.tools)?;
+    file.fields.extend(tools);
+    let prompt = syntax::translate(&command.prompt, &dialect.syntax, &mut file.losses);
+    file.finish(&prompt)
+}
+
+pub fn subagent(host: &'static Host, dialect: &'static Prompts, subagent: &Subagent) -> Result<PromptContent, LeftOut> {
+    let mut file = PromptFile::new(host, dialect, &subagent.name);
+    file.set("description", dialect.keys.description.as_deref(), Some(&subagent.description));
+    file.set_model(subagent.model.as_deref());
+    file.losses.extend(syntax::live_text(&subagent.prompt, &dialect.syntax));
+    let restrictions = file.translator().subagent(&subagent.tools, subagent.readonly)?;
+    file.fields.extend(restrictions);
+    file.finish(&subagent.prompt)
+}
+
+/// A prompt file collects the fields of one item for one host.
+struct PromptFile<'a> {
+    host: &'static Host,
+    dialect: &'static Prompts,
+    name: &'a str,
+    fields: Map<String, Value>,
+    losses: Vec<Loss>,
+}
+
+impl<'a> PromptFile<'a> {
+    fn new(host: &'static Host, dialect: &'static Prompts, name: &'a str) -> PromptFile<'a> {
+        let fields = dialect.keys.name.iter().map(|key| (key.clone(), name.into())).collect();
+        PromptFile { host, dialect, name, fields, losses: Vec::new() }
+    }
+
+    /// `field` is the author's name for what the host keeps under `key`.
+    fn set(&mut self, field: &'static str, key: Option<&str>, value: Option<&str>) {
+        match (key, value) {
+            (Some(key), Some(value)) => set_field(&mut self.fields, key, value.into()),
+            (None, Some(_)) => self.losses.push(Loss::Dropped(field)),
+            (_, None) => {}
+        }
+    }
+
+    /// Some hosts refuse a file that names a model they do not know.
+    fn set_model(&mut self, model: Option<&str>) {
+        let Some(model) = model else { return };
+        match &self.dialect.keys.model {
+            Some(key) if self.host.takes_model(model) => set_field(&mut self.fields, key, model.into()),
+            _ => self.losses.extend(Loss::of_model(model)),
+        }
+    }
+
+    fn translator(&mut self) -> PolicyTranslator<'_> {
+        let tools = self.dialect.tools.as_ref().unwrap_or(&self.host.tools);
+        PolicyTranslator { dialect: self.dialect, tools, losses: &mut self.losses }
+    }
+
+    fn finish(self, body: &str) -> Result<PromptContent, LeftOut> {
+        let PromptFile { dialect, name, mut fields, mut losses, .. } = self;
+        for (key, value) in fill::fields(&dialect.extra, name) {
+            fields.entry(key).or_insert(value);
+        }
+        if let Some(key) = &dialect.body_key {
+            set_field(&mut fields, key, body.into());
+        }
+        let text = match (dialect.format, &dialect.root) {
+            (Some(format), Some(at)) => {
+                return Ok(PromptContent {
+                    form: PromptForm::Element { format, at: at.clone(), value: fields.into() },
+                    losses,
+                });
+            }
+            (Some(format), None) => edit::print(format, &fields.into()).map_err(LeftOut::CannotWrite)?,
+            (None, _) => frontmatter::write(&fields, body),
+        };
+        losses.extend(dialect.max_chars.filter(|&limit| text.chars().count() > limit).map(Loss::TextCut));
+        let body = dialect.body_file.as_ref().map(|_| frontmatter::write(&Map::new(), body));
+        Ok(PromptContent { form: PromptForm::File { text, body }, losses })
+    }
+}
