@@ -9,6 +9,9 @@ import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 export const bin = join(root, "dist", "bin.js");
+/** This names another built checkout. Each case then runs on both in turn, and may be this much slower here. */
+const AGAINST = process.env.BENCH_AGAINST && fs.realpathSync(process.env.BENCH_AGAINST);
+const MOST_SLOWDOWN = 1.1;
 export const NODE_ALONE = { name: "node -e 0", args: ["-e", "0"] };
 
 /** A home and a project that go when the process ends. Modules in either can import this package by its name. */
@@ -29,8 +32,13 @@ export function scratch() {
   };
   empty();
   fs.mkdirSync(join(dir, "node_modules", "@agent-connector"), { recursive: true });
-  fs.symlinkSync(root, join(dir, "node_modules", "@agent-connector", "core"));
-  return { dir, homeDir, projectDir, write, empty };
+  const useBuild = (checkout) => {
+    const link = join(dir, "node_modules", "@agent-connector", "core");
+    fs.rmSync(link, { force: true });
+    fs.symlinkSync(checkout, link);
+  };
+  useBuild(root);
+  return { dir, homeDir, projectDir, write, empty, useBuild };
 }
 
 /** Runs one case from start to exit. `before` and `check` are not timed. */
@@ -63,16 +71,30 @@ process.on("exit", () => fs.writeSync(2, "\\n" + /VmHWM:\\s*(\\d+)/.exec(fs.read
  * load falls on all alike. A ratio past the case's `most` fails the benchmark.
  */
 export function compare(title, box, runs, cases) {
-  const times = cases.map(() => []);
+  const builds = [AGAINST, root].filter(Boolean).map((checkout) => ({ checkout, times: cases.map(() => []) }));
   for (let round = 0; round <= runs; round++) {
-    for (const [index, each] of cases.entries()) times[index].push(runOnce(box, each).ms);
+    for (const { checkout, times } of round % 2 ? builds : builds.toReversed()) {
+      box.useBuild(checkout);
+      const inCheckout = (arg) => (arg === bin ? join(checkout, "dist", "bin.js") : arg);
+      cases.forEach((each, index) => times[index].push(runOnce(box, { ...each, args: each.args.map(inCheckout) }).ms));
+    }
   }
+  box.useBuild(root);
   // The first round only warms the caches.
-  const medians = times.map((all) => all.slice(1).toSorted((a, b) => a - b)[runs >> 1]);
+  const median = (all) => all.slice(1).toSorted((a, b) => a - b)[runs >> 1];
+  const [medians, others] = builds.toReversed().map(({ times }) => times.map(median));
   console.log(`\n${title}; medians of ${runs}`);
   for (const [index, { name, most }] of cases.entries()) {
     const ratio = medians[index] / medians[0];
     line(name, `${medians[index].toFixed(1).padStart(8)} ms ${ratio.toFixed(2).padStart(6)} ×`, ratio, most);
+    if (!others || index === 0) continue;
+    const slowdown = medians[index] / others[index];
+    line(
+      "  against the other build",
+      `${others[index].toFixed(1).padStart(8)} ms ${slowdown.toFixed(2).padStart(6)} ×`,
+      slowdown,
+      MOST_SLOWDOWN,
+    );
   }
 }
 
