@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Deref;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use strum::{EnumString, IntoStaticStr};
 use ts_rs::TS;
 
@@ -30,8 +30,7 @@ pub struct Name(String);
 impl Name {
     /// Accepts what an author may write: lower-case letters, digits and hyphens, with no hyphen first.
     pub fn parse(text: &str) -> Option<Name> {
-        let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
-        (text.starts_with(|first| first != '-') && text.bytes().all(is_allowed)).then(|| Name(text.to_owned()))
+        is_authors_name(text).then(|| Name(text.to_owned()))
     }
 
     /// Accepts any plain file name, since the store keeps the names that the user's files have.
@@ -40,6 +39,10 @@ impl Name {
         let has_odd_end = text.starts_with('.') || text.ends_with(['.', ' ']);
         ((1..=200).contains(&text.len()) && !has_odd_end && !text.contains(is_odd)).then(|| Name(text.to_owned()))
     }
+}
+
+fn is_authors_name(text: &str) -> bool {
+    text.starts_with(|first| first != '-') && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 macro_rules! reads_as_text {
@@ -68,8 +71,8 @@ macro_rules! reads_as_text {
 reads_as_text!(HostId, Name);
 
 /// An owner holds slots in a ledger. Owners are stored as text, and sort as that text does.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "String")]
 pub enum Owner {
     /// It is stored as the connector's id.
     Connector(Name),
@@ -132,19 +135,25 @@ impl Owner {
 
 impl From<String> for Owner {
     fn from(text: String) -> Owner {
+        if is_authors_name(&text) {
+            return Owner::Connector(Name(text));
+        }
         let known = match text.splitn(3, '/').collect::<Vec<_>>()[..] {
             [STORE] => Some(Owner::Store),
             [STORE, part] => part.parse().ok().map(Owner::StorePart),
             [STORE, kind, name] => kind.parse().ok().map(|kind: StoreItemKind| kind.owner(name)),
-            _ => Name::parse(&text).map(Owner::Connector),
+            _ => None,
         };
         known.unwrap_or(Owner::Unknown(text))
     }
 }
 
-impl From<Owner> for String {
-    fn from(owner: Owner) -> String {
-        owner.pieces().concat()
+impl Serialize for Owner {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Owner::Connector(id) => serializer.serialize_str(id),
+            _ => serializer.collect_str(self),
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use crate::ids::HostId;
 use crate::surface::Surface;
 
 /// `skip` means already as wanted, `warn` not done or done with a loss, and `error` that a file could not be handled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 #[ts(rename = "Action")]
 pub enum ChangeKind {

@@ -1,7 +1,9 @@
 // Generated from the Rust library by `npm run generate`. Do not edit.
 
 import type {
+  Action,
   Change,
+  Code,
   DetectedHost,
   Diagnosis,
   EditedText,
@@ -31,6 +33,7 @@ export interface Calls {
   hosts: { request: null; reply: Array<HostInfo> };
   ingest: { request: Request; reply: Ingested };
   install: { request: Request; reply: Report };
+  installBriefly: { request: Request; reply: BriefReport };
   installedModule: { request: Request; reply: string | null };
   listBlocks: { request: ListBlocks; reply: Array<ListedBlock> };
   loadSkill: { request: string; reply: Json };
@@ -112,6 +115,18 @@ export type HookStep = {
 };
 
 export type Ingested = { config: unknown; warnings: Array<string> };
+
+/**
+ * A brief report has groups in place of the changes that a summary only counts.
+ */
+export type BriefReport = {
+  /**
+   * It keeps the warnings and errors, the changes with a backup, and those with no surface.
+   */
+  report: Report;
+  groups: Array<ChangeGroup>;
+  filesWritten: number;
+};
 
 export type ListBlocks = { text: string };
 
@@ -230,6 +245,17 @@ export type HookReply = {
    * Why handlers failed.
    */
   failures: Array<string>;
+};
+
+/**
+ * A group stands for the changes that differ only in their item and file.
+ */
+export type ChangeGroup = {
+  action: Action;
+  code: Code;
+  surface: Surface;
+  hosts: Array<HostId>;
+  names: Array<string | null>;
 };
 
 /**

@@ -3,6 +3,7 @@
 //! A reply is `{"value": …}` or `{"error": {code, message, issues?}}`. Serde alone decides which requests are valid.
 //! The calls are no stable interface: a binding is released together with the library.
 
+mod brief;
 mod definition;
 mod describe;
 mod operations;
@@ -39,6 +40,7 @@ macro_rules! calls {
 
 calls! {
     "install" => operations::install,
+    "installBriefly" => operations::install_briefly,
     "uninstall" => operations::uninstall,
     "prune" => operations::prune,
     "doctor" => operations::doctor,

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use ts_rs::TS;
 
+use super::brief::BriefReport;
 use super::definition::Json;
 use super::options::Options;
 use crate::code::Code;
@@ -62,6 +63,10 @@ impl Request {
 pub fn install(request: Request) -> Result<Report> {
     let connector = request.connector()?;
     ops::install::install(&request.context()?, &connector, &request.options.install()?)
+}
+
+pub fn install_briefly(request: Request) -> Result<BriefReport> {
+    install(request).map(BriefReport::from)
 }
 
 pub fn uninstall(request: Request) -> Result<Report> {

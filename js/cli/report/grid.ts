@@ -15,8 +15,11 @@ export const SIGNS: Record<Action, { sign: string; style: Style; meaning: string
 };
 const ACTIONS = Object.keys(SIGNS) as Action[];
 
-export function gridLines(changes: Change[]): string[] {
-  const rows = new Map<string, Partial<Record<Surface, Change[]>>>();
+/** A change counts as a group of one. */
+type Group = Pick<Change, "action" | "code" | "surface" | "hosts" | "name"> & { names?: (string | null)[] };
+
+export function gridLines(changes: Group[]): string[] {
+  const rows = new Map<string, Partial<Record<Surface, Group[]>>>();
   for (const change of changes) {
     if (!change.surface) continue;
     for (const host of change.hosts) {
@@ -33,13 +36,13 @@ export function gridLines(changes: Change[]): string[] {
 }
 
 /** Counts items and not files, so a skill with two resources is one. */
-function cell(changes: Change[]): string {
+function cell(changes: Group[]): string {
   if (changes.length > 0 && changes.every(({ code }) => code === "unsupported")) return paint("dim", "n/a");
-  const items = new Map<string | undefined, Action>();
+  const items = new Map<string | null, Action>();
   const signs: Partial<Record<Action, number | "">> = {};
-  for (const { action, name } of changes) {
+  for (const { action, name = null, names = [name] } of changes) {
     if (action === "warn" || action === "error") signs[action] = "";
-    else items.set(name, (items.get(name) ?? action) === action ? action : "update");
+    else for (const item of names) items.set(item, (items.get(item) ?? action) === action ? action : "update");
   }
   for (const action of items.values()) signs[action] = Number(signs[action] ?? 0) + 1;
   return ACTIONS.filter((action) => action in signs)

@@ -2,6 +2,7 @@
 
 import type { Change, Report } from "../../../index.js";
 import { count, filesWritten, placeOf, writes } from "../../api/reports.js";
+import type { BriefReport } from "../../generated/calls.js";
 import { shorten } from "../paths.js";
 import { paint, paragraphs, type Style } from "../terminal.js";
 import { gridLines, SIGNS } from "./grid.js";
@@ -20,9 +21,18 @@ const DIFF_STYLES: Record<string, Style | undefined> = { "@": "cyan", "+": "gree
 
 const distinct = (texts: (string | undefined)[]) => [...new Set(texts)].filter((text) => text !== undefined);
 
-export function reportLines(report: Report, { diffs, files, verbose }: Detail): string[] {
+export function reportLines(report: Report, detail: Detail): string[] {
+  return briefLines({ report, groups: [], filesWritten: filesWritten(report) }, detail);
+}
+
+/** The grouped changes have no diffs or files to list. */
+export function briefLines(
+  brief: BriefReport,
+  { diffs, files, verbose }: Detail = { diffs: false, files: false, verbose: false },
+): string[] {
+  const { report, groups } = brief;
   const { changes } = report;
-  const grid = gridLines(changes);
+  const grid = gridLines([...changes, ...groups]);
   const remarks = changes.filter(({ action, surface, path }) => action === "skip" && !surface && !path);
   const backups = distinct(changes.map(({ backup }) => backup)).map((path) => `Backup: ${shorten(path)}`);
   return paragraphs(
@@ -32,7 +42,7 @@ export function reportLines(report: Report, { diffs, files, verbose }: Detail): 
     // Without a table, nothing else would say what changed.
     files || verbose || grid.length === 0 ? distinct(changes.filter(writes).map(fileLine)) : [],
     noteLines(changes, verbose),
-    [...remarks.map(({ detail }) => detail), summary(report), ...backups],
+    [...remarks.map(({ detail }) => detail), summary(brief), ...backups],
     nextStepLines(report, verbose),
   );
 }
@@ -51,9 +61,9 @@ function diffLines(diff: string): string[] {
     });
 }
 
-function summary(report: Report): string {
+function summary({ report, filesWritten: files }: BriefReport): string {
   const { changes, ok, dryRun, connectorId } = report;
-  const files = filesWritten(report);
+
   const nothing = ok ? "nothing to do" : "changed nothing";
   const done = files === 0 ? nothing : `${dryRun ? "would change" : "changed"} ${count(files, "file")}`;
   const errors = changes.filter(({ action }) => action === "error").length;

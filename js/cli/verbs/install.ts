@@ -1,9 +1,12 @@
 import type { Connector, HostId, Surface } from "../../../index.js";
 import { failure } from "../../api/errors.js";
-import { detect, install } from "../../api/operations.js";
+import { callAsync } from "../../api/native.js";
+import { detect, install, request } from "../../api/operations.js";
 import { listFlag } from "../call.js";
 import { isInstalled } from "../installed.js";
+import { briefLines } from "../report/report.js";
 import { readSecrets, SECRETS_FLAG } from "../secrets.js";
+import { print } from "../terminal.js";
 import { CONNECTOR_FLAG, WRITE_FLAGS, type Call, type Verb } from "../verb.js";
 
 export const INSTALL_FLAGS = {
@@ -27,11 +30,15 @@ export async function runInstall(call: Call, connector: Connector): Promise<numb
     secrets: readSecrets(call.flags),
   };
   options.targets ??= await chooseHosts(call, connector);
-  const report = await install(connector, options);
+  const isBrief = !(call.flags.json || call.flags.verbose || options.dryRun);
+  const brief = isBrief ? await callAsync("installBriefly", request(options, connector)) : undefined;
+  const report = brief?.report ?? (await install(connector, options));
   if (report.changes.some(({ code }) => code === "no-hosts")) {
     throw failure("no-hosts", `No host was found. Name some with --targets; \`${call.program} hosts\` lists them.`);
   }
-  return call.report(report);
+  if (!brief) return call.report(report);
+  print(briefLines(brief));
+  return report.ok ? 0 : 1;
 }
 
 /** Asks only where the hosts would otherwise be whichever are detected. */

@@ -57,7 +57,7 @@ impl Ledger {
         let merge = self.merge.get_or_insert_default();
         (merge.had_markers, merge.one_sided) = (true, one_sided);
         other.connectors.into_iter().for_each(|(id, installed)| self.add_connector(id, installed));
-        other.files.iter().for_each(|(path, file)| self.add_file(path.to_owned(), FileRecord::clone(file)));
+        self.add_files(other.files.iter().map(|(path, file)| (path.to_owned(), file.clone())).collect());
         self.folders.add_all(other.folders.paths());
         self.undecoded_connectors.extend(other.undecoded_connectors);
         self.unknown.extend(other.unknown);
@@ -80,25 +80,35 @@ impl Ledger {
         first.unknown.extend(other.unknown);
     }
 
-    pub(super) fn add_file(&mut self, path: PathBuf, other: FileRecord) {
-        let Some(first) = self.files.get_mut(&path).map(Arc::make_mut) else {
-            return self.files.insert(path, other.into());
-        };
-        self.merge.get_or_insert_default();
-        first.created |= other.created;
-        first.format = first.format.take().or(other.format);
-        first.empty_layouts.add_all(other.empty_layouts);
-        first.unknown.extend(other.unknown);
-        other.slots.into_iter().chain(other.alternatives).for_each(|record| first.add_slot(record));
-        for (position, record) in other.undecoded {
-            if first.undecoded.iter().all(|(_, known)| *known != record) {
-                first.undecoded.push((position, record));
+    pub(super) fn add_files(&mut self, mut files: Vec<(PathBuf, Arc<FileRecord>)>) {
+        files.splice(..0, self.files.iter().map(|(path, file)| (path.to_owned(), file.clone())));
+        files.sort_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
+        files.dedup_by(|(path, other), (first_path, first)| {
+            let is_repeated = path.as_os_str() == first_path.as_os_str();
+            if is_repeated {
+                Arc::make_mut(first).add_all(FileRecord::clone(other));
+                self.merge.get_or_insert_default();
             }
-        }
+            is_repeated
+        });
+        self.files = files.into_iter().collect();
     }
 }
 
 impl FileRecord {
+    fn add_all(&mut self, other: FileRecord) {
+        self.created |= other.created;
+        self.format = self.format.take().or(other.format);
+        self.empty_layouts.add_all(other.empty_layouts);
+        self.unknown.extend(other.unknown);
+        other.slots.into_iter().chain(other.alternatives).for_each(|record| self.add_slot(record));
+        for (position, record) in other.undecoded {
+            if self.undecoded.iter().all(|(_, known)| *known != record) {
+                self.undecoded.push((position, record));
+            }
+        }
+    }
+
     /// Two records of one content become one, with the owners of both.
     pub(super) fn add_slot(&mut self, record: SlotRecord) {
         let Ok(index) = self.position(&record.slot) else { return self.put(&record.slot.clone(), Some(record)) };

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::layout::LinePerSlot;
 use super::record::is_default;
-use super::{FileRecord, Ledger, Location, OrUnknown, Undecoded, UnknownKeys, merge};
+use super::{FileRecord, Installed, Ledger, Location, OrUnknown, SlotRecord, Undecoded, UnknownKeys, merge};
 use crate::code::Code;
 use crate::edit::{EmptyLayouts, Format};
 use crate::error::Diagnostic;
@@ -114,43 +114,53 @@ fn printed_file(file: &FileRecord) -> StoredFile<impl Serialize> {
     }
 }
 
+type ReadLedger<const LENIENT: bool> =
+    Stored<Members<Read<Installed, LENIENT>>, Members<StoredFile<Read<SlotRecord, LENIENT>>>>;
+
 fn parse_side(text: &str, location: &Location) -> Result<Ledger, Diagnostic> {
     #[derive(Deserialize)]
     struct Header {
         version: u32,
     }
-    let stored = serde_json::from_str::<Stored<Members<&RawValue>, Members<StoredFile<&RawValue>>>>(text);
-    // A newer format may not parse as this one.
-    let version = match &stored {
-        Ok(stored) => stored.version,
-        Err(_) => serde_json::from_str::<Header>(text).map_err(|error| location.unreadable(error))?.version,
-    };
+    // Nearly every ledger decodes whole, and that takes half the time of trying each record alone.
+    if let Ok(stored @ Stored { version: ..=VERSION, .. }) = serde_json::from_str::<ReadLedger<false>>(text) {
+        return from_stored(stored, location);
+    }
+    let Header { version } = serde_json::from_str(text).map_err(|error| location.unreadable(error))?;
     if version > VERSION {
         let problem = format!(
             "has format version {version}, which is newer than this release reads ({VERSION}); upgrade @agent-connector/core"
         );
         return Err(location.problem(Code::LedgerNewer, problem));
     }
-    let Stored { connectors, files, folders, unknown, .. } = stored.map_err(|error| location.unreadable(error))?;
+    from_stored::<true>(serde_json::from_str(text).map_err(|error| location.unreadable(error))?, location)
+}
+
+fn from_stored<const LENIENT: bool>(stored: ReadLedger<LENIENT>, location: &Location) -> Result<Ledger, Diagnostic> {
+    let Stored { connectors, files, folders, unknown, .. } = stored;
     let folders = folders.iter().map(|folder| Ok((location.absolute(folder)?, ()))).collect::<Result<_, _>>()?;
     let mut ledger = Ledger { folders, unknown, ..Ledger::default() };
-    for (id, text) in connectors.0 {
-        match decode(text, location)? {
+    for (id, Read(record)) in connectors.0 {
+        match record {
             Ok(installed) => ledger.add_connector(id.into(), installed),
             Err(undecoded) => _ = ledger.undecoded_connectors.insert(id.into(), undecoded),
         }
     }
-    for (path, file) in files.0 {
-        ledger.add_file(location.absolute(&path)?, decode_file(&path, file, location)?);
-    }
+    let file =
+        |(path, file): (String, _)| Ok((location.absolute(&path)?, Arc::new(file_record(&path, file, location)?)));
+    ledger.add_files(files.0.into_iter().map(file).collect::<Result<_, _>>()?);
     Ok(ledger)
 }
 
-fn decode_file(path: &str, stored: StoredFile<&RawValue>, location: &Location) -> Result<FileRecord, Diagnostic> {
+fn file_record<const LENIENT: bool>(
+    path: &str,
+    stored: StoredFile<Read<SlotRecord, LENIENT>>,
+    location: &Location,
+) -> Result<FileRecord, Diagnostic> {
     let StoredFile { created, format, empty_layouts, slots, unknown } = stored;
     let mut file = FileRecord { created, format, empty_layouts, unknown, ..FileRecord::default() };
-    for (position, text) in slots.into_iter().enumerate() {
-        match decode(text, location)? {
+    for (position, Read(record)) in slots.into_iter().enumerate() {
+        match record {
             Ok(record) => file.add_slot(record),
             Err(undecoded) if undecoded.value["owners"].is_object() => file.undecoded.push((position, undecoded)),
             // It may be anyone's, so no run can leave it to another.
@@ -162,13 +172,17 @@ fn decode_file(path: &str, stored: StoredFile<&RawValue>, location: &Location) -
     Ok(file)
 }
 
-fn decode<T: DeserializeOwned>(text: &RawValue, location: &Location) -> Result<Result<T, Undecoded>, Diagnostic> {
-    serde_json::from_str(text.get()).map(Ok).or_else(|error| {
-        let value = serde_json::from_str(text.get()).map_err(|error| location.unreadable(error))?;
-        // The error's position is one within the record, which would mislead.
-        let cause = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
-        Ok(Err(Undecoded { value, cause }))
-    })
+/// This is a record on its way from the disk. Unless it is read leniently, one that does not decode fails the whole.
+struct Read<T, const LENIENT: bool>(Result<T, Undecoded>);
+
+impl<'de, T: DeserializeOwned, const LENIENT: bool> Deserialize<'de> for Read<T, LENIENT> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !LENIENT {
+            return T::deserialize(deserializer).map(|record| Read(Ok(record)));
+        }
+        let value = Value::deserialize(deserializer)?;
+        Ok(Read(T::deserialize(&value).map_err(|error| Undecoded { cause: error.to_string(), value })))
+    }
 }
 
 /// The members of a JSON object. A key that a merge has left there twice is here twice.
