@@ -97,7 +97,7 @@ fn attempt(
             continue;
         }
         if options.dry_run || plan.steps.is_empty() {
-            parallel::discard((snapshot.disk, snapshot.ledger));
+            parallel::discard((snapshot.disk, snapshot.ledger, std::mem::take(&mut plan.ledger)));
             return Ok(plan);
         }
 
@@ -111,7 +111,7 @@ fn attempt(
                 }
                 // Without the record, more files count as the user's, so a failure here harms nothing.
                 _ = record_folders(&plan, &snapshot, &*context.writer);
-                parallel::discard((snapshot.disk, snapshot.ledger, std::mem::take(&mut plan.steps)));
+                parallel::discard((snapshot.disk, snapshot.ledger, std::mem::take(&mut plan.ledger), std::mem::take(&mut plan.steps)));
                 return Ok(plan);
             }
             Err(Failure::Changed(_)) if races < MAX_RACES => races += 1,

@@ -68,9 +68,9 @@ export function restLine(what: string): string {
 /** Indents a message, and on a terminal breaks its first line between words. Further lines are text to copy. */
 export function indented(message: string): string[] {
   const [first = "", ...rest] = shorten(message).split("\n");
-  const width = terminal()?.columns || Infinity;
+  const width = terminal()?.columns ?? 0;
   const lines: string[] = [];
-  for (const word of first.split(" ")) {
+  for (const word of width ? first.split(" ") : [first]) {
     const last = lines.at(-1);
     if (last !== undefined && last.length + word.length < width) lines[lines.length - 1] += ` ${word}`;
     else lines.push(`  ${word}`);
