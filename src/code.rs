@@ -2,12 +2,14 @@
 //!
 //! The page `docs/reference/codes.md` and the TypeScript type are generated from this file, comments included.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, VariantArray};
 use ts_rs::TS;
 
 /// A code says what happened, in a word that stays the same in every release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, EnumMessage, VariantArray, TS)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, EnumMessage, VariantArray, TS,
+)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Code {

@@ -11,7 +11,7 @@ use crate::ids::HostId;
 use crate::surface::Surface;
 
 /// `skip` means already as wanted, `warn` not done or done with a loss, and `error` that a file could not be handled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 #[ts(rename = "Action")]
 pub enum ChangeKind {
@@ -65,7 +65,7 @@ impl Subject {
 }
 
 /// A change is one thing that a call did, would do, or could not do.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct Change {
     /// The action says what kind of change it is.
@@ -101,6 +101,10 @@ impl Change {
 
     pub(crate) fn at(self, path: impl Into<PathBuf>) -> Change {
         Change { path: Some(path.into()), ..self }
+    }
+
+    pub(crate) fn is_trouble(&self) -> bool {
+        matches!(self.action, ChangeKind::Warn | ChangeKind::Error)
     }
 
     /// Tells whether the change writes anything.

@@ -4,7 +4,7 @@ import type * as api from "../../index.js";
 import { codeOf, messageOf } from "./errors.js";
 import { callAsync } from "./native.js";
 import { request } from "./operations.js";
-import { count, filesWritten, placeOf, writes } from "./reports.js";
+import { count, placeOf, writes } from "./reports.js";
 
 export const runLifecycle: typeof api.runLifecycle = async (connector, options) => {
   try {
@@ -29,7 +29,7 @@ export const runLifecycle: typeof api.runLifecycle = async (connector, options) 
 /** Returns nothing where there is nothing to tell. */
 function summary(report: api.Report, removing: boolean): string | undefined {
   const { changes, connectorId, dryRun, scope } = report;
-  const files = filesWritten(report);
+  const files = new Set(changes.filter(writes).map(({ path }) => path)).size;
   const isTrouble = ({ action, surface }: api.Change) =>
     action === "error" || (action === "warn" && files === 0 && !surface);
   const trouble = changes.find(isTrouble)?.detail.replaceAll("\n", " ");

@@ -6,10 +6,6 @@ export function writes({ action }: Change): boolean {
   return action === "create" || action === "update" || action === "remove";
 }
 
-export function filesWritten({ changes }: Report): number {
-  return new Set(changes.filter(writes).map(({ path }) => path)).size;
-}
-
 export function placeOf({ projectDir, scope }: Report): string {
   return projectDir ? `in ${projectDir}` : `at ${scope} scope`;
 }

@@ -33,7 +33,7 @@ export interface Calls {
   hosts: { request: null; reply: Array<HostInfo> };
   ingest: { request: Request; reply: Ingested };
   install: { request: Request; reply: Report };
-  installBriefly: { request: Request; reply: BriefReport };
+  installBriefly: { request: BriefRequest; reply: BriefReport };
   installedModule: { request: Request; reply: string | null };
   listBlocks: { request: ListBlocks; reply: Array<ListedBlock> };
   loadSkill: { request: string; reply: Json };
@@ -48,6 +48,7 @@ export interface Calls {
   status: { request: Request; reply: Array<Installation> };
   statuslineFields: { request: StatuslinePayload; reply: Json };
   store: { request: StoreRequest; reply: Json };
+  tally: { request: TallyRequest; reply: Tally };
   uninstall: { request: Request; reply: Report };
   upsertBlock: { request: UpsertBlock; reply: EditedText };
   validate: { request: Json; reply: null };
@@ -116,16 +117,14 @@ export type HookStep = {
 
 export type Ingested = { config: unknown; warnings: Array<string> };
 
-/**
- * A brief report has groups in place of the changes that a summary only counts.
- */
+export type BriefRequest = { install: Request; mostNotes: number };
+
 export type BriefReport = {
   /**
-   * It keeps the warnings and errors, the changes with a backup, and those with no surface.
+   * It keeps only the changes that have a backup or have no surface.
    */
   report: Report;
-  groups: Array<ChangeGroup>;
-  filesWritten: number;
+  tally: Tally;
 };
 
 export type ListBlocks = { text: string };
@@ -148,6 +147,32 @@ export type FallbackReply = { reply: string; withinMs: number };
 export type StatuslinePayload = { host: string; payload: string };
 
 export type StoreRequest = { system: System; options: Options; call: StoreCall };
+
+export type TallyRequest = {
+  changes: Array<Change>;
+  /**
+   * A group keeps at most this many notes. Without it, it keeps all.
+   */
+  mostNotes?: number;
+};
+
+export type Tally = {
+  /**
+   * These are the surfaces that have a change, and so the columns of the `rows`.
+   */
+  surfaces: Array<Surface>;
+  rows: Array<HostRow>;
+  /**
+   * These are the kinds of change that there are.
+   */
+  actions: Array<Action>;
+  /**
+   * The warnings come before the errors.
+   */
+  notes: Array<NoteGroup>;
+  filesWritten: number;
+  errors: number;
+};
 
 export type UpsertBlock = { text: string; block: NewBlock; options: UpsertOptions };
 
@@ -248,17 +273,6 @@ export type HookReply = {
 };
 
 /**
- * A group stands for the changes that differ only in their item and file.
- */
-export type ChangeGroup = {
-  action: Action;
-  code: Code;
-  surface: Surface;
-  hosts: Array<HostId>;
-  names: Array<string | null>;
-};
-
-/**
  * A store call is a verb with its operands. The verbs are those of the command line: `sessions-search`.
  */
 export type StoreCall =
@@ -301,6 +315,32 @@ export type StoreCall =
   | { verb: "sessions-export"; operands: { source: string; id?: string } }
   | { verb: "sessions-import"; operands: { target: string; file: string } }
   | { verb: "sessions-sync"; operands: { route: Route } };
+
+export type HostRow = {
+  host: HostId;
+  /**
+   * A cell is null where the host lacks the surface.
+   */
+  cells: Array<Array<ItemCount> | null>;
+};
+
+/**
+ * A group holds the warnings, or the errors, that have one code and one surface.
+ */
+export type NoteGroup = {
+  action: Action;
+  code: Code;
+  surface: Surface | null;
+  hosts: Array<HostId>;
+  /**
+   * These are the first of the distinct notes, each with its file unless the detail names that.
+   */
+  first: Array<[string | null, string]>;
+  /**
+   * This is the number of distinct notes.
+   */
+  count: number;
+};
 
 export type NewBlock = { id: string; content: string };
 
@@ -371,5 +411,10 @@ export type TranscriptFilter = {
  * A session to pass from one host to another.
  */
 export type Route = { source: string; target: string; id?: string; context?: Depth; note?: string };
+
+/**
+ * It counts items and not files, so a skill with two resources is one. Warnings and errors are only marked, with 0.
+ */
+export type ItemCount = { action: Action; items: number };
 
 export type Depth = "brief" | "full";

@@ -111,7 +111,12 @@ fn attempt(
                 }
                 // Without the record, more files count as the user's, so a failure here harms nothing.
                 _ = record_folders(&plan, &snapshot, &*context.writer);
-                parallel::discard((snapshot.disk, snapshot.ledger, std::mem::take(&mut plan.ledger), std::mem::take(&mut plan.steps)));
+                parallel::discard((
+                    snapshot.disk,
+                    snapshot.ledger,
+                    std::mem::take(&mut plan.ledger),
+                    std::mem::take(&mut plan.steps),
+                ));
                 return Ok(plan);
             }
             Err(Failure::Changed(_)) if races < MAX_RACES => races += 1,

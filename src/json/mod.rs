@@ -3,12 +3,12 @@
 //! A reply is `{"value": …}` or `{"error": {code, message, issues?}}`. Serde alone decides which requests are valid.
 //! The calls are no stable interface: a binding is released together with the library.
 
-mod brief;
 mod definition;
 mod describe;
 mod operations;
 mod options;
 mod runner;
+mod tally;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -55,6 +55,7 @@ calls! {
     "runLifecycle" => operations::run_lifecycle,
     "sandboxSigns" => operations::sandbox_signs,
     "installedModule" => operations::installed_module,
+    "tally" => tally::tally,
     "validate" => definition::validate,
     "loadSkill" => definition::load_skill,
     "skillFile" => definition::skill_file,
@@ -107,6 +108,6 @@ fn answer<Q: DeserializeOwned, A: Serialize>(request: &str, work: impl FnOnce(Q)
 /// Drops the position and the outer keys, which are those of our own request, and which the caller never sees.
 fn as_callers_problem(message: &str) -> &str {
     let cause = message.rsplit_once(" at line ").map_or(message, |(cause, _)| cause);
-    let outer_keys = ["call.operands.", "call.operands: ", "search.", "filter.", "bounds.", "route."];
+    let outer_keys = ["install.", "call.operands.", "call.operands: ", "search.", "filter.", "bounds.", "route."];
     outer_keys.iter().fold(cause, |rest, key| rest.strip_prefix(key).unwrap_or(rest))
 }

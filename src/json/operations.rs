@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::brief::BriefReport;
 use super::definition::Json;
 use super::options::Options;
+use super::tally::Tally;
 use crate::code::Code;
 use crate::connector::Connector;
 use crate::destination::Scope;
@@ -65,8 +65,26 @@ pub fn install(request: Request) -> Result<Report> {
     ops::install::install(&request.context()?, &connector, &request.options.install()?)
 }
 
-pub fn install_briefly(request: Request) -> Result<BriefReport> {
-    install(request).map(BriefReport::from)
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct BriefRequest {
+    install: Request,
+    most_notes: usize,
+}
+
+#[derive(Serialize, TS)]
+pub struct BriefReport {
+    /// It keeps only the changes that have a backup or have no surface.
+    report: Report,
+    tally: Tally,
+}
+
+/// Installs, and spares the changes their way to JavaScript.
+pub fn install_briefly(request: BriefRequest) -> Result<BriefReport> {
+    let mut report = install(request.install)?;
+    let tally = Tally::of(&report.changes, request.most_notes);
+    report.changes.retain(|change| change.backup.is_some() || change.subject.surface.is_none());
+    Ok(BriefReport { report, tally })
 }
 
 pub fn uninstall(request: Request) -> Result<Report> {

@@ -1,64 +1,51 @@
 // Warnings and errors. Those with one code and one surface are said together.
 
 import type { Change, Diagnosis } from "../../../index.js";
+import { call } from "../../api/native.js";
 import { count } from "../../api/reports.js";
+import type { NoteGroup, Tally } from "../../generated/calls.js";
 import { HOST_LIMITS } from "../../generated/codes.js";
 import { shorten } from "../paths.js";
 import { paint, terminal } from "../terminal.js";
 
 const MOST_SHOWN = 10;
 const MOST_HOSTS_NAMED = 6;
+/** A group may show one more than its most, since that takes no more room than saying that it is left out. */
+export const MOST_NOTES = MOST_SHOWN + 1;
 
-export function noteLines(changes: Change[], verbose: boolean): string[] {
-  const labels = { warn: paint("yellow", "warning"), error: paint("red", "error") };
-  return Object.entries(labels).flatMap(([action, label]) => {
-    const notes = changes.filter((change) => change.action === action);
-    const groups = new Map<string, Change[]>();
-    for (const note of notes) {
-      const key = `${note.code} ${note.surface}`;
-      if (!groups.has(key)) groups.set(key, []);
-      groups.get(key)!.push(note);
-    }
-    const areMany = new Set(notes.map(({ detail }) => detail)).size > MOST_SHOWN;
-    return [...groups.values()].flatMap((group) => groupLines(label, group, areMany, verbose));
-  });
+export function tallyOf(changes: Change[], verbose: boolean): Tally {
+  return call("tally", { changes, mostNotes: verbose ? undefined : MOST_NOTES });
+}
+
+export function noteLines({ notes }: Tally, verbose: boolean): string[] {
+  const total = (action: string) => notes.reduce((sum, group) => sum + (group.action === action ? group.count : 0), 0);
+  return notes.flatMap((group) => groupLines(group, total(group.action) > MOST_SHOWN, verbose));
 }
 
 /** Words the checks that did not pass. */
 export function troubleLines(checks: Diagnosis["checks"], verbose: boolean): string[] {
   const trouble = checks.filter(({ status }) => status !== "pass");
-  return noteLines(
-    trouble.map((check) => ({ ...check, action: check.status === "warn" ? "warn" : "error" })),
-    verbose,
-  );
+  const notes = trouble.map((check): Change => ({ ...check, action: check.status === "warn" ? "warn" : "error" }));
+  return noteLines(tallyOf(notes, verbose), verbose);
 }
 
-function groupLines(label: string, notes: Change[], isOneOfMany: boolean, verbose: boolean): string[] {
-  const { code, surface } = notes[0]!;
-  const [hosts, otherHosts] = firstOf(
-    [...new Set(notes.flatMap((note) => note.hosts))].sort(),
-    MOST_HOSTS_NAMED,
-    verbose,
-  );
-  const about = [surface, hosts.join(", ") + (otherHosts ? ` and ${otherHosts} more` : "")]
-    .filter(Boolean)
-    .join(" on ");
-  const most = isOneOfMany && HOST_LIMITS.includes(code) ? 1 : MOST_SHOWN;
-  const [sentences, others] = firstOf([...new Set(notes.map(sentence))], most, verbose);
+function groupLines(group: NoteGroup, isOneOfMany: boolean, verbose: boolean): string[] {
+  const { action, code, surface, hosts } = group;
+  const named = numberShown(hosts.length, MOST_HOSTS_NAMED, verbose);
+  const where = hosts.slice(0, named).join(", ") + (named < hosts.length ? ` and ${hosts.length - named} more` : "");
+  const about = [surface, where].filter(Boolean).join(" on ");
+  const shown = numberShown(group.count, isOneOfMany && HOST_LIMITS.includes(code) ? 1 : MOST_SHOWN, verbose);
   return [
-    `${label} ${paint("bold", code)}${about && `: ${about}`}`,
-    ...sentences.flatMap(indented),
-    ...(others ? [restLine(`${count(others, "other")} like it`)] : []),
+    `${action === "warn" ? paint("yellow", "warning") : paint("red", "error")} ${paint("bold", code)}${about && `: ${about}`}`,
+    ...group.first
+      .slice(0, shown)
+      .flatMap(([path, detail]) => indented(path && !detail.includes(shorten(path)) ? `${path}: ${detail}` : detail)),
+    ...(shown < group.count ? [restLine(`${count(group.count - shown, "other")} like it`)] : []),
   ];
 }
 
-function sentence({ path, detail }: Change): string {
-  return path && !detail.includes(path) && !detail.includes(shorten(path)) ? `${path}: ${detail}` : detail;
-}
-
-/** Returns the first `most` items and the number of the rest. One more takes no more room than saying that it is left out. */
-export function firstOf<Item>(items: Item[], most: number, verbose: boolean): [Item[], number] {
-  return verbose || items.length <= most + 1 ? [items, 0] : [items.slice(0, most), items.length - most];
+export function numberShown(total: number, most: number, verbose: boolean): number {
+  return verbose || total <= most + 1 ? total : most;
 }
 
 export function restLine(what: string): string {

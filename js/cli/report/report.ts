@@ -1,12 +1,12 @@
 // A report for people: its diffs, the table, the warnings, the outcome, and what to do next.
 
 import type { Change, Report } from "../../../index.js";
-import { count, filesWritten, placeOf, writes } from "../../api/reports.js";
+import { count, placeOf, writes } from "../../api/reports.js";
 import type { BriefReport } from "../../generated/calls.js";
 import { shorten } from "../paths.js";
 import { paint, paragraphs, type Style } from "../terminal.js";
 import { gridLines, SIGNS } from "./grid.js";
-import { firstOf, indented, noteLines, restLine } from "./notes.js";
+import { indented, noteLines, numberShown, restLine, tallyOf } from "./notes.js";
 
 export interface Detail {
   diffs: boolean;
@@ -22,17 +22,17 @@ const DIFF_STYLES: Record<string, Style | undefined> = { "@": "cyan", "+": "gree
 const distinct = (texts: (string | undefined)[]) => [...new Set(texts)].filter((text) => text !== undefined);
 
 export function reportLines(report: Report, detail: Detail): string[] {
-  return briefLines({ report, groups: [], filesWritten: filesWritten(report) }, detail);
+  return briefLines({ report, tally: tallyOf(report.changes, detail.verbose) }, detail);
 }
 
-/** The grouped changes have no diffs or files to list. */
+/** Only the changes that the report still holds can have their diffs and files listed. */
 export function briefLines(
   brief: BriefReport,
   { diffs, files, verbose }: Detail = { diffs: false, files: false, verbose: false },
 ): string[] {
-  const { report, groups } = brief;
+  const { report, tally } = brief;
   const { changes } = report;
-  const grid = gridLines([...changes, ...groups]);
+  const grid = gridLines(tally);
   const remarks = changes.filter(({ action, surface, path }) => action === "skip" && !surface && !path);
   const backups = distinct(changes.map(({ backup }) => backup)).map((path) => `Backup: ${shorten(path)}`);
   return paragraphs(
@@ -41,7 +41,7 @@ export function briefLines(
     grid,
     // Without a table, nothing else would say what changed.
     files || verbose || grid.length === 0 ? distinct(changes.filter(writes).map(fileLine)) : [],
-    noteLines(changes, verbose),
+    noteLines(tally, verbose),
     [...remarks.map(({ detail }) => detail), summary(brief), ...backups],
     nextStepLines(report, verbose),
   );
@@ -61,18 +61,20 @@ function diffLines(diff: string): string[] {
     });
 }
 
-function summary({ report, filesWritten: files }: BriefReport): string {
-  const { changes, ok, dryRun, connectorId } = report;
+function summary({ report, tally }: BriefReport): string {
+  const files = tally.filesWritten;
+  const { ok, dryRun, connectorId } = report;
 
   const nothing = ok ? "nothing to do" : "changed nothing";
   const done = files === 0 ? nothing : `${dryRun ? "would change" : "changed"} ${count(files, "file")}`;
-  const errors = changes.filter(({ action }) => action === "error").length;
+  const errors = tally.errors;
   const outcome = `${ok ? "" : `${paint("red", count(errors, "error"))}; `}${done} ${placeOf(report)}.`;
   return connectorId ? `${paint("bold", connectorId)}: ${outcome}` : outcome.charAt(0).toUpperCase() + outcome.slice(1);
 }
 
 function nextStepLines({ dryRun, nextSteps }: Report, verbose: boolean): string[] {
   if (dryRun || nextSteps.length === 0) return [];
-  const [steps, others] = firstOf(nextSteps, MOST_STEPS, verbose);
+  const steps = nextSteps.slice(0, numberShown(nextSteps.length, MOST_STEPS, verbose));
+  const others = nextSteps.length - steps.length;
   return [paint("bold", "Next:"), ...steps.flatMap(indented), ...(others ? [restLine(`${others} more`)] : [])];
 }

@@ -4,6 +4,7 @@ import { callAsync } from "../../api/native.js";
 import { detect, install, request } from "../../api/operations.js";
 import { listFlag } from "../call.js";
 import { isInstalled } from "../installed.js";
+import { MOST_NOTES } from "../report/notes.js";
 import { briefLines } from "../report/report.js";
 import { readSecrets, SECRETS_FLAG } from "../secrets.js";
 import { print } from "../terminal.js";
@@ -31,7 +32,9 @@ export async function runInstall(call: Call, connector: Connector): Promise<numb
   };
   options.targets ??= await chooseHosts(call, connector);
   const isBrief = !(call.flags.json || call.flags.verbose || options.dryRun);
-  const brief = isBrief ? await callAsync("installBriefly", request(options, connector)) : undefined;
+  const brief = isBrief
+    ? await callAsync("installBriefly", { install: request(options, connector), mostNotes: MOST_NOTES })
+    : undefined;
   const report = brief?.report ?? (await install(connector, options));
   if (report.changes.some(({ code }) => code === "no-hosts")) {
     throw failure("no-hosts", `No host was found. Name some with --targets; \`${call.program} hosts\` lists them.`);
