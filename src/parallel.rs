@@ -43,9 +43,3 @@ pub fn map<T: Sync, R: Send>(
     results.sort_unstable_by_key(|(at, _)| *at);
     results.into_iter().map(|(_, result)| result).collect()
 }
-
-/// Frees a large value on another thread, so that the caller need not wait for that.
-pub fn discard(value: impl Send + 'static) {
-    // If no thread starts, the value goes with the closure.
-    _ = thread::Builder::new().spawn(move || drop(value));
-}

@@ -11,7 +11,6 @@ use crate::error::Diagnostic;
 use crate::fs::paths::{self, PathSet};
 use crate::fs::view::{Node, PRIVATE};
 use crate::ids::Owner;
-use crate::parallel;
 use crate::plan::overlay::{Durability, Step};
 use crate::plan::{Blocked, OwnerClaims, PlanOptions, Planner};
 use crate::report::{Change, ChangeKind, Subject};
@@ -99,7 +98,6 @@ pub(super) fn plan(
     let (ledger, mut folders) = (planner.ledger, planner.followed);
     folders
         .add_all(steps.iter().filter(|step| ledger.files.contains(&step.path)).filter_map(|step| step.path.parent()));
-    parallel::discard(planner.outcome);
     let next_steps = next_steps(request.next_steps, &changes);
     changes.extend(request.notes);
     changes.sort_by_cached_key(|change| change.subject.surface);
@@ -114,11 +112,8 @@ fn record(planner: &mut Planner, snapshot: &Snapshot, history: &History, summary
         return Ok(());
     }
     let path = history.path(&summary.id);
-    let (entry, printed) = parallel::join(
-        || history_entry(summary, slots, snapshot, ledger),
-        || (ledger != before).then(|| ledger.print(location)),
-    );
-    match printed {
+    let entry = history_entry(summary, slots, snapshot, ledger);
+    match (ledger != before).then(|| ledger.print(location)) {
         Some(Some(bytes)) => {
             planner.overlay.put_record(&location.path, Arc::new(bytes), location.mode(), Durability::Synced)?
         }

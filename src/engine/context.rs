@@ -15,7 +15,6 @@ use crate::fs::disk::Disk;
 use crate::fs::view::View;
 use crate::handlers::location::Programs;
 use crate::host::{self, Host};
-use crate::parallel;
 
 /// A context is the place in which calls work: a home, a project, a scope and the hosts.
 #[derive(Clone)]
@@ -62,9 +61,7 @@ fn hosts_of(targets: Targets) -> Result<Vec<&'static Host>> {
     let Targets::Named(names) = targets else { return Ok(host::all().collect()) };
     let find =
         |name: &String| host::require(name).map_err(|error| Error::call(error.code(), format!("targets: {error}")));
-    // Finding a host parses its row.
-    let mut hosts: Vec<&Host> =
-        parallel::map(&names, names.len() / 12, || false, find).into_iter().collect::<Result<_>>()?;
+    let mut hosts: Vec<&Host> = names.iter().map(find).collect::<Result<_>>()?;
     hosts.sort_by_key(|host| &host.id);
     hosts.dedup_by_key(|host| &host.id);
     Ok(hosts)

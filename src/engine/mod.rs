@@ -20,7 +20,6 @@ use crate::apply::writer::{Op, Writer, replace_unsynced};
 use crate::code::Code;
 use crate::error::{Diagnostic, Error, Result};
 use crate::ids::Owner;
-use crate::parallel;
 use crate::plan::{Blocked, WriteObstacle};
 use crate::report::{Change, ChangeKind, Report, Subject};
 use crate::state::folder_ids::FolderIds;
@@ -58,7 +57,7 @@ pub fn run(
         );
         return Err(Error::call(Code::ProjectIsHome, message));
     }
-    let (changes, next_steps) = match attempt(context, options, operation, owner, &decide) {
+    let (changes, next_steps) = match attempt(context, options, operation, &decide) {
         Ok(plan) => (plan.changes, plan.next_steps),
         Err(Halt::WrongCall(error)) => return Err(error),
         Err(Halt::Refused(Diagnostic { code, detail, .. })) => {
@@ -80,24 +79,19 @@ fn attempt(
     context: &CallContext,
     options: &WriteOptions,
     operation: &str,
-    owner: Option<&Owner>,
     decide: &dyn Fn(&Snapshot) -> Result<PlanRequest>,
 ) -> Result<Plan, Halt> {
     let _lock = (!options.dry_run).then(|| lock_and_repair(context)).transpose()?;
     let (mut blocked, mut can_link, mut races) = (Blocked::default(), true, 0);
     loop {
         let snapshot = Snapshot { can_link, ..Snapshot::take(&context.env)? };
-        let request = match owner.filter(|owner| snapshot.ledger.connectors.contains_key(*owner)) {
-            Some(owner) => parallel::join(|| decide(&snapshot), || snapshot.read_ahead(owner)).0,
-            None => decide(&snapshot),
-        };
-        let mut plan = plan(context, options, operation, &snapshot, request.map_err(Halt::WrongCall)?, &blocked)?;
+        let request = decide(&snapshot).map_err(Halt::WrongCall)?;
+        let plan = plan(context, options, operation, &snapshot, request, &blocked)?;
         if races < MAX_RACES && !options.dry_run && snapshot.disk.any_still_changing(plan.half_written()) {
             races += 1;
             continue;
         }
         if options.dry_run || plan.steps.is_empty() {
-            parallel::discard((snapshot.disk, snapshot.ledger, std::mem::take(&mut plan.ledger)));
             return Ok(plan);
         }
 
@@ -111,12 +105,6 @@ fn attempt(
                 }
                 // Without the record, more files count as the user's, so a failure here harms nothing.
                 _ = record_folders(&plan, &snapshot, &*context.writer);
-                parallel::discard((
-                    snapshot.disk,
-                    snapshot.ledger,
-                    std::mem::take(&mut plan.ledger),
-                    std::mem::take(&mut plan.steps),
-                ));
                 return Ok(plan);
             }
             Err(Failure::Changed(_)) if races < MAX_RACES => races += 1,

@@ -6,17 +6,14 @@ use std::path::{Path, PathBuf};
 use crate::env::Env;
 use crate::error::{Diagnostic, Result};
 use crate::fs::disk::Disk;
-use crate::fs::links::Follower;
 use crate::fs::paths::PathSet;
 use crate::fs::view::View;
 use crate::host::{self, Detected, Host};
 use crate::ids::{HostId, Owner};
-use crate::plan::boundary::WriteBoundary;
 use crate::plan::merge;
 use crate::render::PriorInstall;
 use crate::report::Subject;
 use crate::state::ledger::{Ledger, Location};
-use crate::state::slot::{OpenAs, Slot};
 
 pub struct Snapshot<'a> {
     pub env: &'a Env,
@@ -41,14 +38,6 @@ impl<'a> Snapshot<'a> {
         let disk = Disk::default();
         let (state, location) = (disk.real_path(&env.state_dir()), Location::of(env, &disk));
         Snapshot { env, disk, state, location, ledger: Ledger::default(), can_link: true }
-    }
-
-    /// Reads the owner's files, which a plan is about to ask for one by one.
-    pub fn read_ahead(&self, owner: &Owner) {
-        let (boundary, mut links) = (WriteBoundary::new(self.env, &self.disk), Follower::new(&self.disk));
-        for (path, _) in self.ledger.slots_of(owner).filter(|(_, record)| record.slot == Slot::File) {
-            _ = boundary.locate(path, OpenAs::File, &mut links).and_then(|real| self.disk.node(&real));
-        }
     }
 
     /// What only we made is no sign of a host, at either scope.

@@ -32,8 +32,6 @@ fn answer(name: &str, request: &str, listener: Option<&Listener>) -> String {
     // A panic reaches the caller as an error, so it is not printed as well.
     static QUIET: Once = Once::new();
     QUIET.call_once(|| std::panic::set_hook(Box::new(|_| {})));
-    // One of the library's threads may outlive the Node worker that loaded it.
-    napi::bindgen_prelude::retain_current_module_for_unload_safety();
     json::call(name, request, &|progress| {
         if let Some(listener) = listener {
             listener.call(progress, ThreadsafeFunctionCallMode::NonBlocking);

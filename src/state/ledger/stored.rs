@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::layout::LinePerSlot;
@@ -83,7 +83,7 @@ impl Ledger {
         if connectors.is_empty() && self.files.is_empty() && self.unknown.is_empty() {
             return None;
         }
-        let files = self.files.iter().map(|(path, record)| (location.stored(path), printed_file(record)));
+        let files = self.files.iter().map(|(path, record)| (location.stored(path), PrintedFile(record)));
         let stored = Stored {
             version: VERSION,
             connectors,
@@ -99,23 +99,21 @@ impl Ledger {
     }
 }
 
-fn printed_file(file: &FileRecord) -> StoredFile<impl Serialize> {
-    let mut slots: Vec<_> = file.slots.iter().chain(&file.alternatives).map(Printed::Decoded).collect();
-    for (position, record) in &file.undecoded {
-        slots.insert(slots.len().min(*position), Printed::Undecoded(&record.value));
-    }
-    let FileRecord { created, format, empty_layouts, unknown, .. } = file;
-    StoredFile {
-        created: *created,
-        format: format.clone(),
-        empty_layouts: empty_layouts.clone(),
-        slots,
-        unknown: unknown.clone(),
+struct PrintedFile<'a>(&'a FileRecord);
+
+impl Serialize for PrintedFile<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let FileRecord { created, format, empty_layouts, slots, alternatives, undecoded, unknown } = self.0;
+        let mut slots: Vec<_> = slots.iter().chain(alternatives).map(Printed::Decoded).collect();
+        for (position, record) in undecoded {
+            slots.insert(slots.len().min(*position), Printed::Undecoded(&record.value));
+        }
+        let (format, empty_layouts, unknown) = (format.clone(), empty_layouts.clone(), unknown.clone());
+        StoredFile { created: *created, format, empty_layouts, slots, unknown }.serialize(serializer)
     }
 }
 
-type ReadLedger<const LENIENT: bool> =
-    Stored<Members<Read<Installed, LENIENT>>, Members<StoredFile<Read<SlotRecord, LENIENT>>>>;
+type ReadLedger<const LENIENT: bool> = Stored<Members<Read<Installed, LENIENT>>, Members<ReadFile<LENIENT>>>;
 
 fn parse_side(text: &str, location: &Location) -> Result<Ledger, Diagnostic> {
     #[derive(Deserialize)]
@@ -146,30 +144,35 @@ fn from_stored<const LENIENT: bool>(stored: ReadLedger<LENIENT>, location: &Loca
             Err(undecoded) => _ = ledger.undecoded_connectors.insert(id.into(), undecoded),
         }
     }
-    let file =
-        |(path, file): (String, _)| Ok((location.absolute(&path)?, Arc::new(file_record(&path, file, location)?)));
+    let file = |(path, ReadFile(record)): (String, ReadFile<LENIENT>)| {
+        let record =
+            record.map_err(|damaged| location.unreadable(format!("in the record of {path}: {}", damaged.cause)))?;
+        Ok((location.absolute(&path)?, record))
+    };
     ledger.add_files(files.0.into_iter().map(file).collect::<Result<_, _>>()?);
     Ok(ledger)
 }
 
-fn file_record<const LENIENT: bool>(
-    path: &str,
-    stored: StoredFile<Read<SlotRecord, LENIENT>>,
-    location: &Location,
-) -> Result<FileRecord, Diagnostic> {
-    let StoredFile { created, format, empty_layouts, slots, unknown } = stored;
-    let mut file = FileRecord { created, format, empty_layouts, unknown, ..FileRecord::default() };
-    for (position, Read(record)) in slots.into_iter().enumerate() {
-        match record {
-            Ok(record) => file.add_slot(record),
-            Err(undecoded) if undecoded.value["owners"].is_object() => file.undecoded.push((position, undecoded)),
-            // It may be anyone's, so no run can leave it to another.
-            Err(Undecoded { cause, .. }) => {
-                return Err(location.unreadable(format!("in the record of {path}: {cause}")));
+/// This is a file's record on its way from the disk. The error is a damaged slot that has no owners.
+#[derive(Deserialize)]
+#[serde(from = "StoredFile<Read<SlotRecord, LENIENT>>")]
+struct ReadFile<const LENIENT: bool>(Result<Arc<FileRecord>, Box<Undecoded>>);
+
+impl<const LENIENT: bool> From<StoredFile<Read<SlotRecord, LENIENT>>> for ReadFile<LENIENT> {
+    fn from(
+        StoredFile { created, format, empty_layouts, slots, unknown }: StoredFile<Read<SlotRecord, LENIENT>>,
+    ) -> Self {
+        let mut file = FileRecord { created, format, empty_layouts, unknown, ..FileRecord::default() };
+        for (position, Read(record)) in slots.into_iter().enumerate() {
+            match record {
+                Ok(record) => file.add_slot(record),
+                Err(undecoded) if undecoded.value["owners"].is_object() => file.undecoded.push((position, undecoded)),
+                // It may be anyone's, so no run can leave it to another.
+                Err(undecoded) => return ReadFile(Err(undecoded.into())),
             }
         }
+        ReadFile(Ok(file.into()))
     }
-    Ok(file)
 }
 
 /// This is a record on its way from the disk. Unless it is read leniently, one that does not decode fails the whole.
