@@ -18,7 +18,7 @@ fn main() {
     compile_in("modules", &read("hosts/modules", ".js"), |text| Ok(text.replace("\r\n", "\n")));
 }
 
-/// A folder's texts by name, so that a new host needs no list to be kept.
+/// Returns a folder's texts by name, so that a new host needs no list to be kept.
 fn read(folder: &str, ext: &str) -> BTreeMap<String, String> {
     let named = |entry: fs::DirEntry| {
         let file = entry.file_name().to_string_lossy().into_owned();

@@ -1,4 +1,4 @@
-// For `tsc` alone: each entry point has every declared export, with its declared type, and no other.
+// Only `tsc` reads this file. It checks that each entry point has every declared export, with its declared type, and no other.
 
 import type * as declaredMain from "../index.js";
 import type * as declaredCli from "../types/cli.js";

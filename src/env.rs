@@ -1,4 +1,5 @@
-//! The world as one value, so that the core never looks anything up and tests can stand in for any machine.
+//! An [`Env`] holds the surroundings of a call in one value, so that the core never looks anything up and tests can
+//! stand in for any machine.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -35,9 +36,9 @@ impl Os {
 #[derive(Clone, Debug)]
 pub struct Env {
     pub scope: Scope,
-    /// Absolute, with links resolved.
+    /// The path is absolute, with links resolved.
     pub home: PathBuf,
-    /// Absolute, with links resolved.
+    /// The path is absolute, with links resolved.
     pub project: PathBuf,
     pub vars: BTreeMap<String, String>,
     pub os: Os,
@@ -54,7 +55,8 @@ impl Env {
         value.map(String::as_str).filter(|value| !value.trim().is_empty())
     }
 
-    /// The folder that a variable names. A relative value means a different place in each process, so it is ignored.
+    /// Returns the folder that a variable names. A relative value means a different place in each process, so it is
+    /// ignored.
     pub fn path_var(&self, name: &str) -> Option<PathBuf> {
         let value = self.var(name)?;
         let path = value.strip_prefix("~/").map_or_else(|| PathBuf::from(value), |rest| self.home.join(rest));
@@ -78,7 +80,7 @@ impl Env {
         }
     }
 
-    /// Our private folder: user ledger, lock, journal, history and backups.
+    /// Returns our private folder, which holds the user's ledger, the lock, the journal, history and backups.
     pub fn state_dir(&self) -> PathBuf {
         self.path_var("AGENT_CONNECTOR_STATE_DIR").unwrap_or_else(|| {
             let (variable, default) = match self.os {

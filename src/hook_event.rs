@@ -1,4 +1,4 @@
-//! The moments at which a host runs a hook, under Claude Code's names.
+//! These are the moments at which a host runs a hook, under Claude Code's names.
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -40,7 +40,7 @@ impl HookEvent {
         HookEvent::NAMED[self as usize].0
     }
 
-    /// Whether the event is about one tool call, so that a matcher applies.
+    /// Tells whether the event is about one tool call, so that a matcher applies.
     pub fn has_tool(self) -> bool {
         use HookEvent::{PermissionRequest, PostToolUse, PostToolUseFailure, PreToolUse};
         matches!(self, PreToolUse | PostToolUse | PostToolUseFailure | PermissionRequest)

@@ -1,4 +1,4 @@
-//! The ids of hosts, of connectors and of whoever else owns a slot.
+//! These are the ids of hosts, of connectors and of whoever else owns a slot.
 
 use std::borrow::{Borrow, Cow};
 use std::cmp::Ordering;

@@ -1,4 +1,4 @@
-//! Answers that are kept once they are found, behind a shared reference that threads may share.
+//! A memo holds answers that are kept once they are found, behind a shared reference that threads may share.
 
 use std::borrow::Borrow;
 use std::hash::Hash;

@@ -1,4 +1,4 @@
-//! Work on more than one core. A panic in a helper thread goes on in the caller's.
+//! Spreads work on more than one core. A panic in a helper thread goes on in the caller's.
 
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,7 +12,7 @@ pub fn join<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + Se
     })
 }
 
-/// The results for the first items, in their order: for all of them, unless `enough` comes true first.
+/// Returns the results for the first items, in their order: for all of them, unless `enough` comes true first.
 pub fn map<T: Sync, R: Send>(
     items: &[T],
     most_threads: usize,

@@ -1,4 +1,4 @@
-//! What an operation tells its caller.
+//! These types hold what an operation tells its caller.
 
 use std::path::PathBuf;
 

@@ -172,19 +172,19 @@ export type HostInfo = {
  */
 export type Installation = {
   /**
-   * The connector's id.
+   * This is the connector's id.
    */
   id: string;
   /**
-   * The connector's version, if it has one.
+   * This is the connector's version, if it has one.
    */
   version?: string;
   /**
-   * The scope that was asked about.
+   * This is the scope that was asked about.
    */
   scope: Scope;
   /**
-   * The hosts that it was installed for.
+   * These are the hosts that it was installed for.
    */
   hosts: Array<HostId>;
 };

@@ -8,7 +8,7 @@ export type Resource = {
   kind: ResourceKind;
   name: string;
   /**
-   * A skill's folder, and any other kind's file.
+   * This is a skill's folder, and any other kind's file.
    */
   path: string;
   /**
@@ -17,28 +17,34 @@ export type Resource = {
   managed: boolean;
   inStore: boolean;
   /**
-   * The host whose folder holds it, unless several share that.
+   * This is the host whose folder holds it, unless several share that.
    */
   host?: HostId;
   /**
-   * The connector that installed it.
+   * This is the connector that installed it.
    */
   connectorId?: string;
   description?: string;
   /**
-   * The hosts that it is linked to.
+   * These are the hosts that it is linked to.
    */
   links: Array<HostId>;
   /**
-   * Where something else lies under the same kind and name.
+   * Something else lies in these places under the same kind and name.
    */
   conflicts: Array<string>;
+  /**
+   * Each problem is a sentence that says what is wrong with it.
+   */
   problems: Array<string>;
 };
 
 export type StoredServer = {
   name: string;
   path: string;
+  /**
+   * The server is absent if the file has a problem.
+   */
   server?: ServerDef;
   links: Array<HostId>;
   problems: Array<string>;
@@ -62,13 +68,15 @@ export type HookScript = {
    */
   managed: boolean;
   /**
-   * The hosts whose folder has it.
+   * These hosts have it in their folder.
    */
   hosts: Array<HostId>;
 };
 
 /**
- * One installation. The fields are in the order that sorts the list.
+ * This is one installation. A field that the host does not record is empty.
+ *
+ * The fields are in the order that sorts the list.
  */
 export type Plugin = {
   plugin: string;
@@ -89,34 +97,40 @@ export type Plan = {
 };
 
 /**
- * One file, on either side or both.
+ * This is one file, on either side or both.
  */
 export type MemoryFile = {
   /**
-   * The host's name for the project's folder.
+   * This is the host's name for the project's folder.
    */
   project: string;
   file: string;
   host: HostId;
   hostPath: string;
   storePath: string;
+  /**
+   * Changes count from the last pull or push. Two files that differ with neither before them are `both-changed`.
+   */
   state: MemoryState;
 };
 
 export type ProjectSnapshot = {
   key: string;
   /**
-   * The snapshot's folder.
+   * This is the snapshot's folder.
    */
   path: string;
   /**
-   * Unknown for another program's snapshot.
+   * This is unknown for another program's snapshot.
    */
   projectDir?: string;
   files: Array<string>;
 };
 
 export type SessionList = {
+  /**
+   * The newest session comes first.
+   */
   sessions: Array<Session>;
   /**
    * There are more than were asked for.
@@ -130,14 +144,26 @@ export type SessionExport = {
   warnings: Array<StoreWarning>;
   host: HostId;
   id: string;
+  /**
+   * This is the host's log.
+   */
   path: string;
   project?: string;
   cwd?: string;
   branch?: string;
   model?: string;
   summary?: string;
+  /**
+   * The time is in UTC, as `toISOString` gives it.
+   */
   startedAt?: string;
+  /**
+   * This holds its first 100 characters.
+   */
   firstPrompt?: string;
+  /**
+   * This shell command exports the session.
+   */
   exportCommand: string;
 };
 
@@ -148,15 +174,15 @@ export type SearchReport = {
    */
   truncated: boolean;
   /**
-   * Logs that passed the filters on metadata.
+   * This many logs passed the filters on metadata.
    */
   candidates: number;
   /**
-   * Candidates that their raw bytes ruled out.
+   * This many candidates were ruled out by their raw bytes.
    */
   prefiltered: number;
   /**
-   * Candidates that were parsed.
+   * This many candidates were parsed.
    */
   scanned: number;
   warnings: Array<StoreWarning>;
@@ -189,25 +215,48 @@ export type HostPermissions = {
 /**
  * An unknown key is refused: a misspelt `pattern` would leave a rule that covers everything.
  */
-export type PermissionRule = { kind: RuleKind; cmd?: string; pattern?: string; comment?: string };
+export type PermissionRule = {
+  kind: RuleKind;
+  /**
+   * This is the program, or the MCP server.
+   */
+  cmd?: string;
+  /**
+   * The pattern is for the arguments, the paths, the domain or the MCP tool.
+   */
+  pattern?: string;
+  comment?: string;
+};
 
 export type MemoryState =
   "same" | "host-only" | "store-only" | "host-changed" | "store-changed" | "both-changed" | "unreadable";
 
 /**
- * A session's metadata.
+ * This is a session's metadata.
  */
 export type Session = {
   host: HostId;
   id: string;
+  /**
+   * This is the host's log.
+   */
   path: string;
   project?: string;
   cwd?: string;
   branch?: string;
   model?: string;
   summary?: string;
+  /**
+   * The time is in UTC, as `toISOString` gives it.
+   */
   startedAt?: string;
+  /**
+   * This holds its first 100 characters.
+   */
   firstPrompt?: string;
+  /**
+   * This shell command exports the session.
+   */
   exportCommand: string;
 };
 
@@ -225,20 +274,35 @@ export type StoreWarning = {
 
 export type SearchResult = {
   messageCount: number;
+  /**
+   * This counts the texts, tool calls and tool results that match.
+   */
   matchCount: number;
   filesTouched: Array<string>;
   toolsUsed: Array<string>;
   matches: Array<SearchMatch>;
   host: HostId;
   id: string;
+  /**
+   * This is the host's log.
+   */
   path: string;
   project?: string;
   cwd?: string;
   branch?: string;
   model?: string;
   summary?: string;
+  /**
+   * The time is in UTC, as `toISOString` gives it.
+   */
   startedAt?: string;
+  /**
+   * This holds its first 100 characters.
+   */
   firstPrompt?: string;
+  /**
+   * This shell command exports the session.
+   */
   exportCommand: string;
 };
 
@@ -246,7 +310,7 @@ export type RuleKind = "shell" | "file_read" | "file_write" | "network" | "mcp_t
 
 export type SearchMatch = {
   /**
-   * The message's place in the conversation, from 0.
+   * This is the message's place in the conversation, from 0.
    */
   index: number;
   role: SessionRole;

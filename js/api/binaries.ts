@@ -10,7 +10,7 @@ const ADDON = "agent-connector.node";
 
 let folder: string | undefined;
 
-/** The folder that holds the addon and the launcher. */
+/** Returns the folder that holds the addon and the launcher. */
 export function binariesDir(): string {
   const inPlace = join(__dirname, "..", "native");
   return (folder ??= existsSync(join(inPlace, ADDON)) ? inPlace : platformPackageDir());

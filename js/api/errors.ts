@@ -16,12 +16,14 @@ export class ConnectorConfigError extends Error {
   }
 }
 
-/** An error with a stable `code`, for programs to match on. */
+/** Returns an error with a stable `code`, for programs to match on. */
 export function failure(code: Code, message: string, cause?: unknown): Error & { code: Code } {
   return Object.assign(new Error(message, cause === undefined ? {} : { cause }), { code });
 }
 
-/** `code` of whatever was thrown. No `instanceof`: under Jest, Node's own errors come from another realm. */
+/**
+ * Returns the `code` of whatever was thrown. No `instanceof`: under Jest, Node's own errors come from another realm.
+ */
 export function codeOf(thrown: unknown): string | undefined {
   return (thrown as { code?: string } | undefined)?.code;
 }

@@ -1,4 +1,4 @@
-// What the command line and the lifecycle scripts both say of a report.
+// The command line and the lifecycle scripts both word a report with these.
 
 import type { Change, Report } from "../../index.js";
 

@@ -1,5 +1,5 @@
 /// <reference lib="es2024.string" />
-// A definition as JSON for the core. What JSON cannot carry is tagged, so that the core can name it with its path:
+// Turns a definition into JSON for the core. What JSON cannot carry is tagged, so that the core can name it with its path:
 // {"$fn": true}, {"$bytes": "<base64>"}, and {"$bad": "<what it is>"} for a value that no field takes.
 
 import { fileURLToPath } from "node:url";
@@ -31,7 +31,10 @@ export function fromWire<T>(wire: unknown): T {
   return mapValues(wire, fromWire) as T;
 }
 
-/** A copy in which `$bad` stands for each value that no field takes. It shares functions and bytes with the original. */
+/**
+ * Returns a copy in which `$bad` stands for each value that no field takes. It shares functions and bytes with the
+ * original.
+ */
 export function copyOf(definition: unknown): unknown {
   const ancestors = new Set<unknown>();
   let [values, bytes] = [0, 0];
@@ -95,7 +98,7 @@ export function encode(copy: unknown, encodeBytes: (bytes: Uint8Array) => string
   return encodeValue(isPlain(copy) && copy.module ? { ...copy, module: modulePath(copy.module) } : copy);
 }
 
-/** The path that a file URL names. Anything else is the core's to judge. */
+/** Returns the path that a file URL names. Anything else is the core's to judge. */
 function modulePath(module: unknown): unknown {
   const href = isUrl(module) ? module.href : module;
   try {

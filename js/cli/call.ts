@@ -10,7 +10,7 @@ import { usageError, type Call } from "./verb.js";
 
 export interface Program {
   name: string;
-  /** The connector's module, in an author's own command. */
+  /** This is the connector's module, in an author's own command. */
   module?: string;
 }
 
@@ -51,7 +51,7 @@ function contextOf(flags: Call["flags"]): Context {
   return { ...(scope && { scope }), ...(project && { projectDir: resolve(project) }), ...(targets && { targets }) };
 }
 
-/** The items of a flag such as `--targets a,b`. The core checks them. */
+/** Returns the items of a flag such as `--targets a,b`. The core checks them. */
 export function listFlag<Item extends string>(flags: Call["flags"], name: string): Item[] | undefined {
   if (flags[name] === undefined) return undefined;
   const items = String(flags[name])

@@ -1,4 +1,4 @@
-// Help, made from the tables of verbs and flags.
+// Makes the help from the tables of verbs and flags.
 
 import { columns, paint, paragraphs } from "./terminal.js";
 import type { Flags, Verb, Verbs } from "./verb.js";

@@ -1,11 +1,11 @@
-// The files of a connector package that holds what `ingest` found. Prose goes into Markdown files, where it is easy to
-// edit and needs no escaping.
+// Makes the files of a connector package that holds what `ingest` found. Prose goes into Markdown files, where it is
+// easy to edit and needs no escaping.
 
 import type { ConnectorConfig, SkillDef } from "../../index.js";
 import { call } from "../api/native.js";
 import type { NewFile } from "./scaffold.js";
 
-/** An expression, printed as it is. */
+/** This is an expression, printed as it is. */
 class Code {
   constructor(readonly source: string) {}
 }

@@ -15,7 +15,10 @@ export async function refuseForgottenScope(call: Call, id: string): Promise<void
   throw failure("other-scope", `${id} is installed at user scope, not in this project. Add --scope user.`);
 }
 
-/** The connector that a verb which looks at everything is limited to: the author's, or the one that --connector names. */
+/**
+ * Returns the connector that a verb which looks at everything is limited to: the author's, or the one that --connector
+ * names.
+ */
 export async function namedConnector(call: Call) {
   return call.branded || call.flags.connector !== undefined ? call.connector() : undefined;
 }

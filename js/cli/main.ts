@@ -1,4 +1,4 @@
-// From the command line to a verb, and from its outcome to an exit status.
+// Runs the verb that the command line names, and turns its outcome into an exit status.
 
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
@@ -13,7 +13,7 @@ import { FOR_ANY_CONNECTOR, verbs } from "./verbs/index.js";
 const HELP_FLAG = { help: { short: "h", help: "Show this help" } };
 const COMMON_FLAGS = { json: { help: "Print the result as JSON, and ask nothing" }, ...HELP_FLAG };
 const TOP_FLAGS = { version: { short: "V", help: "Show the version" }, ...HELP_FLAG };
-/** The codes of errors that the command line caused. */
+/** These are the codes of errors that the command line caused. */
 const WRONG_USAGE = ["usage", "invalid-option", "unknown-host", "missing-project"];
 
 export async function main(program: Program, argv: string[]): Promise<number> {

@@ -1,4 +1,4 @@
-// The files of a new connector package.
+// Writes the files of a new connector package.
 
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -14,7 +14,7 @@ export interface NewFile {
   executable?: boolean;
 }
 
-/** A connector id made from a folder's name. */
+/** Returns a connector id made from a folder's name. */
 export function idFor(dir: string): string {
   const words = basename(dir)
     .toLowerCase()

@@ -7,7 +7,7 @@ export const SECRETS_FLAG = {
   "secrets-file": { value: "<path>", help: "Values for ${secret:NAME}: NAME=value lines, or a JSON object" },
 } satisfies Flags;
 
-/** The values in the file that --secrets-file names. No message quotes the file. */
+/** Returns the values in the file that --secrets-file names. No message quotes the file. */
 export function readSecrets(flags: Call["flags"]): Record<string, string> | undefined {
   const path = flags["secrets-file"] as string | undefined;
   if (path === undefined) return undefined;

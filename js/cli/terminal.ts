@@ -1,4 +1,4 @@
-// Colour, columns and printing.
+// Colours text, aligns it in columns, and prints it.
 
 import { fstatSync, writeSync } from "node:fs";
 
@@ -13,7 +13,10 @@ const STYLE_OR_CONTROL = /\x1b\[\d+m|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
 let mayBeTerminal: boolean | undefined;
 let isStreaming = false;
 
-/** Standard output, if it is a terminal. Node takes a fifth of its own start to set that up, so a pipe is spared it. */
+/**
+ * Returns standard output, if it is a terminal. Node takes a fifth of its own start to set that up, so a pipe is spared
+ * it.
+ */
 export function terminal(): NodeJS.WriteStream | undefined {
   mayBeTerminal ??= fstatSync(1).isCharacterDevice();
   return mayBeTerminal && process.stdout.isTTY ? process.stdout : undefined;
@@ -26,7 +29,7 @@ export function hasColor(): boolean {
   return terminal() !== undefined && TERM !== "dumb";
 }
 
-/** To standard output. The stream takes over what a pipe has no room for at once. */
+/** Writes to standard output. The stream takes over what a pipe has no room for at once. */
 export function write(text: string): void {
   let rest = Buffer.from(text);
   try {
@@ -59,7 +62,7 @@ function widthOf(text: string): number {
   return text.replace(STYLE, "").length;
 }
 
-/** Rows with their cells aligned. */
+/** Returns rows with their cells aligned. */
 export function columns(rows: string[][], indent = ""): string[] {
   const widths: number[] = [];
   for (const row of rows) row.forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, widthOf(cell))));

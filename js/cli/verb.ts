@@ -1,11 +1,11 @@
-// What a verb is. Each one is a module under verbs/ whose default export is a `Verb`, with a line in verbs/index.ts.
+// Each verb is a module under verbs/ whose default export is a `Verb`, with a line in verbs/index.ts.
 
 import type { Connector, Context, Report, WriteOptions } from "../../index.js";
 
 export interface Flag {
-  /** What follows the flag, as help shows it: "<dir>". A flag without it is a switch. */
+  /** This is what follows the flag, as help shows it: "<dir>". A flag without it is a switch. */
   value?: string;
-  /** May be given several times; its value is then an array. */
+  /** The flag may be given several times; its value is then an array. */
   multiple?: boolean;
   short?: string;
   help: string;
@@ -13,35 +13,35 @@ export interface Flag {
 export type Flags = Record<string, Flag>;
 
 export interface Verb {
-  /** The operands, as help shows them: "<id>" is required, "[id]" optional, and "..." takes the rest. */
+  /** These are the operands, as help shows them: "<id>" is required, "[id]" optional, and "..." takes the rest. */
   operands?: string[];
-  /** Besides --json and --help, which every verb has. */
+  /** The verb takes these flags besides --json and --help, which every verb has. */
   flags: Flags;
   /** Resolves to the exit status. Throws `usageError` for wrong usage. */
   run(call: Call): Promise<number>;
 }
 
-/** A table of verbs, each loaded when it runs. An entry may load a further table: `store mcp add`. */
+/** This is a table of verbs, each loaded when it runs. An entry may load a further table: `store mcp add`. */
 export type Verbs = Record<string, { summary: string; aliases?: string[]; load(): Promise<{ default: Verb | Group }> }>;
 export interface Group {
   verbs: Verbs;
 }
 
 export interface Call {
-  /** The command's name, for messages: "agent-connector", or the author's own. */
+  /** This is the command's name, for messages: "agent-connector", or the author's own. */
   program: string;
-  /** The author's own command, which serves one connector. */
+  /** The program is an author's own command, which serves one connector. */
   branded: boolean;
   operands: string[];
-  /** By their long names: `flags["dry-run"]`. */
+  /** The flags are listed by their long names: `flags["dry-run"]`. */
   flags: Record<string, string | string[] | boolean | undefined>;
-  /** --scope, --project and --targets, as far as they were given. */
+  /** These are --scope, --project and --targets, as far as they were given. */
   context: Context;
-  /** The same with --dry-run, --check and --force. */
+  /** These are the same with --dry-run, --check and --force. */
   writeOptions: WriteOptions;
   /** A person can be asked: there is a terminal, and neither --yes nor --json. */
   interactive: boolean;
-  /** The author's connector, the one that --connector names, or the one in the working directory. */
+  /** Returns the author's connector, the one that --connector names, or the one in the working directory. */
   connector(): Promise<Connector>;
   /** Prints `value` with --json, and otherwise the lines of `text()`. */
   show(value: unknown, text: () => string[]): void;

@@ -181,19 +181,19 @@ export type UpsertBlock = { text: string; block: NewBlock; options: UpsertOption
  */
 export type System = {
   /**
-   * The user's home folder.
+   * This is the user's home folder.
    */
   home: string;
   /**
-   * The working folder, from which the project is found.
+   * This is the working folder, from which the project is found.
    */
   cwd: string;
   /**
-   * The environment variables.
+   * These are the environment variables.
    */
   env: Record<string, string | undefined>;
   /**
-   * The operating system, which decides where hosts keep their files.
+   * This is the operating system, which decides where hosts keep their files.
    */
   os: Os;
   /**
@@ -225,15 +225,15 @@ export type Options = {
 
 export type Edit = {
   /**
-   * As the author would type it: `commands[0].prompt`.
+   * The path is as the author would type it: `commands[0].prompt`.
    */
   path: string;
   /**
-   * Absent for something that the user added.
+   * This is absent for something that the user added.
    */
   defined?: unknown;
   /**
-   * Absent for something that the user removed.
+   * This is absent for something that the user removed.
    */
   found?: unknown;
   diff: string;
@@ -373,12 +373,12 @@ export type WrittenTargets = Array<string> | string;
 
 export type Search = {
   /**
-   * Folders to walk in place of the home. Absolute.
+   * These folders are walked in place of the home. Their paths are absolute.
    */
   roots?: Array<string>;
   kinds?: Array<ResourceKind>;
   /**
-   * Look only where hosts do, and walk nothing but `roots`.
+   * The search looks only where hosts do, and walks nothing but `roots`.
    */
   fast?: boolean;
 };
@@ -398,17 +398,17 @@ export type TranscriptFilter = {
   regex?: boolean;
   caseSensitive?: boolean;
   /**
-   * Matches shown for each session.
+   * This many matches are shown for each session.
    */
   hits?: number;
   /**
-   * Characters in an excerpt.
+   * An excerpt has this many characters.
    */
   excerpt?: number;
 };
 
 /**
- * A session to pass from one host to another.
+ * A route names a session to pass from one host to another.
  */
 export type Route = { source: string; target: string; id?: string; context?: Depth; note?: string };
 

@@ -7,7 +7,7 @@ import { failure } from "../api/errors.js";
 import { call } from "../api/native.js";
 import { request } from "../api/operations.js";
 
-/** Where a project keeps its ledger. */
+/** A project keeps its ledger in this folder. */
 const PROJECT_STATE = ".agent-connector";
 
 export const sandbox: typeof api.sandbox = async ({ hosts = [], files = {} } = {}) => {

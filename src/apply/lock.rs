@@ -1,4 +1,5 @@
-//! One writer at a time, across processes and threads. The system drops the lock with its holder, so it cannot go stale.
+//! The lock admits one writer at a time, across processes and threads. The system drops the lock with its holder, so it
+//! cannot go stale.
 
 use std::fs::File;
 use std::io::{self, ErrorKind};

@@ -1,4 +1,4 @@
-//! The only code that touches the disk: reading it (`disk`), and changing it in one transaction.
+//! This is the only code that changes a disk, and it does so in one transaction.
 //!
 //! A transaction first stages every new file and folder beside its place, under a journal. Until the journal is marked committed,
 //! nothing of the user's has changed, and recovery only clears the staged files away. After that, recovery finishes

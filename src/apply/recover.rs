@@ -12,7 +12,7 @@ use crate::fs::view::{Node, View};
 use crate::state::journal::{self, Journal, JournalEntry, NodeDigest};
 use crate::state::ledger::{Ledger, Location};
 
-/// Call it under the lock.
+/// Call it only under the lock.
 pub fn recover(writer: &dyn Writer, state: &Path) -> Result<(), Diagnostic> {
     for (path, committed) in [(journal::staging_path(state), false), (journal::committed_path(state), true)] {
         let Node::File(file) = disk::read(&path)? else { continue };
@@ -65,7 +65,8 @@ fn finish(writer: &dyn Writer, journal: &Journal, state: &Path) -> io::Result<()
 enum Progress {
     Done,
     Due,
-    /// Not done, and no longer possible: someone has changed the path since, or the staged file did not survive.
+    /// The step was not done, and is no longer possible: someone has changed the path since, or the staged file did not
+    /// survive.
     Overtaken,
 }
 

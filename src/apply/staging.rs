@@ -1,4 +1,4 @@
-//! A plan's steps, grouped by what one rename can do. A new folder is staged with its subfolders' content.
+//! Groups a plan's steps by what one rename can do. A new folder is staged with its subfolders' content.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ const MOVES_FOLDERS: bool = !cfg!(windows);
 
 pub struct StagedRename<'a> {
     pub step: &'a Step,
-    /// What the folder that `step` makes arrives with.
+    /// The folder that `step` makes arrives with these inside it.
     pub inside: Vec<&'a Step>,
 }
 

@@ -18,7 +18,7 @@ use crate::state::ledger::Location;
 const STEPS_PER_THREAD: usize = 64;
 const MOST_THREADS: usize = 4;
 
-/// Why a transaction was rolled back.
+/// This says why a transaction was rolled back.
 #[derive(Debug)]
 pub enum Failure {
     /// Someone else wrote to this path after we read it.
@@ -179,7 +179,7 @@ impl Transaction<'_> {
         }
     }
 
-    /// If this fails, the journal stays, and the next run clears the rest.
+    /// Clears the staged files away. If this fails, the journal stays, and the next run clears the rest.
     fn clear(&self, journal: &Journal, journal_path: &Path) {
         _ = clear(self.writer, journal, journal_path);
     }
@@ -202,7 +202,7 @@ pub(super) fn clear(writer: &dyn Writer, journal: &Journal, journal_path: &Path)
     if journal_path.exists() { writer.perform(Op::Remove(journal_path)) } else { Ok(()) }
 }
 
-/// The one operation that turns `before` into `after`.
+/// Returns the one operation that turns `before` into `after`.
 pub(super) fn op_for<'a>(
     path: &'a Path,
     before: &NodeDigest,

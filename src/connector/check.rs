@@ -9,10 +9,10 @@ use serde_json::{Map, Value};
 use crate::error::Issue;
 use crate::ids::Name;
 
-/// Keeps a file name within every file system's limit, whatever a host adds to it.
+/// This limit keeps a file name within every file system's limit, whatever a host adds to it.
 pub const MAX_NAME: usize = 128;
 
-/// The largest delay that a JavaScript timer takes.
+/// This is the largest delay that a JavaScript timer takes.
 const MAX_NUMBER: u64 = i32::MAX as u64;
 
 #[derive(Clone)]
@@ -22,7 +22,7 @@ pub struct Field<'a> {
     issues: &'a RefCell<Vec<Issue>>,
 }
 
-/// An object whose keys are fixed.
+/// This is an object whose keys are fixed.
 pub struct Object<'a> {
     pub field: Field<'a>,
     members: &'a Map<String, Value>,
@@ -57,7 +57,7 @@ impl<'a> Field<'a> {
         self.tag().is_some_and(|(tag, what)| tag == "$bad" && what == "undefined")
     }
 
-    /// The kind of value only: the value itself may be a secret.
+    /// Names only the kind of value, since the value itself may be a secret.
     fn describe(&self) -> &str {
         match (self.tag(), self.value) {
             (Some(("$fn", _)), _) => "a function",
@@ -77,13 +77,13 @@ impl<'a> Field<'a> {
         Field { path: member_path(&self.path, key), value, issues: self.issues }
     }
 
-    /// A string that may be empty.
+    /// Reads a string that may be empty.
     pub fn string(&self) -> Option<&'a str> {
         let Some(text) = self.value.as_str() else { return self.expected("a string") };
         self.unless(text.contains('\0'), "must not hold a NUL character").map(|()| text)
     }
 
-    /// A string with more than white space in it.
+    /// Reads a string with more than white space in it.
     pub fn text(&self) -> Option<String> {
         let text = self.string()?;
         self.unless(text.trim().is_empty(), "must not be empty").map(|()| text.to_owned())
@@ -155,7 +155,7 @@ impl<'a> Field<'a> {
         self.value.as_object().filter(|_| self.tag().is_none()).or_else(|| self.expected("an object"))
     }
 
-    /// The members of an object whose keys the author chooses.
+    /// Returns the members of an object whose keys the author chooses.
     pub fn entries(&self) -> Vec<(&'a str, Field<'a>)> {
         self.members().into_iter().flatten().map(|(key, value)| (key.as_str(), self.member(key, value))).collect()
     }
@@ -191,7 +191,7 @@ impl<'a> Object<'a> {
     }
 }
 
-/// The path of an object's member, as an author would type it.
+/// Returns the path of an object's member, as an author would type it.
 pub fn member_path(object: &str, key: &str) -> String {
     match (super::template::is_name(key) && key.len() <= MAX_NAME, object) {
         (true, "") => key.to_owned(),
@@ -200,7 +200,7 @@ pub fn member_path(object: &str, key: &str) -> String {
     }
 }
 
-/// The nearest valid name. Empty if `text` has no ASCII letter or digit.
+/// Returns the nearest valid name. Empty if `text` has no ASCII letter or digit.
 pub fn slug(text: &str, max: usize) -> String {
     let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let mut slug = words.join("-").to_ascii_lowercase();
@@ -208,7 +208,7 @@ pub fn slug(text: &str, max: usize) -> String {
     slug.trim_end_matches('-').to_owned()
 }
 
-/// As a JavaScript string, cut short if it is long.
+/// Quotes the text as a JavaScript string, cut short if it is long.
 pub fn quote(text: &str) -> String {
     match text.char_indices().nth(80) {
         Some((cut, _)) => Value::from(format!("{}…", &text[..cut])).to_string(),
@@ -216,7 +216,7 @@ pub fn quote(text: &str) -> String {
     }
 }
 
-/// What people bring along from the hosts' own formats.
+/// People bring these names along from the hosts' own formats.
 const OTHER_NAMES: [(&str, &[&str]); 10] = [
     ("mcp", &["servers"]),
     ("mcpservers", &["servers"]),
@@ -230,7 +230,7 @@ const OTHER_NAMES: [(&str, &[&str]); 10] = [
     ("content", &["prompt", "body"]),
 ];
 
-/// The end of a message about a name that is not among `known`.
+/// Returns the end of a message about a name that is not among `known`.
 pub fn suggestion(name: &str, known: &[&str]) -> String {
     let typed: String = name.chars().take(MAX_NAME).filter(|c| !"-_".contains(*c)).collect::<String>().to_lowercase();
     let renamed = OTHER_NAMES.iter().filter(|(other, _)| *other == typed).flat_map(|(_, ours)| *ours);

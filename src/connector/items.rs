@@ -27,16 +27,16 @@ pub struct Items {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct HostOverride {
-    /// The surfaces set to `false`.
+    /// These are the surfaces set to `false`.
     pub off: Vec<Surface>,
-    /// Each already merged over the connector's own server. `None` leaves the server out.
+    /// Each is already merged over the connector's own server. `None` leaves the server out.
     pub servers: BTreeMap<String, Option<Server>>,
     pub memory: MemoryOverride,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MemoryOverride {
-    /// Relative to the scope's root, with `/`, and never outside it.
+    /// The path is relative to the scope's root, with `/`, and never outside it.
     pub path: Option<String>,
     pub mode: Option<MemoryMode>,
 }
@@ -48,12 +48,12 @@ pub enum MemoryMode {
 }
 
 impl Items {
-    /// The display name, or else the id.
+    /// Returns the display name, or else the id.
     pub fn title(&self) -> &str {
         self.display_name.as_deref().unwrap_or(&self.id)
     }
 
-    /// The servers as overridden for one host, without those turned off there.
+    /// Returns the servers as overridden for one host, without those turned off there.
     pub fn servers_for<'a>(&'a self, host: &str) -> impl Iterator<Item = (&'a str, &'a Server)> + use<'a> {
         let overrides = self.platforms.get(host).map(|platform| &platform.servers);
         self.servers.iter().filter_map(move |(name, server)| {
@@ -66,7 +66,7 @@ impl Items {
         self.platforms.get(host).map(|platform| &platform.memory)
     }
 
-    /// Whether the connector has something on this surface that is not turned off for this host.
+    /// Tells whether the connector has something on this surface that is not turned off for this host.
     pub fn wants(&self, host: &str, surface: Surface) -> bool {
         self.declares(surface)
             && (surface != Surface::Mcp || self.servers_for(host).next().is_some())

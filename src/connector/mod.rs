@@ -1,4 +1,4 @@
-//! A connector: the definition that an author writes, and its validation.
+//! A connector is the definition that an author writes. This module holds its model and its validation.
 //!
 //! [`Connector::from_json`] checks everything once. What it returns can be trusted: names are safe as file names,
 //! resource keys stay inside their skill, and hosts are canonical ids.

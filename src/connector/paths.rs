@@ -1,10 +1,11 @@
-//! Relative paths that can exist, and mean the same, on every OS.
+//! Checks for relative paths that can exist, and mean the same, on every OS.
 
 use std::collections::HashMap;
 
 use super::check::quote;
 
-/// Leaves room for a root and a host's folder within the shortest limit on a whole path, macOS's 1,024 bytes.
+/// This limit leaves room for a root and a host's folder within the shortest limit on a whole path, macOS's 1,024
+/// bytes.
 const MAX_PATH: usize = 768;
 const MAX_SEGMENT: usize = 255;
 
@@ -41,7 +42,7 @@ pub enum PathProblem {
     Duplicate(String),
 }
 
-/// Whether Windows takes this file name for a device, as it does whatever the extension.
+/// Tells whether Windows takes this file name for a device, as it does whatever the extension.
 pub fn is_device(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
     let numbered = ["com", "lpt"].iter().filter_map(|port| stem.strip_prefix(port));
@@ -49,7 +50,7 @@ pub fn is_device(name: &str) -> bool {
         || numbered.into_iter().any(|digit| digit.chars().count() == 1 && "123456789¹²³".contains(digit))
 }
 
-/// `path` with `/` between its parts, or why it cannot name a file inside `folder`. Either slash separates.
+/// Returns `path` with `/` between its parts, or why it cannot name a file inside `folder`. Either slash separates.
 pub fn relative(path: &str, folder: &'static str) -> Result<String, PathProblem> {
     let parts: Vec<&str> = path.split(['/', '\\']).collect();
     let has_drive = matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
@@ -88,15 +89,15 @@ fn check_part(part: &str) -> Result<(), PathProblem> {
     }
 }
 
-/// The files of one skill, as a file system that ignores case would see them.
+/// This holds the files of one skill, as a file system that ignores case would see them.
 #[derive(Default)]
 pub struct SkillFolder {
-    /// By lower-case path: its spelling, and whether it is a file.
+    /// This maps each path in lower case to its spelling, and to whether it is a file.
     seen: HashMap<String, (String, bool)>,
 }
 
 impl SkillFolder {
-    /// The resource's path, or why it cannot stand beside those added before.
+    /// Returns the resource's path, or why it cannot stand beside those added before.
     pub fn add(&mut self, key: &str) -> Result<String, PathProblem> {
         let path = relative(key, "the skill's folder")?;
         if path.split('/').next().is_some_and(|first| first.eq_ignore_ascii_case("SKILL.md")) {

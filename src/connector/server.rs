@@ -1,4 +1,4 @@
-//! An MCP server. It serializes as an author would write it.
+//! This is the model of an MCP server. It serializes as an author would write it.
 
 use std::collections::BTreeMap;
 
@@ -40,7 +40,7 @@ pub struct Server {
     pub tools: ToolFilter,
 }
 
-/// Which of a server's tools the host offers.
+/// This says which of a server's tools the host offers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct ToolFilter {
     /// `None` is all of them; an empty list is none.
@@ -57,7 +57,7 @@ impl ToolFilter {
 }
 
 impl Server {
-    /// Every string that may hold references.
+    /// Returns every string that may hold references.
     pub fn strings(&self) -> impl Iterator<Item = &str> {
         let launch = self.command.iter().chain(&self.args).chain(self.env.values()).chain(&self.cwd);
         launch.chain(&self.url).chain(self.headers.values()).map(String::as_str)

@@ -1,4 +1,4 @@
-//! The limits on one connector.
+//! Checks the limits on one connector.
 
 use serde_json::Value;
 

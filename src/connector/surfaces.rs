@@ -1,5 +1,5 @@
-//! What a connector declares besides servers. Content serializes as an author would write it; a function leaves no
-//! trace but its presence.
+//! These types hold what a connector declares besides servers. Content serializes as an author would write it; a
+//! function leaves no trace but its presence.
 
 use crate::fs::view::{Bytes, File};
 use crate::ids::HostId;
@@ -10,7 +10,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-/// In Claude Code's tool names.
+/// A policy says which tools an item may use, in Claude Code's names.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct ToolPolicy {
     /// `None` says nothing; an empty list allows no tool.
@@ -53,18 +53,18 @@ pub struct Skill {
     pub model: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub disable_model_invocation: bool,
-    /// Further frontmatter. It never holds a key that one of the other fields stands for.
+    /// This is further frontmatter. It never holds a key that one of the other fields stands for.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub extra: Map<String, Value>,
     pub body: String,
-    /// By path inside the skill's folder, with `/` and no `.` or `..`.
+    /// Each resource is under its path inside the skill's folder, with `/` and no `.` or `..`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub resources: BTreeMap<String, Resource>,
 }
 
 impl Skill {
     pub const MAX_NAME: usize = 64;
-    /// In characters.
+    /// The limit is in characters.
     pub const MAX_DESCRIPTION: usize = 1024;
 }
 
@@ -105,7 +105,7 @@ pub struct Subagent {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Memory {
-    /// "memory" unless the author chose another.
+    /// The name is "memory" unless the author chose another.
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
@@ -114,13 +114,13 @@ pub struct Memory {
 
 impl Memory {
     pub const MAX_BYTES: usize = 16 << 10;
-    /// What content never holds.
+    /// The content never holds these.
     pub const MARKERS: [&'static str; 2] = ["agent-connector:begin", "agent-connector:end"];
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Hook {
-    /// A regular expression over the whole tool name, in the syntax that `regex-lite` and JavaScript share.
+    /// This is a regular expression over the whole tool name, in the syntax that `regex-lite` and JavaScript share.
     pub matcher: Option<String>,
     pub timeout_ms: Option<u64>,
     pub on_error: OnError,
@@ -142,7 +142,7 @@ pub struct Statusline {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct StatuslineHost {
-    /// Whether the host has a `render` of its own.
+    /// The host has a `render` of its own.
     pub render: bool,
     pub options: StatuslineOptions,
 }
@@ -163,7 +163,7 @@ pub struct StatuslineOptions {
 }
 
 impl Statusline {
-    /// A host's options, merged over the top-level ones.
+    /// Returns a host's options, merged over the top-level ones.
     pub fn options_for(&self, host: &str) -> StatuslineOptions {
         let own = self.hosts.get(host).map(|host| host.options).unwrap_or_default();
         StatuslineOptions {

@@ -1,4 +1,4 @@
-//! References in a server's strings: `${env:NAME}`, `${env:NAME:-default}` and `${secret:NAME}`.
+//! Parses the references in a server's strings: `${env:NAME}`, `${env:NAME:-default}` and `${secret:NAME}`.
 //!
 //! Any other `${…}` is text.
 
@@ -28,18 +28,18 @@ pub fn parse(text: &str) -> Vec<Part<'_>> {
     parts
 }
 
-/// Whether `text` opens a reference that is not well formed.
+/// Tells whether `text` opens a reference that is not well formed.
 pub fn has_broken_reference(text: &str) -> bool {
     candidates(text).any(|(_, candidate)| reference(candidate).is_none())
 }
 
-/// Whether `name` can name a variable or a secret.
+/// Tells whether `name` can name a variable or a secret.
 pub fn is_name(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-/// Each opener with what follows it, up to its `}`. References do not nest, so the next `${` ends it too.
+/// Returns each opener with what follows it, up to its `}`. References do not nest, so the next `${` ends it too.
 fn candidates(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let starts = text.match_indices("${").map(|(start, _)| start);
     starts.filter(|&start| OPENERS.iter().any(|opener| text[start..].starts_with(opener))).map(|start| {
@@ -58,7 +58,7 @@ fn reference(candidate: &str) -> Option<Part<'_>> {
     is_name(name).then_some(Part::Env { name, default })
 }
 
-/// As the author wrote it.
+/// Prints a part as the author wrote it.
 impl fmt::Display for Part<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -1,4 +1,5 @@
-//! What a file cannot tell once it holds our entries: which containers we made, and how the empty ones looked.
+//! Remembers what a file cannot tell once it holds our entries: which containers we made, and how the empty ones
+//! looked.
 
 use std::collections::BTreeMap;
 
@@ -7,14 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::PathSegment;
 use super::splice::{is_blank, is_spaces};
 
-/// The receipts of one file, by JSON pointer. They come back from a ledger that anyone may have written, so all that
-/// one can do is choose among the ways to spell an empty container.
+/// These are the empty layouts of one file, by JSON pointer. They come back from a ledger that anyone may have written,
+/// so all that one can do is choose among the ways to spell an empty container.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct EmptyLayouts(BTreeMap<String, EmptyLayout>);
 
-/// How a container looked before our first member. A bare `{}` or `[]` needs no receipt.
-/// None holds a line break, so they outlast a change of line ends.
+/// A layout says how a container looked before our first member. A bare `{}` or `[]` needs none. No layout holds a line
+/// break, so they outlast a change of line ends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum EmptyLayout {
@@ -24,17 +25,17 @@ pub(super) enum EmptyLayout {
     Open,
     /// Its brackets had these spaces between them.
     Spaced(String),
-    /// YAML: it was spelled like this, from the colon on.
+    /// In YAML, it was spelled like this, from the colon on.
     Spelled(String),
-    /// TOML: it had sub-tables but no header of its own.
+    /// In TOML, it had sub-tables but no header of its own.
     Implicit,
-    /// A later release wrote this receipt.
+    /// A later release wrote this layout.
     #[serde(untagged)]
     Unknown(serde_json::Value),
 }
 
 impl EmptyLayout {
-    /// The look of brackets with no member between them.
+    /// Returns the layout of brackets with no member between them.
     pub fn inside(text: &str) -> Option<EmptyLayout> {
         match text {
             "" => None,
@@ -71,7 +72,7 @@ impl EmptyLayouts {
         };
     }
 
-    /// Drops the receipts of a value and of all that it holds.
+    /// Drops the layouts of a value and of all that it holds.
     pub(super) fn forget(&mut self, at: &[PathSegment]) {
         let gone = pointer(at);
         self.0.retain(|path, _| !path.strip_prefix(&gone).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')));

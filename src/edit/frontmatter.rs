@@ -1,12 +1,12 @@
-//! Markdown with YAML frontmatter.
+//! Reads and writes Markdown with YAML frontmatter.
 
 use serde_json::{Map, Value};
 
 use super::EditError;
 use crate::code::Code;
 
-/// The fields, a blank line, and the body with one last newline. With no fields there is no frontmatter, unless the
-/// body would be taken for some.
+/// Returns the fields, a blank line, and the body with one last newline. With no fields there is no frontmatter, unless
+/// the body would be taken for some.
 pub fn write(fields: &Map<String, Value>, body: &str) -> String {
     let newline = if body.ends_with('\n') { "" } else { "\n" };
     if fields.is_empty() && !body.trim_start_matches('\u{feff}').starts_with("---") {
@@ -42,7 +42,7 @@ fn inline(value: &Value) -> String {
     }
 }
 
-/// Bare only where YAML 1.1, YAML 1.2 and a line-by-line reader all see the same string.
+/// Leaves the quotes out only where YAML 1.1, YAML 1.2 and a line-by-line reader all see the same string.
 fn scalar(text: &str) -> String {
     let is_keyword = ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity"]
         .iter()
@@ -65,7 +65,7 @@ fn escape_for_yaml(json: &str) -> String {
     json.chars().map(escape).collect::<String>().replace("---", "--\\u002d")
 }
 
-/// The YAML between the fences and all that follows them, if `text` has frontmatter.
+/// Returns the YAML between the fences and all that follows them, if `text` has frontmatter.
 pub fn split(text: &str) -> Option<(&str, &str)> {
     let is_fence = |line: &str| line.trim_end() == "---";
     let (first, rest) = text.trim_start_matches('\u{feff}').split_once('\n')?;
@@ -82,7 +82,7 @@ pub fn split(text: &str) -> Option<(&str, &str)> {
     None
 }
 
-/// The fields and the body, with LF line ends and without blank lines before it.
+/// Returns the fields and the body, with LF line ends and without blank lines before it.
 ///
 /// Hosts forgive values such as `description: Use when: x` and `globs: *.ts`, which are not YAML, and so does this.
 pub fn read(text: &str) -> Result<(Map<String, Value>, String), EditError> {
@@ -94,7 +94,7 @@ pub fn read(text: &str) -> Result<(Map<String, Value>, String), EditError> {
     Ok((fields, body.to_owned()))
 }
 
-/// Frontmatter that is valid YAML.
+/// Parses frontmatter that is valid YAML.
 pub fn parse(yaml: &str) -> Result<Map<String, Value>, EditError> {
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
     match serde_saphyr::from_str_with_options(yaml, options) {

@@ -1,4 +1,4 @@
-//! Members between brackets with commas between them: JSON, TOML's inline values and YAML's flow style.
+//! Edits members between brackets with commas between them: JSON, TOML's inline values and YAML's flow style.
 
 use std::ops::Range;
 
@@ -9,15 +9,15 @@ use super::splice::{
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Comments {
-    /// `//` and `/* */`
+    /// Comments are `//` and `/* */`.
     Slashes,
     Hash,
 }
 
-/// What lies between two tokens.
+/// A gap is what lies between two tokens.
 pub struct Gap {
     pub end: usize,
-    /// The first line break outside a comment.
+    /// This is the first line break outside a comment.
     line_break: Option<usize>,
     comments_end: Option<usize>,
 }
@@ -50,13 +50,13 @@ pub fn is_json5_space(character: char) -> bool {
     (character.is_whitespace() && character != '\u{85}') || character == '\u{feff}'
 }
 
-/// How the file writes its lists, for where this one cannot show it.
+/// Habits are how the file writes its lists, for where this one cannot show it.
 pub struct Habits<'a> {
-    /// One level of indent.
+    /// This is one level of indent.
     pub unit: &'a str,
-    /// After a colon or a comma.
+    /// This goes after a colon or a comma.
     pub space: &'a str,
-    /// Inside braces on one line.
+    /// This goes inside braces on one line.
     pub padding: &'a str,
     pub trailing_comma: bool,
 }
@@ -69,9 +69,9 @@ impl Default for Habits<'_> {
 
 pub struct List<'a> {
     pub text: &'a str,
-    /// From the opening bracket to just after the closing one.
+    /// The range runs from the opening bracket to just after the closing one.
     pub range: Range<usize>,
-    /// From the start of each key to the end of its value.
+    /// Each range runs from the start of each key to the end of its value.
     pub members: Vec<Range<usize>>,
     pub comments: Comments,
 }
@@ -160,7 +160,7 @@ impl List<'_> {
         Splice::fitted(self.text, range, &format!("{before}{comments}{after}"))
     }
 
-    /// The member and the white space that [`append`](Self::append) would have brought with it.
+    /// Returns the member and the white space that [`append`](Self::append) would have brought with it.
     fn with_spacing(&self, index: usize, member: Range<usize>) -> Range<usize> {
         let text = self.text;
         let (before, after) = (spaces_start(text, member.start), spaces_end(text, member.end));

@@ -1,4 +1,4 @@
-//! Lossless editors: text in, text out. They splice the user's text and never reprint it.
+//! The editors take text and give text, and lose nothing. They splice the user's text and never reprint it.
 
 pub mod block;
 mod document;
@@ -29,17 +29,17 @@ use crate::code::Code;
 
 /// Deeper documents are refused, so that code which recurses over a value is safe on a small stack.
 const MAX_DEPTH: usize = 128;
-/// The parsers of these two build a tree of up to a hundred times the text's size.
+/// The parsers of TOML and YAML build a tree of up to a hundred times the text's size.
 const MAX_TREE_BYTES: usize = 32 << 20;
 
-/// The grammar of a document, as lenient as the host that reads it and no more.
+/// A format is the grammar of a document, as lenient as the host that reads it and no more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Format {
     Json,
-    /// Comments, but no trailing commas.
+    /// It allows comments, but no trailing commas.
     JsonComments,
-    /// Comments and trailing commas.
+    /// It allows comments and trailing commas.
     Jsonc,
     Json5,
     Toml,
@@ -50,23 +50,23 @@ pub enum Format {
 #[error("{}{message}", .at.map(|(line, column)| format!("line {line}, column {column}: ")).unwrap_or_default())]
 pub struct EditError {
     pub code: Code,
-    /// Line and column, from 1.
+    /// The line and the column count from 1.
     pub at: Option<(usize, usize)>,
-    /// The cause. It never quotes a value from the file, which may be a secret.
+    /// This is the cause. It never quotes a value from the file, which may be a secret.
     pub message: String,
 }
 
-/// The value of a whole document. Blank text is an empty map.
+/// Returns the value of a whole document. Blank text is an empty map.
 pub fn read(format: Format, text: &str) -> Result<Value, EditError> {
     Ok(format.parse(text)?.value(text, &[])?.unwrap_or_else(|| Value::Object(Default::default())))
 }
 
-/// The member at the end of these keys.
+/// Returns the member at the end of these keys.
 pub fn value_at(root: &Value, keys: impl IntoIterator<Item = impl AsRef<str>>) -> Option<&Value> {
     keys.into_iter().try_fold(root, |value, key| value.get(key.as_ref()))
 }
 
-/// A new document that reads back as `value`.
+/// Returns a new document that reads back as `value`.
 pub fn print(format: Format, value: &Value) -> Result<String, EditError> {
     let text = match format {
         Format::Toml => toml::print(value)?,

@@ -1,4 +1,4 @@
-//! Paths into a document, and what they meet on the way.
+//! Follows paths into a document, and what they meet on the way.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -34,12 +34,12 @@ impl PathSegment {
     }
 }
 
-/// A value's type, and how many members it has.
+/// A shape is a value's type, and how many members it has.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Shape {
     Map(usize),
     Array(usize),
-    /// A blank file, or a YAML key with no value. It becomes whichever container is needed.
+    /// This is a blank file, or a YAML key with no value. It becomes whichever container is needed.
     Vacant,
     Scalar,
 }
@@ -84,7 +84,7 @@ impl Shape {
     }
 }
 
-/// The path as a message names it.
+/// Returns the path as a message names it.
 pub(super) fn name(at: &[PathSegment]) -> String {
     if at.is_empty() {
         return "the top level".to_owned();
@@ -114,7 +114,7 @@ pub(super) fn find_mut<'a>(root: &'a mut Value, at: &[PathSegment]) -> Option<&'
     })
 }
 
-/// New containers that hold only `value`, at `at`.
+/// Returns new containers that hold only `value`, at `at`.
 pub(super) fn nest(at: &[PathSegment], value: &Value) -> Value {
     at.iter().rev().fold(value.clone(), |inner, step| match step {
         PathSegment::Key(key) => Value::Object(Map::from_iter([(key.clone(), inner)])),
@@ -129,7 +129,7 @@ pub(super) fn members(value: &Value) -> impl Iterator<Item = (PathSegment, &Valu
     fields.chain(items)
 }
 
-/// Like [`find`], but a step that meets the wrong type is an error, which `position` helps to place in `text`.
+/// Works like [`find`], but a step that meets the wrong type is an error, which `position` helps to place in `text`.
 pub(super) fn walk<'a>(
     root: &'a Value,
     at: &[PathSegment],

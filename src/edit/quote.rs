@@ -1,4 +1,4 @@
-//! Strings in double quotes, with only the escapes that TOML 1.0 and every YAML parser share.
+//! Prints strings in double quotes, with only the escapes that TOML 1.0 and every YAML parser share.
 
 use std::fmt::Write;
 

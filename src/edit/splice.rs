@@ -1,4 +1,5 @@
-//! Splices, and the facts about lines that every editor needs to place one.
+//! A splice replaces one range of a text. This module also holds the facts about lines that every editor needs to place
+//! one.
 //!
 //! A new line goes in as a line break and its text, at the end of an existing line, and comes out the same way.
 //! So mixed line ends and a missing last newline survive with no record of them.
@@ -74,7 +75,7 @@ fn comment_lines(comments: &[&str], indent: &str) -> String {
     comments.iter().map(|comment| format!("{indent}{comment}")).collect::<Vec<_>>().join("\n")
 }
 
-/// Text that is edited in place, since it may be large, and can be put back as it was.
+/// A buffer is text that is edited in place, since it may be large, and can be put back as it was.
 #[derive(Clone, Debug)]
 pub struct Buffer {
     pub text: String,
@@ -108,7 +109,7 @@ impl Buffer {
         self.undo.clear();
     }
 
-    /// How many edits there have been since the last commit.
+    /// Returns how many edits there have been since the last commit.
     pub fn mark(&self) -> usize {
         self.undo.len()
     }
@@ -120,7 +121,7 @@ impl Buffer {
     }
 }
 
-/// Where `range` lies after the splices, if none of them touches it.
+/// Returns where `range` lies after the splices, if none of them touches it.
 pub fn moved(range: &Range<usize>, splices: &[Splice]) -> Option<Range<usize>> {
     let mut start = range.start;
     for splice in splices {
@@ -133,12 +134,12 @@ pub fn moved(range: &Range<usize>, splices: &[Splice]) -> Option<Range<usize>> {
     Some(start..start + range.len())
 }
 
-/// The first position after the BOM.
+/// Returns the first position after the BOM.
 pub fn body_start(text: &str) -> usize {
     if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 }
 }
 
-/// The end of the last character that is not blank.
+/// Returns the end of the last character that is not blank.
 pub fn content_end(text: &str) -> Option<usize> {
     Some(text.trim_end_matches(BLANKS).len()).filter(|&end| end > body_start(text))
 }
@@ -147,22 +148,22 @@ pub fn line_start(text: &str, position: usize) -> usize {
     memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..position]).map_or(body_start(text).min(position), |at| at + 1)
 }
 
-/// The end of the line, before its line break.
+/// Returns the end of the line, before its line break.
 pub fn line_end(text: &str, position: usize) -> usize {
     memchr::memchr2(b'\n', b'\r', &text.as_bytes()[position..]).map_or(text.len(), |at| position + at)
 }
 
-/// The start of the line break that ends at `position`.
+/// Returns the start of the line break that ends at `position`.
 pub fn break_before(text: &str, position: usize) -> Option<usize> {
     ["\r\n", "\n", "\r"].iter().find_map(|end| text[..position].strip_suffix(end)).map(str::len)
 }
 
-/// The end of the line break that starts at `position`.
+/// Returns the end of the line break that starts at `position`.
 pub fn break_after(text: &str, position: usize) -> Option<usize> {
     ["\r\n", "\n", "\r"].iter().find(|end| text[position..].starts_with(**end)).map(|end| position + end.len())
 }
 
-/// The lines below the one that holds `position`, without their line breaks.
+/// Returns the lines below the one that holds `position`, without their line breaks.
 pub fn lines_below(text: &str, position: usize) -> impl Iterator<Item = Range<usize>> {
     let next = move |end| break_after(text, end).map(|start| start..line_end(text, start));
     std::iter::successors(next(line_end(text, position)), move |line| next(line.end))
@@ -199,7 +200,7 @@ pub fn is_blank(text: &str) -> bool {
     text.trim_start_matches(BLANKS).is_empty()
 }
 
-/// Of `comments`, which are in order, those that start within `range`.
+/// Returns those of `comments`, which are in order, that start within `range`.
 pub fn comments_within<'a>(text: &'a str, comments: &[Range<usize>], range: &Range<usize>) -> Vec<&'a str> {
     let first = comments.partition_point(|comment| comment.start < range.start);
     comments[first..].iter().take_while(|comment| comment.start < range.end).map(|at| &text[at.clone()]).collect()

@@ -1,4 +1,4 @@
-//! What each format provides: where things are, the splices for one change, and the check of the result.
+//! Each format says where things are, gives the splices for one change, and checks the result.
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -13,11 +13,11 @@ use super::{EditError, PathSegment};
 
 pub type Splices = Result<Vec<Splice>, EditError>;
 
-/// The parse of one text. Every method is given that text again.
+/// A syntax is the parse of one text. Every method is given that text again.
 ///
-/// In the edits, `at` is never empty and its parent exists. `look` is the parent's receipt, to read and update.
+/// In the edits, `at` is never empty and its parent exists. `look` is the parent's empty layout, to read and update.
 pub trait Syntax: Debug + Send + Sync {
-    /// `None` if nothing is there, and an error if a step meets the wrong type.
+    /// Returns `None` if nothing is there, and an error if a step meets the wrong type.
     fn shape(&self, text: &str, at: &[PathSegment]) -> Result<Option<Shape>, EditError>;
     fn value(&self, text: &str, at: &[PathSegment]) -> Result<Option<Value>, EditError>;
     fn source(&self, text: &str, at: &[PathSegment]) -> Result<Vec<Piece>, EditError>;
@@ -46,7 +46,7 @@ pub enum InnerComments {
     Drop,
 }
 
-/// A stretch of a value's source text. Only a TOML table can have more than one.
+/// A piece is a stretch of a value's source text. Only a TOML table can have more than one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Piece {
     pub text: String,
@@ -54,7 +54,8 @@ pub struct Piece {
     pub place: Option<Place>,
 }
 
-/// Where a piece that includes its own keys stood: below the statement at `after` and so many lines of comment.
+/// This says where a piece that includes its own keys stood: below the statement at `after` and so many lines of
+/// comment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub after: Vec<PathSegment>,
@@ -66,7 +67,7 @@ impl Piece {
         vec![Piece { text: text.to_owned(), place: None }]
     }
 
-    /// The text of a source that [`whole`](Piece::whole) made.
+    /// Returns the text of a source that [`whole`](Piece::whole) made.
     pub fn only(source: &[Piece]) -> Result<&str, EditError> {
         match source {
             [Piece { text, place: None }] => Ok(text),
@@ -75,7 +76,7 @@ impl Piece {
     }
 }
 
-/// What an edit is meant to do: put `value` at `at`, or with no value, remove what is there.
+/// A change is what an edit is meant to do: put `value` at `at`, or with no value, remove what is there.
 #[derive(Clone, Copy)]
 pub struct Change<'a> {
     pub at: &'a [PathSegment],
@@ -83,7 +84,7 @@ pub struct Change<'a> {
 }
 
 impl Change<'_> {
-    /// Whether `new` is `old` with the changes made.
+    /// Tells whether `new` is `old` with the changes made.
     pub fn check(changes: &[Change], old: &Value, new: &Value) -> Result<(), EditError> {
         let mut expected = old.clone();
         changes.iter().for_each(|change| change.make(&mut expected, change.at));

@@ -1,4 +1,4 @@
-//! From what an operation wants to the steps and the report of one attempt.
+//! Turns what an operation wants into the steps and the report of one attempt.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -17,27 +17,27 @@ use crate::report::{Change, ChangeKind, Subject};
 use crate::state::history::{self, History, SlotChange, Summary};
 use crate::state::ledger::Ledger;
 
-/// What an operation wants, given a survey.
+/// A request is what an operation wants, given a snapshot.
 #[derive(Default)]
 pub struct PlanRequest {
     pub owners: Vec<OwnerClaims>,
-    /// A history entry to take back.
+    /// This is a history entry to take back.
     pub revert: Option<history::HistoryEntry>,
-    /// The real paths of folders that hold the user's originals.
+    /// These are the real paths of folders that hold the user's originals.
     pub originals: Vec<PathBuf>,
     pub notes: Vec<Change>,
     pub next_steps: Vec<NextStep>,
 }
 
-/// A report, and what it takes to make it true.
+/// A plan is a report, and what it takes to make it true.
 pub(super) struct Plan {
     pub changes: Vec<Change>,
     pub next_steps: Vec<String>,
     pub steps: Vec<Step>,
     pub stamp: String,
-    /// The ledger as the steps leave it.
+    /// This is the ledger as the steps leave it.
     pub ledger: Ledger,
-    /// The folders in which a file of the ledger is written, or was found again after a move.
+    /// These are the folders in which a file of the ledger is written, or was found again after a move.
     pub folders: PathSet,
 }
 
@@ -104,7 +104,7 @@ pub(super) fn plan(
     Ok(Plan { changes, next_steps, steps, stamp, ledger, folders })
 }
 
-/// Adds the ledger and the history entry to the draft, so that they land with the rest or not at all.
+/// Adds the ledger and the history entry to the overlay, so that they are written with the rest or not at all.
 fn record(planner: &mut Planner, snapshot: &Snapshot, history: &History, summary: Summary) -> Result<(), Diagnostic> {
     let Snapshot { location, ledger: before, .. } = snapshot;
     let (ledger, slots) = (&planner.ledger, planner.outcome.undo.as_slice());
@@ -128,7 +128,7 @@ fn record(planner: &mut Planner, snapshot: &Snapshot, history: &History, summary
     entry?.map_or(Ok(()), |bytes| planner.overlay.put_record(&path, Arc::new(bytes), PRIVATE, Durability::Generated))
 }
 
-/// `None` if there is nothing that a revert could take back.
+/// Returns `None` if there is nothing that a revert could take back.
 fn history_entry(
     mut summary: Summary,
     slots: &[SlotChange],
@@ -179,7 +179,7 @@ fn next_steps(offered: Vec<NextStep>, changes: &[Change]) -> Vec<String> {
 }
 
 impl Plan {
-    /// Files that look as they would if we had caught their host in the middle of writing them.
+    /// Returns the files that look as they would if we had caught their host in the middle of writing them.
     pub fn half_written(&self) -> BTreeSet<&Path> {
         let unparsable = self
             .changes

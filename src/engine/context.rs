@@ -1,4 +1,4 @@
-//! A call's options, checked once and turned into an [`Env`].
+//! Checks a call's options once, and turns them into an [`Env`].
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -67,7 +67,7 @@ fn hosts_of(targets: Targets) -> Result<Vec<&'static Host>> {
     Ok(hosts)
 }
 
-/// The nearest folder, short of the home, that has a ledger or is the top of a git work tree; otherwise `cwd`.
+/// Returns the nearest folder, short of the home, that has a ledger or is the top of a git work tree; otherwise `cwd`.
 fn enclosing_project(cwd: &Path, home: &Path, disk: &Disk) -> PathBuf {
     let is_root = |folder: &&Path| {
         Scope::all().any(|scope| disk.exists(&folder.join(PROJECT_FOLDER).join(scope.destination().ledger_name)))

@@ -1,4 +1,5 @@
-//! The one engine: lock, repair, survey, plan, apply; and plan again if the machine turned out otherwise.
+//! The engine takes the lock, repairs an earlier run, takes a snapshot, plans and applies. It plans again if the
+//! machine turned out otherwise.
 
 mod attempt;
 mod context;
@@ -25,10 +26,10 @@ use crate::report::{Change, ChangeKind, Report, Subject};
 use crate::state::folder_ids::FolderIds;
 use crate::state::history::History;
 
-/// How often a plan may be overtaken by someone else's write.
+/// A plan may be overtaken this often by someone else's write.
 const MAX_RACES: usize = 8;
 
-/// Why there is no plan.
+/// This says why there is no plan.
 enum Halt {
     WrongCall(Error),
     /// It stops the operation as a whole, and is reported.

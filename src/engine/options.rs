@@ -1,4 +1,4 @@
-//! The options that every call has, and those that every call which writes has.
+//! These are the options that every call has, and those that every call which writes has.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -13,14 +13,14 @@ use crate::handlers::location::Programs;
 /// A system describes the calling process. The library looks nothing up by itself.
 #[derive(Clone, Debug, Deserialize, TS)]
 pub struct System {
-    /// The user's home folder.
+    /// This is the user's home folder.
     pub home: PathBuf,
-    /// The working folder, from which the project is found.
+    /// This is the working folder, from which the project is found.
     pub cwd: PathBuf,
-    /// The environment variables.
+    /// These are the environment variables.
     #[ts(type = "Record<string, string | undefined>")]
     pub env: BTreeMap<String, String>,
-    /// The operating system, which decides where hosts keep their files.
+    /// This is the operating system, which decides where hosts keep their files.
     pub os: Os,
     /// Only hooks, a status line and actions at user scope need these programs.
     pub programs: Programs,

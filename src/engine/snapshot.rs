@@ -1,4 +1,4 @@
-//! A look at the machine and the ledger, before anything is decided.
+//! A snapshot is a look at the machine and the ledger, before anything is decided.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -18,11 +18,11 @@ use crate::state::ledger::{Ledger, Location};
 pub struct Snapshot<'a> {
     pub env: &'a Env,
     pub disk: Disk,
-    /// The real path of the state folder.
+    /// This is the real path of the state folder.
     pub state: PathBuf,
     pub location: Location,
     pub ledger: Ledger,
-    /// False once an attempt has shown that symbolic links cannot be made.
+    /// This is false once an attempt has shown that symbolic links cannot be made.
     pub can_link: bool,
 }
 
@@ -59,16 +59,16 @@ impl<'a> Snapshot<'a> {
         self.detect().iter().filter_map(|detected| host::find(&detected.id)).collect()
     }
 
-    /// What renderers need to know of the ledger, for a run that speaks only for the hosts that it `covers`.
+    /// Returns what renderers need to know of the ledger, for a run that is only about `only_hosts`.
     pub fn prior(&self, owner: &Owner, only_hosts: Option<&BTreeSet<HostId>>) -> PriorInstall {
-        let settled = only_hosts.into_iter().flat_map(|only_hosts| {
+        let kept = only_hosts.into_iter().flat_map(|only_hosts| {
             self.ledger.slots_of(owner).filter_map(move |(path, record)| {
                 let Subject { mut hosts, surface, name } = record.subject(owner);
                 hosts.retain(|host| !only_hosts.contains(host));
                 (!hosts.is_empty()).then(|| (path.to_owned(), Subject { hosts, surface, name }))
             })
         });
-        PriorInstall { created: self.ledger.created(), other_hosts_items: settled.collect() }
+        PriorInstall { created: self.ledger.created(), other_hosts_items: kept.collect() }
     }
 
     fn is_only_ours(&self, path: &Path, created: &PathSet) -> bool {

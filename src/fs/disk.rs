@@ -1,4 +1,4 @@
-//! The real disk as a [`View`]. It remembers its answers, so that one plan sees one state of the machine.
+//! Shows the real disk as a [`View`]. It remembers its answers, so that one plan sees one state of the machine.
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
@@ -130,7 +130,7 @@ impl View for Disk {
     }
 }
 
-/// What is at `path` at this moment. Only "not found" means absent.
+/// Returns what is at `path` at this moment. Only "not found" means absent.
 pub fn read(path: &Path) -> Result<Node, Diagnostic> {
     let unreadable = |error: io::Error| match is_absent(&error) {
         true => Ok(Node::Absent),
@@ -164,7 +164,7 @@ pub fn read(path: &Path) -> Result<Node, Diagnostic> {
     }
 }
 
-/// Whether `path` is as `node` has it at this moment. A large file is compared in pieces, not held a second time.
+/// Tells whether `path` is as `node` has it at this moment. A large file is compared in pieces, not held a second time.
 pub fn holds(path: &Path, node: &Node) -> bool {
     let Node::File(expected) = node else { return read(path).as_ref() == Ok(node) };
     let is_alike =

@@ -9,10 +9,10 @@ use super::view::View;
 use crate::code::Code;
 use crate::error::Diagnostic;
 
-/// Linux gives up after as many.
+/// Linux gives up after this many links.
 const MAX_LINKS: usize = 40;
 
-/// The real location of `path`, in its one spelling. A link that dangles or loops is refused.
+/// Returns the real location of `path`, in its one spelling. A link that dangles or loops is refused.
 pub fn follow(path: &Path, view: &(impl View + ?Sized)) -> Result<PathBuf, Diagnostic> {
     walk(PathBuf::with_capacity(path.as_os_str().len()), path.components(), view, &mut 0)
 }
@@ -66,7 +66,7 @@ impl<'a> Follower<'a> {
         Follower { view, folders: HashMap::default() }
     }
 
-    /// As [`follow`].
+    /// Works like [`follow`].
     pub fn follow(&mut self, path: &Path) -> Result<PathBuf, Diagnostic> {
         let mut components = path.components();
         let Some(last @ Component::Normal(_)) = components.next_back() else { return follow(path, self.view) };

@@ -1,4 +1,4 @@
-//! What we read of npm packages: a connector's own, and the project's.
+//! Reads the manifests of npm packages: a connector's own, and the project's.
 
 use std::path::Path;
 
@@ -8,13 +8,14 @@ use super::view::View;
 
 pub const MODULES: &str = "node_modules";
 
-/// The folder's package.json. Null if it has none that parses.
+/// Returns the folder's package.json, or null if it has none that parses.
 pub fn manifest(folder: &Path, view: &dyn View) -> Value {
     let text = view.text(&folder.join("package.json")).unwrap_or_default();
     serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
 }
 
-/// Under its name or an alias, among the dependencies, the optional ones, or those of `also`.
+/// Tells whether the package is among the dependencies, the optional ones or those of `also`, under its name or an
+/// alias.
 pub fn asks_for(manifest: &Value, name: &str, also: &str) -> bool {
     let alias = format!("npm:{name}@");
     let lists = ["dependencies", "optionalDependencies", also].map(|field| manifest[field].as_object());
@@ -22,7 +23,7 @@ pub fn asks_for(manifest: &Value, name: &str, also: &str) -> bool {
     wanted.any(|(key, range)| key == name || range.as_str().is_some_and(|range| range.starts_with(&alias)))
 }
 
-/// Whether an install in the project with this manifest brings the package.
+/// Tells whether an install in the project with this manifest brings the package.
 pub fn declares(manifest: &Value, name: &str) -> bool {
     asks_for(manifest, name, "devDependencies")
 }

@@ -1,5 +1,5 @@
-//! Paths as text. An install handles thousands, and the standard library compares them component by component, which
-//! would take longer than writing them.
+//! Handles paths as text. An install handles thousands, and the standard library compares them component by component,
+//! which would take longer than writing them.
 //!
 //! That is sound for real paths, which have one spelling: see [`crate::fs::links`].
 
@@ -8,30 +8,30 @@ use std::ffi::OsString;
 use std::ops::Bound;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
-/// With `/` on every system.
+/// Returns the path with `/` on every system.
 pub fn slashed(path: &Path) -> String {
     let text = path.to_string_lossy();
     if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
 }
 
-/// From `folder` if it starts there, and else whole. With `/` on every system.
+/// Returns the path from `folder` if it starts there, and else whole. It has `/` on every system.
 pub fn from(folder: &Path, path: &Path) -> String {
     slashed(path.strip_prefix(folder).unwrap_or(path))
 }
 
-/// The rest of the real path `path`, if it lies below the real path `folder`. With `/` on every system.
+/// Returns the rest of the real path `path`, if it lies below the real path `folder`. It has `/` on every system.
 pub fn inside(folder: &Path, path: &Path) -> Option<String> {
     let rest = rest_below(folder, path)?;
     let rest = str::from_utf8(rest).map_or_else(|_| String::from_utf8_lossy(rest).into_owned(), str::to_owned);
     Some(if cfg!(windows) { rest.replace('\\', "/") } else { rest })
 }
 
-/// Whether the real path `path` lies below the real path `folder`.
+/// Tells whether the real path `path` lies below the real path `folder`.
 pub fn is_below(folder: &Path, path: &Path) -> bool {
     rest_below(folder, path).is_some()
 }
 
-/// Like [`is_below`], but the folder itself counts too.
+/// Works like [`is_below`], but the folder itself counts too.
 pub fn is_within(folder: &Path, path: &Path) -> bool {
     path.as_os_str() == folder.as_os_str() || is_below(folder, path)
 }
@@ -43,7 +43,7 @@ fn rest_below<'a>(folder: &Path, path: &'a Path) -> Option<&'a [u8]> {
     path.as_os_str().as_encoded_bytes().strip_prefix(folder)?.strip_prefix(&separator).filter(|rest| !rest.is_empty())
 }
 
-/// The way from the folder `from` to `to`. Both are absolute and free of links.
+/// Returns the way from the folder `from` to `to`. Both are absolute and free of links.
 pub fn relative(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     if shared == 0 {
@@ -69,7 +69,7 @@ pub fn join(base: &Path, relative: &str) -> PathBuf {
     path
 }
 
-/// By real path, in the order of their bytes.
+/// This is a map whose keys are real paths, in the order of their bytes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PathMap<V>(BTreeMap<OsString, V>);
 
@@ -108,7 +108,7 @@ impl<V> PathMap<V> {
         self.0.keys().map(Path::new)
     }
 
-    /// At any depth.
+    /// Returns the entries below `folder`, at any depth.
     pub fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a Path, &'a V)> {
         let from = self.0.range((Bound::Excluded(folder.join("").into_os_string()), Bound::Unbounded));
         from.map(|(path, value)| (Path::new(path), value)).take_while(|(path, _)| is_below(folder, path))

@@ -1,4 +1,4 @@
-//! The machine as renderers and planners see it: read-only, and passed in.
+//! A view is the machine as renderers and planners see it. It is read-only, and it is passed in.
 
 use std::fs::Metadata;
 use std::io;
@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use crate::error::Diagnostic;
 
-/// A file's content, shared by all that hold it.
+/// This is a file's content, shared by all that hold it.
 pub type Bytes = Arc<Vec<u8>>;
 
-/// The modes of a new file. The umask narrows these two, and no others.
+/// These are the modes of a new file. The umask narrows these two, and no others.
 pub const PLAIN: u32 = 0o666;
 pub const EXECUTABLE: u32 = 0o777;
 pub const PRIVATE: u32 = 0o600;
 
-/// What is at a path. A link is not followed.
+/// A node is what is at a path. A link is not followed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Node {
     Absent,
@@ -27,11 +27,11 @@ pub enum Node {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
     pub bytes: Bytes,
-    /// Unix permission bits. Elsewhere 0o600, or 0o400 for a read-only file.
+    /// These are the Unix permission bits. Elsewhere they are 0o600, or 0o400 for a read-only file.
     pub mode: u32,
 }
 
-/// As a [`File`] has it.
+/// Returns the mode as a [`File`] has it.
 #[cfg(unix)]
 pub fn mode(metadata: &Metadata) -> u32 {
     std::os::unix::fs::MetadataExt::mode(metadata) & 0o7777
@@ -62,11 +62,11 @@ pub enum Kind {
 pub trait View: Sync {
     /// Each path is read once, and gives the same answer afterwards.
     fn node(&self, path: &Path) -> Result<Node, Diagnostic>;
-    /// The target, if `path` is a link. Reads no content.
+    /// Returns the target, if `path` is a link. It reads no content.
     fn link(&self, path: &Path) -> Option<PathBuf>;
-    /// Follows links. Reads no content.
+    /// Tells whether anything is there. It follows links, and reads no content.
     fn exists(&self, path: &Path) -> bool;
-    /// The names in a folder, sorted. Empty if it is not one.
+    /// Returns the names in a folder, sorted. There are none if it is no folder.
     fn list(&self, folder: &Path) -> Vec<String>;
 
     fn kind(&self, path: &Path) -> Kind {
@@ -111,12 +111,12 @@ pub trait View: Sync {
         None
     }
 
-    /// `path` with every link followed, whether or not it exists. Unchanged if a link dangles or loops.
+    /// Returns `path` with every link followed, whether or not it exists. It is unchanged if a link dangles or loops.
     fn real_path(&self, path: &Path) -> PathBuf {
         crate::fs::links::follow(path, self).unwrap_or_else(|_| path.to_owned())
     }
 
-    /// Follows links. `None` for anything but a readable UTF-8 file.
+    /// Returns the text of a readable UTF-8 file, through any links.
     fn text(&self, path: &Path) -> Option<String> {
         match self.node(&self.real_path(path)) {
             Ok(Node::File(file)) => String::from_utf8(file.bytes.to_vec()).ok(),
@@ -125,7 +125,7 @@ pub trait View: Sync {
     }
 }
 
-/// A machine with no files.
+/// This is a machine with no files.
 pub struct Empty;
 
 impl View for Empty {

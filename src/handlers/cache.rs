@@ -11,7 +11,7 @@ use crate::env::Env;
 use crate::fs::package::MODULES;
 use crate::fs::view::{Node, View};
 
-/// A cache's `node_modules`, which holds one package and its dependencies.
+/// This is a cache's `node_modules`, which holds one package and its dependencies.
 #[derive(Debug)]
 pub struct CachedPackage {
     from: PathBuf,
@@ -19,7 +19,7 @@ pub struct CachedPackage {
     pub files: Vec<(PathBuf, Desired)>,
 }
 
-/// The `node_modules` of the package runner's cache that holds this path.
+/// Returns the `node_modules` of the package runner's cache that holds this path.
 pub fn holding(path: &Path) -> Option<&Path> {
     let modules = path.ancestors().filter(|folder| folder.ends_with(MODULES)).last()?;
     let above: Vec<_> = modules.iter().rev().skip(1).take(3).map(|name| name.to_string_lossy()).collect();
@@ -32,14 +32,14 @@ pub fn holding(path: &Path) -> Option<&Path> {
     is_cache.then_some(modules)
 }
 
-/// Whether the connector lies in a cache, and one of its servers names a path there.
+/// Tells whether the connector lies in a cache, and one of its servers names a path there.
 pub fn holds_a_server(connector: &Connector) -> bool {
     let cache = connector.module().and_then(holding);
     cache.is_some_and(|cache| connector.relocated(cache, Path::new("")).items() != connector.items())
 }
 
 impl CachedPackage {
-    /// Of the first of these paths that is in a cache.
+    /// Copies the cache of the first of these paths that is in one.
     pub fn of<'a>(
         mut paths: impl Iterator<Item = &'a Path>,
         connector_id: &str,
@@ -53,7 +53,7 @@ impl CachedPackage {
         Ok(Some(copy))
     }
 
-    /// For a connector without handlers, which needs a copy only if a server runs from its package.
+    /// This is for a connector without handlers, which needs a copy only if a server runs from its package.
     pub fn for_servers(connector: &Connector, env: &Env, view: &dyn View) -> Result<Option<CachedPackage>, Obstacle> {
         CachedPackage::of(
             connector.module().into_iter().filter(|_| holds_a_server(connector)),
@@ -63,12 +63,12 @@ impl CachedPackage {
         )
     }
 
-    /// Where the copy of a path is.
+    /// Returns where the copy of a path is.
     pub fn moved(&self, path: &Path) -> Option<PathBuf> {
         path.strip_prefix(&self.from).ok().map(|inside| self.to.join(inside))
     }
 
-    /// The connector as it is once it runs from the copy.
+    /// Returns the connector as it is once it runs from the copy.
     pub fn relocate(&self, connector: &Connector) -> Connector {
         connector.relocated(&self.from, &self.to)
     }

@@ -1,4 +1,5 @@
-//! The commands that hosts save. Their text is frozen: it tells our entries from others, and Codex's trust rests on it.
+//! Builds the commands that hosts save. Their text is frozen: it tells our entries from others, and Codex's trust rests
+//! on it.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +9,7 @@ use crate::destination::HandlerStart;
 use crate::env::{Env, Os};
 use crate::host::Shell;
 
-/// Where a connector's manifests and script lie, and at user scope its launcher.
+/// Returns where a connector's manifests and script lie, and at user scope its launcher.
 pub fn folder(env: &Env, connector_id: &str) -> PathBuf {
     env.records_dir().join("connectors").join(connector_id)
 }
@@ -19,7 +20,7 @@ pub fn launcher(env: &Env, connector_id: &str) -> PathBuf {
 
 pub struct SavedCommand {
     program: Program,
-    /// Plain words: a verb, a host's id, and an event or an action's id.
+    /// The arguments are plain words: a verb, a host's id, and an event or an action's id.
     args: Vec<String>,
 }
 
@@ -28,7 +29,7 @@ enum Program {
         path: PathBuf,
         os: Os,
     },
-    /// JavaScript for `node -e`.
+    /// This is JavaScript for `node -e`.
     Search(String),
 }
 
@@ -42,7 +43,7 @@ impl SavedCommand {
         SavedCommand { program, args: args.iter().map(|&arg| arg.to_owned()).collect() }
     }
 
-    /// For a module, which starts it without a shell.
+    /// Returns the command for a module, which starts it without a shell.
     pub fn argv(&self) -> Vec<String> {
         let program = match &self.program {
             Program::Launcher { path, .. } => vec![path.to_string_lossy().into_owned()],
@@ -51,7 +52,7 @@ impl SavedCommand {
         [program, self.args.clone()].concat()
     }
 
-    /// For a host that uses a POSIX shell, except on Windows.
+    /// Returns the command for a host that uses a POSIX shell, except on Windows.
     pub fn line(&self, windows_shell: Shell) -> String {
         let on_windows = matches!(self.program, Program::Launcher { os: Os::Windows, .. });
         self.line_for(if on_windows { windows_shell } else { Shell::Posix })

@@ -1,4 +1,5 @@
-//! Where a connector's code is on this machine, and what will start it. Gathered before rendering, which does no I/O.
+//! Finds where a connector's code is on this machine, and what will start it. This comes before rendering, which does
+//! no I/O.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -34,7 +35,7 @@ pub struct Programs {
 /// The default is for a machine that was not looked at: nothing is amiss, and the files are empty.
 #[derive(Debug, Default)]
 pub struct HandlerLocation {
-    /// Why handlers cannot be installed.
+    /// This says why handlers cannot be installed.
     pub obstacle: Option<Obstacle>,
     /// A server of the connector runs from a package runner's cache.
     pub has_cached_server: bool,
@@ -134,7 +135,7 @@ fn in_project(module: &Path, env: &Env, view: &dyn View) -> Result<HandlerLocati
     Err(package.map_or(Obstacle::OutsideProject, |(name, _)| Obstacle::NotADependency(name)))
 }
 
-/// The file that a manifest leads to, as run.cjs finds it.
+/// Returns the file that a manifest leads to, as run.cjs finds it.
 pub fn module_in(manifest: &Manifest, env: &Env, view: &dyn View) -> Option<PathBuf> {
     match env.destination().handler_start {
         HandlerStart::Search => find_module(manifest.package.as_deref(), &manifest.module, &env.project, view),
@@ -150,7 +151,7 @@ fn find_module(package: Option<&str>, file: &str, project: &Path, view: &dyn Vie
     roots.iter().map(|root| join(root, file)).find(|file| view.exists(file)).map(|file| view.real_path(&file))
 }
 
-/// Whether Node would find this package from the module.
+/// Tells whether Node would find this package from the module.
 pub fn has_core(module: &Path, view: &dyn View) -> bool {
     module.ancestors().skip(1).any(|folder| view.exists(&join(&folder.join(MODULES), CORE)))
         || module
@@ -161,7 +162,7 @@ pub fn has_core(module: &Path, view: &dyn View) -> bool {
             .is_some_and(|own| own["name"] == CORE)
 }
 
-/// The name by which the module's package is installed, and the module's path in it.
+/// Returns the name by which the module's package is installed, and the module's path in it.
 fn package_of(module: &Path, view: &dyn View) -> Option<(String, String)> {
     module.ancestors().skip(1).find_map(|folder| {
         let declared = package::manifest(folder, view)["name"].as_str()?.to_owned();

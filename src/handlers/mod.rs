@@ -1,4 +1,4 @@
-//! What an install puts in place so that a host can reach a connector's hooks, status line and actions.
+//! This is what an install puts in place so that a host can reach a connector's hooks, status line and actions.
 //!
 //! ```text
 //! user scope:     launcher ─┐

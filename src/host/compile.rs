@@ -1,4 +1,4 @@
-//! From a row's TOML to the JSON that is compiled in, which loads several times faster. build.rs runs this.
+//! Turns a row's TOML into the JSON that is compiled in, which loads several times faster. build.rs runs this.
 
 use std::collections::BTreeMap;
 
@@ -36,7 +36,7 @@ fn split(surface: Table) -> Value {
     json!({ "places": places, "dialect": dialect })
 }
 
-/// The row's keys, laid over those of the row that it `inherits`.
+/// Returns the row's keys, laid over those of the row that it `inherits`.
 fn inherited(text: &str, rows: &BTreeMap<String, String>, depth: usize) -> Result<Table, String> {
     let mut own = table(text)?;
     let Some(parent) = own.shift_remove("inherits") else { return Ok(own) };

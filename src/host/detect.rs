@@ -1,4 +1,4 @@
-//! Which hosts a machine has.
+//! Finds which hosts a machine has.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -11,7 +11,7 @@ use crate::env::Env;
 use crate::fs::view::View;
 use crate::ids::HostId;
 
-/// `[detect]`: the signs of an install, tried in this order.
+/// The `[detect]` table lists the signs of an install, which are tried in this order.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Detect {
@@ -33,7 +33,7 @@ pub struct Detected {
     pub reason: String,
 }
 
-/// In the order of their ids. A marker for which `only_ours` holds is no sign, since we made it.
+/// Returns the hosts in the order of their ids. A marker for which `only_ours` holds is no sign, since we made it.
 pub fn detect(env: &Env, view: &dyn View, only_ours: &dyn Fn(&Path) -> bool) -> Vec<Detected> {
     let search_path = search_path(env);
     let by_marker = |host: &Host| {
@@ -53,7 +53,7 @@ pub fn detect(env: &Env, view: &dyn View, only_ours: &dyn Fn(&Path) -> bool) -> 
         .collect()
 }
 
-/// PATH without its relative entries, which would make the answer depend on the working folder.
+/// Returns PATH without its relative entries, which would make the answer depend on the working folder.
 fn search_path(env: &Env) -> Option<OsString> {
     let folders = std::env::split_paths(env.var("PATH")?).filter(|folder| folder.is_absolute());
     std::env::join_paths(folders).ok().filter(|path| !path.is_empty())

@@ -1,4 +1,4 @@
-//! `hosts/dialects/<shape>.toml`: what a host sends to a command, and what it takes for an answer.
+//! A dialect says what a host sends to a command, and what it takes for an answer. Each is a file in `hosts/dialects/`.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::hook_event::HookEvent;
 
-/// Name and JSON.
+/// Each pair is a name and its JSON.
 const DIALECTS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/dialects.rs"));
 
 static PARSED: [OnceLock<Dialect>; DIALECTS.len()] = [const { OnceLock::new() }; DIALECTS.len()];
@@ -17,9 +17,10 @@ static PARSED: [OnceLock<Dialect>; DIALECTS.len()] = [const { OnceLock::new() };
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Dialect {
-    /// For each field that a handler gets, JSON pointers into the payload. The first that leads to a value counts.
+    /// This maps each field that a handler gets to JSON pointers into the payload. The first that leads to a value
+    /// counts.
     pub payload: BTreeMap<String, Vec<String>>,
-    /// What to print when there is nothing to say.
+    /// This is what to print when there is nothing to say.
     #[serde(default)]
     pub silence: String,
     /// The forms that a reply needs are merged into one object. A string that is exactly `<event>`, `<reason>`,
@@ -28,19 +29,19 @@ pub struct Dialect {
     pub replies: BTreeMap<HookEvent, BTreeMap<Form, Value>>,
 }
 
-/// One thing that a reply can say.
+/// A form is one thing that a reply can say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Form {
-    /// Run without the host's own prompt.
+    /// It runs the tool without the host's own prompt.
     Allow,
-    /// Block a tool or a prompt, or refuse to stop.
+    /// It blocks a tool or a prompt, or refuses to stop.
     Deny,
     Ask,
     Context,
-    /// Change a tool's input, and leave the host's own rules in force.
+    /// It changes a tool's input, and leaves the host's own rules in force.
     Rewrite,
-    /// For hosts that take a new input only together with a decision.
+    /// This and the next are for hosts that take a new input only together with a decision.
     AllowRewrite,
     AskRewrite,
 }

@@ -18,7 +18,7 @@ pub fn value(template: &Value, values: &[(&str, Value)]) -> Value {
     }
 }
 
-/// A row's fixed fields, with `<name>` filled in.
+/// Returns a row's fixed fields, with `<name>` filled in.
 pub fn fields(fields: &Map<String, Value>, name: &str) -> Map<String, Value> {
     fields.iter().map(|(key, field)| (key.clone(), value(field, &[("<name>", name.into())]))).collect()
 }
@@ -36,7 +36,7 @@ pub fn text(mut template: &str, values: &[(&str, Value)]) -> String {
     filled + template
 }
 
-/// The JSON pointer to the first string that holds the placeholder.
+/// Returns the JSON pointer to the first string that holds the placeholder.
 pub fn pointer_to(template: &Value, placeholder: &str) -> Option<String> {
     let below = |step: &dyn std::fmt::Display, value| Some(format!("/{step}{}", pointer_to(value, placeholder)?));
     match template {

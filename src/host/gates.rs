@@ -1,4 +1,5 @@
-//! `[[gates]]`: what a user has to grant before a host uses what is installed, and where the host records it.
+//! A `[[gates]]` table says what a user has to grant before a host uses what is installed, and where the host records
+//! it.
 //!
 //! Only doctor reads these records. Nothing here ever writes one.
 
@@ -14,16 +15,16 @@ use crate::surface::Surface;
 #[serde(deny_unknown_fields)]
 pub struct Gate {
     pub grants: Grant,
-    /// The surfaces that wait for it.
+    /// These surfaces wait for it.
     pub surfaces: Vec<Surface>,
-    /// Both, unless given.
+    /// The gate holds at every scope, unless one is given.
     pub scope: Option<Scope>,
-    /// What the user has to do, as the end of a sentence.
+    /// This is what the user has to do, as the end of a sentence.
     pub remedy: String,
     /// A record for any folder above the project counts. Otherwise the search ends at the top of its repository.
     #[serde(default)]
     pub inherited: bool,
-    /// Of the signs' files.
+    /// The signs' files have this format.
     pub format: Format,
     /// The first that is found for the nearest folder decides. With none, the gate is shut.
     pub signs: Vec<Marker>,
@@ -32,13 +33,13 @@ pub struct Gate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Grant {
-    /// Of the folder, for all that is in it.
+    /// The user trusts the folder, for all that is in it.
     Trust,
-    /// Of each server, agent or hook.
+    /// The user approves each server, agent or hook.
     Approval,
 }
 
-/// A variable, or a value in one of the host's files.
+/// A marker is a variable, or a value in one of the host's files.
 ///
 /// A step of `key`, or `is`, may be `<folder>`, or `<child>` for any folder directly in it. Their text may hold the
 /// item's `<name>`, its `<file>` and that file's `<sha256>`, and for an element of an array its `<index>` and the
@@ -51,7 +52,7 @@ pub struct Marker {
     pub files: Vec<PathRule>,
     #[serde(default)]
     pub key: Vec<String>,
-    /// The value, or an element of it. Any value, unless given.
+    /// This is the value, or an element of it. Without it, any value counts.
     pub is: Option<Value>,
     /// It shows that the user said no.
     #[serde(default)]

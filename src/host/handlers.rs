@@ -1,4 +1,4 @@
-//! `[hooks]`, `[statusline]` and `[actions]`: the surfaces that run the author's JavaScript.
+//! The tables `[hooks]`, `[statusline]` and `[actions]` describe the surfaces that run the author's JavaScript.
 //!
 //! In their values, `<command>` is the saved command, quoted for the host's shell.
 
@@ -16,37 +16,37 @@ use crate::ids::HostId;
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Hooks {
-    /// A file in `hosts/dialects/`: where the payload holds each datum, and how to answer.
+    /// This names a file in `hosts/dialects/`, which says where the payload holds each datum, and how to answer.
     #[serde(rename = "dialect", deserialize_with = "Dialect::by_name")]
     pub speaks: &'static Dialect,
-    /// For a host that runs commands named in its configuration.
+    /// This is for a host that runs commands named in its configuration.
     pub config: Option<HookConfig>,
-    /// For a host that loads JavaScript: a template in `hosts/modules/`. The place is the file to write.
+    /// For a host that loads JavaScript, this names a template in `hosts/modules/`. The place is the file to write.
     pub module: Option<String>,
-    /// The id in the saved command, for rows that inherit this table and so write the same file.
+    /// This is the id in the saved command, for rows that inherit this table and so write the same file.
     pub runs_as: Option<String>,
-    /// The events that it has, each with its own name for it.
+    /// The host has these events, each under its own name for it.
     pub events: BTreeMap<HookEvent, String>,
-    /// The dialect's replies that this host ignores.
+    /// The host ignores these replies of the dialect.
     #[serde(default)]
     pub lacks: BTreeMap<HookEvent, Vec<Form>>,
-    /// Replies that it takes besides the dialect's.
+    /// It takes these replies besides the dialect's.
     #[serde(default)]
     pub replies: BTreeMap<HookEvent, BTreeMap<Form, Value>>,
-    /// Events that it repeats without cause. A real one has something at this pointer.
+    /// It repeats these events without cause. A real one has something at this pointer.
     #[serde(default)]
     pub real_only_with: BTreeMap<HookEvent, String>,
-    /// The variable that tells a hook the project's folder.
+    /// This variable tells a hook the project's folder.
     pub project_variable: Option<String>,
-    /// Tool names that hooks see besides those of `[tools]`, each with Claude Code's name or names for it.
+    /// Hooks see these tool names besides those of `[tools]`. Each has Claude Code's name or names for it.
     #[serde(default)]
     pub tools: BTreeMap<String, Names>,
-    /// An MCP tool's name as hooks see it, where that is not `tools.mcp`.
+    /// This is an MCP tool's name as hooks see it, where that is not `tools.mcp`.
     pub mcp_tool: Option<String>,
-    /// By Claude Code's name for a tool: the host's key in its input, and Claude Code's.
+    /// For each tool, by Claude Code's name, this maps the host's keys in its input to Claude Code's.
     #[serde(default)]
     pub inputs: BTreeMap<String, BTreeMap<String, String>>,
-    /// Other hosts that run this host's hook file too.
+    /// These other hosts run this host's hook file too.
     #[serde(default)]
     pub guests: Vec<Guest>,
     #[serde(default)]
@@ -57,30 +57,31 @@ pub struct Hooks {
 #[serde(deny_unknown_fields)]
 pub struct HookConfig {
     pub format: Format,
-    /// The array that takes the entry. `<event>` is the host's name for the event, `<name>` the connector's id.
+    /// This is the array that takes the entry. `<event>` is the host's name for the event, `<name>` the connector's id.
     pub at: Vec<String>,
-    /// It may also hold `<event>`, `<name>`, `<powershell>` (the command for that shell), and the time limit as
+    /// The entry may also hold `<event>`, `<name>`, `<powershell>` (the command for that shell), and the time limit as
     /// `<seconds>` or `<milliseconds>`.
     pub entry: Value,
-    /// For a host that mangles quotes on their way to cmd: an entry that picks another shell. A project's entries are
-    /// the same on every system, so they cannot use it.
+    /// For a host that mangles quotes on their way to cmd, this entry picks another shell. A project's entries are the
+    /// same on every system, so they cannot use it.
     pub windows_entry: Option<Value>,
-    /// What the file needs in order to load.
+    /// This is what the file needs in order to load.
     #[serde(default)]
     pub scaffold: Map<String, Value>,
-    /// The longest time limit that an event takes.
+    /// This is the longest time limit that an event takes.
     #[serde(default)]
     pub max_seconds: BTreeMap<HookEvent, u64>,
     pub older: Option<OlderFile>,
 }
 
-/// A file beside the usual one whose hooks count only until the usual one exists. While it has any, ours join them.
+/// This is a file beside the usual one whose hooks count only until the usual one exists. While it has any, ours join
+/// them.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OlderFile {
     pub file: String,
     pub format: Format,
-    /// The key that holds the events.
+    /// This is the key that holds the events.
     pub root: String,
 }
 
@@ -88,20 +89,20 @@ pub struct OlderFile {
 #[serde(deny_unknown_fields)]
 pub struct Guest {
     pub host: HostId,
-    /// A pointer at which only the guest's payloads have something.
+    /// This is a pointer at which only the guest's payloads have something.
     pub field: String,
-    /// A variable that the guest sets as well.
+    /// This is a variable that the guest sets as well.
     pub variable: Option<String>,
-    /// What it speaks to this file's hooks, where that is not its own dialect.
+    /// This is what it speaks to this file's hooks, where that is not its own dialect.
     #[serde(default, deserialize_with = "Dialect::by_optional_name")]
     pub dialect: Option<&'static Dialect>,
 }
 
-/// What runs a saved command. Only a path with unusual characters is written differently for each.
+/// A shell is what runs a saved command. Only a path with unusual characters is written differently for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Shell {
-    /// Also Git Bash.
+    /// This also stands for Git Bash.
     Posix,
     Powershell,
     /// Its quoting suits Git Bash too, so it serves where the shell is not known.
@@ -115,13 +116,13 @@ pub struct Statusline {
     #[serde(rename = "dialect", deserialize_with = "Dialect::by_name")]
     pub speaks: &'static Dialect,
     pub format: Format,
-    /// Ends with the member's own key.
+    /// The path ends with the member's own key.
     pub at: Vec<String>,
     pub value: Map<String, Value>,
-    /// The options that it takes, under the names that authors write.
+    /// The host takes these options, under the names that authors write.
     #[serde(default)]
     pub options: Vec<String>,
-    /// The most lines that it shows.
+    /// The host shows at most this many lines.
     pub max_lines: Option<u64>,
     pub project_variable: Option<String>,
     #[serde(default)]
@@ -133,9 +134,9 @@ pub struct Statusline {
 #[serde(deny_unknown_fields)]
 pub struct Actions {
     pub write: ActionShape,
-    /// As for hooks.
+    /// This is as for hooks.
     pub runs_as: Option<String>,
-    /// How the user runs one: `/<name>`.
+    /// The user runs an action like this: `/<name>`.
     pub invoke: String,
     /// The user can be asked, or can pass `--yes`, so an action with `confirm` can run.
     #[serde(default)]
@@ -148,25 +149,25 @@ pub struct Actions {
 #[derive(Debug, Deserialize)]
 #[serde(tag = "as", rename_all = "lowercase", deny_unknown_fields)]
 pub enum ActionShape {
-    /// An executable shell script for each action.
+    /// Each action is an executable shell script.
     Script,
-    /// A whole document for each action.
+    /// Each action is a whole document.
     File { format: Format, value: Value },
-    /// One member of a map.
+    /// Each action is one member of a map.
     Key { format: Format, at: Vec<String>, value: Value },
-    /// One element of an array, told from the others by the pointer `identity`.
+    /// Each action is one element of an array, told from the others by the pointer `identity`.
     Item { format: Format, at: Vec<String>, identity: String, value: Value },
-    /// One module for all actions, from a template in `hosts/modules/`.
+    /// One module holds all actions. It is made from a template in `hosts/modules/`.
     Module {
         template: String,
-        /// JSON files that go beside it, by name.
+        /// These JSON files go beside it, by name.
         #[serde(default)]
         beside: Map<String, Value>,
     },
 }
 
 impl Host {
-    /// Its id in saved commands, and the name of its manifest.
+    /// Returns the host's id in saved commands, which is also the name of its manifest.
     pub fn runs_as(&self) -> &str {
         let of_hooks = self.hooks.as_ref().and_then(|row| row.runs_as.as_ref());
         of_hooks.or(self.actions.as_ref().and_then(|row| row.runs_as.as_ref())).map_or(&self.id, String::as_str)

@@ -1,4 +1,4 @@
-//! The table as `hosts()` shows it.
+//! Describes the rows as `hosts()` shows them.
 
 use std::collections::BTreeMap;
 use std::time::SystemTime;
@@ -70,7 +70,7 @@ fn info(host: &'static Host) -> HostInfo {
     HostInfo { id: host.id.clone(), name: &host.name, aliases: &host.aliases, reads_agents_md, surfaces }
 }
 
-/// Where the surface goes on a bare machine: on Linux, or else on the first system that has it.
+/// Returns where the surface goes on a bare machine: on Linux, or else on the first system that has it.
 fn usual_path(host: &Host, surface: Surface, scope: Scope) -> Option<String> {
     let path = [Os::Linux, Os::Macos, Os::Windows].into_iter().find_map(|os| {
         let env =

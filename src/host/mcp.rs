@@ -1,4 +1,4 @@
-//! `[mcp]`: the shape of a host's server entries.
+//! The `[mcp]` table gives the shape of a host's server entries.
 //!
 //! Its `paths` list candidate files. With `<name>` in a path, each server gets a file of its own.
 
@@ -11,9 +11,9 @@ use crate::edit::Format;
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Mcp {
-    /// What the host's parser really accepts.
+    /// This is what the host's parser really accepts.
     pub format: Format,
-    /// The keys that lead to the servers. A dot is part of its key.
+    /// These keys lead to the servers. A dot is part of its key.
     pub root: Vec<String>,
     /// The servers are an array, and this field holds the name. Without it they are a map.
     pub name_key: Option<String>,
@@ -33,10 +33,10 @@ pub struct Mcp {
     pub timeout_unit: TimeUnit,
     #[serde(default)]
     pub variables: Variables,
-    /// Added to every entry. `<name>` in a string is the server's name.
+    /// These fields are added to every entry. `<name>` in a string is the server's name.
     #[serde(default)]
     pub extra: Map<String, Value>,
-    /// Top-level keys that the file needs in order to load.
+    /// The file needs these top-level keys in order to load.
     #[serde(default)]
     pub file_extra: Map<String, Value>,
 }
@@ -44,16 +44,16 @@ pub struct Mcp {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CommandStyle {
-    /// A command, and an array of arguments.
+    /// The entry has a command, and an array of arguments.
     #[default]
     Split,
-    /// One array, under the command's key.
+    /// The entry has one array, under the command's key.
     Argv,
     /// The whole entry is one shell command line.
     Line,
 }
 
-/// The value under `transport_key`, or `""` to write none. A transport that is left out is unsupported.
+/// Each is the value under `transport_key`, or `""` to write none. A transport that is left out is unsupported.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Transports {
@@ -62,7 +62,7 @@ pub struct Transports {
     pub sse: Option<String>,
 }
 
-/// The host's names for a server's fields. A dot nests, and `""` means that it has no such field.
+/// These are the host's names for a server's fields. A dot nests, and `""` means that it has no such field.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Fields {
@@ -72,13 +72,13 @@ pub struct Fields {
     pub env: String,
     pub url: String,
     pub headers: String,
-    /// Where an SSE server's URL goes, if not under `url`.
+    /// An SSE server's URL goes here, if not under `url`.
     pub sse_url: String,
     pub cwd: String,
     pub timeout: String,
-    /// Set to `false` to turn a server off.
+    /// This field is set to `false` to turn a server off.
     pub enabled: String,
-    /// Set to `true` to turn a server off.
+    /// This field is set to `true` to turn a server off.
     pub disabled: String,
     pub include_tools: String,
     pub exclude_tools: String,
@@ -111,27 +111,27 @@ pub enum TimeUnit {
     Seconds,
 }
 
-/// How a server gets the value of an environment variable without our writing it.
+/// This says how a server gets the value of an environment variable without our writing it.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Variables {
-    /// Such as `${<name>}`.
+    /// A reference looks like this, such as `${<name>}`.
     pub reference: Option<String>,
-    /// Such as `${<name>:-<default>}`.
+    /// One with a default looks like this, such as `${<name>:-<default>}`.
     pub with_default: Option<String>,
-    /// The parts of an entry in which references are expanded. Empty for all.
+    /// References are expanded only in these parts of an entry. An empty list stands for all.
     pub only_in: Vec<Part>,
     /// A project's file may hold no reference.
     pub user_only: bool,
     /// A stdio server inherits the host's environment.
     pub inherited: bool,
-    /// The field that lists the variables to pass on to a stdio server.
+    /// This field lists the variables to pass on to a stdio server.
     pub forward_key: Option<String>,
-    /// The field that names the variable with a bearer token.
+    /// This field names the variable with a bearer token.
     pub bearer_key: Option<String>,
-    /// The field that maps a header to the variable with its value.
+    /// This field maps a header to the variable with its value.
     pub headers_key: Option<String>,
-    /// Regular expressions for literal text that the host would expand or run, such as `\$\(`.
+    /// These are regular expressions for literal text that the host would expand or run, such as `\$\(`.
     pub live: Vec<Pattern>,
 }
 

@@ -1,4 +1,5 @@
-//! `[memory]`: the instruction files that a host reads. Its `paths` list them in the host's own order.
+//! The `[memory]` table describes the instruction files that a host reads. Its `paths` list them in the host's own
+//! order.
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +16,7 @@ use crate::fs::view::View;
 #[serde(default, deny_unknown_fields)]
 pub struct Memory {
     pub pick: Pick,
-    /// With `pick = "first"`: an empty file is passed over.
+    /// With `pick = "first"`, an empty file is passed over.
     pub skips_empty: bool,
 
     /// The host replaces `@path` with that file.
@@ -24,7 +25,7 @@ pub struct Memory {
     pub repeats_imports: bool,
     /// Of files with the same bytes it loads one.
     pub skips_equal: bool,
-    /// A string or a list that replaces the files' names.
+    /// This setting is a string or a list that replaces the files' names.
     pub names_setting: Option<Setting>,
     /// Rule files are used at a scope that lists no instruction file.
     pub rules: Option<Rules>,
@@ -32,7 +33,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Which of the host's files gets the block when none exists: AGENTS.md, the least nested one, or else the first.
+    /// Returns the file that gets the block when none exists: the least nested AGENTS.md, or else the first.
     pub fn usual_file<'a>(&self, files: &'a [PathBuf], scope: Scope) -> Option<&'a Path> {
         // In a home there is no common file to prefer, but one that overrides the others is still not ours to make.
         let prefers_common = scope.destination().is_in_project || self.pick == Pick::First;
@@ -51,7 +52,7 @@ pub enum Pick {
     First,
 }
 
-/// Where the host keeps one setting.
+/// A setting says where the host keeps one setting.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Setting {
@@ -62,7 +63,7 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// Each file that has the setting or does not parse. The project's comes first, since it beats the user's.
+    /// Returns each file that has the setting or does not parse. The project's comes first, since it beats the user's.
     pub fn read(&self, host: &Host, env: &Env, view: &dyn View) -> Vec<(PathBuf, Result<Value, EditError>)> {
         let read = |rule: &PathRule| {
             let file = host.resolve(rule, env, view)?;
@@ -81,22 +82,22 @@ impl Setting {
 #[serde(deny_unknown_fields)]
 pub struct Rules {
     pub ext: String,
-    /// What makes a rule load always.
+    /// This frontmatter makes a rule load always.
     #[serde(default)]
     pub frontmatter: Map<String, Value>,
 }
 
-/// The size past which the host cuts a file off.
+/// A budget is the size past which the host cuts a file off.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Budget {
-    /// Both, unless given.
+    /// The budget holds at every scope, unless one is given.
     pub scope: Option<Scope>,
     pub bytes: Option<usize>,
     pub chars: Option<usize>,
     /// The files of the same name in the project's subfolders draw on it too.
     #[serde(default)]
     pub nested: bool,
-    /// The number with which a user sets another size.
+    /// This is the number with which a user sets another size.
     pub setting: Option<Setting>,
 }

@@ -1,4 +1,4 @@
-//! The host table: one row of data per host.
+//! The host table has one row of data for each host.
 //!
 //! The types here are the format of `hosts/<id>.toml`. Code asks a row a question; it never looks at the id.
 
@@ -48,20 +48,20 @@ use crate::surface::Surface;
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Host {
-    /// The row's file name.
+    /// The id is the row's file name.
     #[serde(skip)]
     pub id: HostId,
     pub name: String,
-    /// Other tools' ids for this host.
+    /// These are other tools' ids for this host.
     #[serde(default)]
     pub aliases: Vec<String>,
     /// It reads its configuration only when it starts.
     #[serde(default)]
     pub restart: bool,
-    /// The model names that it takes. `*` stands for any text.
+    /// The host takes these model names. `*` stands for any text.
     #[serde(default)]
     pub models: Vec<String>,
-    /// Named folders, written `{name}` in paths. The first alternative that applies is the one.
+    /// These are named folders, written `{name}` in paths. The first alternative that applies is the one.
     #[serde(default)]
     pub roots: BTreeMap<String, Vec<PathRule>>,
     #[serde(default)]
@@ -83,7 +83,7 @@ pub struct Host {
 }
 
 impl Host {
-    /// `None` if the host lacks the surface.
+    /// Returns `None` if the host lacks the surface.
     pub fn places(&self, surface: Surface) -> Option<&Places> {
         match surface {
             Surface::Mcp => self.mcp.as_ref().map(|row| &row.places),
@@ -97,7 +97,8 @@ impl Host {
         }
     }
 
-    /// Where the surface goes at `env.scope` unless something says otherwise. `None` if the host lacks it there.
+    /// Returns where the surface goes at `env.scope` unless something says otherwise, or `None` if the host lacks it
+    /// there.
     pub fn usual_path(&self, surface: Surface, env: &Env, view: &dyn View) -> Option<PathBuf> {
         let first = |rules: &[PathRule]| rules.iter().find_map(|rule| self.resolve(rule, env, view));
         let own = self.places(surface)?.own(env.scope);

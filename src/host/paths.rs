@@ -1,4 +1,4 @@
-//! A row's paths, and what they mean on one machine.
+//! Works out what a row's paths mean on one machine.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use crate::env::{Env, Os};
 use crate::fs::paths::join;
 use crate::fs::view::View;
 
-/// A path that starts with `~`, `$VARIABLE` or `{root}`, or else is relative to the project.
+/// A rule is a path that starts with `~`, `$VARIABLE` or `{root}`, or else is relative to the project.
 ///
 /// It is a string, or a table with conditions: `{ path = "$APPDATA/Zed", os = ["windows"] }`. A path whose variable is
 /// unset does not apply.
@@ -33,12 +33,12 @@ enum Written {
     Plain(String),
     Conditional {
         path: String,
-        /// Empty for all.
+        /// An empty list stands for all systems.
         #[serde(default)]
         os: Vec<Os>,
-        /// Does not apply while this variable is set.
+        /// The rule does not apply while this variable is set.
         unless: Option<String>,
-        /// Applies only where it is already there, as an older folder name does.
+        /// The rule applies only where it is already there, as an older folder name does.
         #[serde(default)]
         if_exists: bool,
     },
@@ -56,7 +56,7 @@ impl From<Written> for PathRule {
 }
 
 impl Host {
-    /// `None` where the rule does not apply.
+    /// Returns `None` where the rule does not apply.
     pub fn resolve(&self, rule: &PathRule, env: &Env, view: &dyn View) -> Option<PathBuf> {
         let Conditions { os, unless, if_exists } = &rule.when;
         if !(os.is_empty() || os.contains(&env.os)) || unless.as_ref().is_some_and(|name| env.var(name).is_some()) {
@@ -75,7 +75,7 @@ impl Host {
         Some(join(&base, rest)).filter(|path| !if_exists || view.exists(path))
     }
 
-    /// The rules that apply, in order, each path once.
+    /// Returns the rules that apply, in order, each path once.
     pub fn resolve_all(&self, rules: &[PathRule], env: &Env, view: &dyn View) -> Vec<PathBuf> {
         let mut paths = Vec::new();
         for path in rules.iter().filter_map(|rule| self.resolve(rule, env, view)) {
@@ -86,7 +86,7 @@ impl Host {
         paths
     }
 
-    /// Of a host's candidate files, the first that exists, or else the first: we never make a sibling.
+    /// Returns the first of a host's candidate files that exists, or else the first, since we never make a sibling.
     pub fn file_to_edit(&self, rules: &[PathRule], env: &Env, view: &dyn View) -> Option<PathBuf> {
         let candidates = self.resolve_all(rules, env, view);
         candidates.iter().find(|path| view.exists(path)).or(candidates.first()).cloned()

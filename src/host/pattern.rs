@@ -1,4 +1,4 @@
-//! A regular expression in a row. It is compiled when it is first needed, which most never are.
+//! A pattern is a regular expression in a row. It is compiled when it is first needed, which most never are.
 
 use std::ops::{Deref, Range};
 use std::sync::OnceLock;
@@ -27,7 +27,7 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
-    /// The matches that start with the pattern's first sign, as in `\$\d+` or `!\{`.
+    /// Returns the matches that start with the pattern's first sign, as in `\$\d+` or `!\{`.
     ///
     /// The regex engine is slow on long text, so it runs only where that sign stands.
     pub fn after_sign<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {

@@ -1,4 +1,4 @@
-//! What every surface's table holds: where the files are, and how we know.
+//! Every surface's table says where the files are, and how we know.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
@@ -33,13 +33,13 @@ pub struct Places {
     #[serde(default)]
     pub rejects_bom: bool,
     pub evidence: Evidence,
-    /// With `reported`: the tools that agree.
+    /// With `reported`, these are the tools that agree.
     #[serde(default)]
     #[allow(dead_code, reason = "it is there for the reader of a row, and the tests of the evidence")]
     pub peers: Vec<String>,
-    /// A URL.
+    /// The source is a URL.
     pub source: String,
-    /// When the source was read, as `"YYYY-MM-DD"`.
+    /// The source was read on this day, written as `"YYYY-MM-DD"`.
     pub checked: String,
 }
 
@@ -81,7 +81,8 @@ impl Places {
     }
 }
 
-/// One surface's table: the keys of [`Places`] beside those of the surface's dialect, to which it dereferences.
+/// This is one surface's table. It has the keys of [`Places`] beside those of the surface's dialect, to which it
+/// dereferences.
 #[derive(Debug, Deserialize)]
 pub struct SurfaceRow<D> {
     pub places: Places,

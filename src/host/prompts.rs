@@ -1,4 +1,5 @@
-//! `[commands]`, `[subagents]` and `[skills]`: prompts with a few fields. Its `paths` list folders.
+//! The tables `[commands]`, `[subagents]` and `[skills]` describe prompts with a few fields. Their `paths` list
+//! folders.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -7,30 +8,31 @@ use serde_json::{Map, Value};
 use super::{Pattern, Tools};
 use crate::edit::Format;
 
-/// A command or a subagent, as the file `<folder>/<name><ext>`.
+/// This describes a command or a subagent, as the file `<folder>/<name><ext>`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Prompts {
-    /// `.md` unless given. `/AGENTS.md` gives each item a folder.
+    /// The extension is `.md` unless given. `/AGENTS.md` gives each item a folder.
     pub ext: Option<String>,
     /// Without it the file is Markdown with frontmatter.
     pub format: Option<Format>,
-    /// With a `format`: the key that holds the prompt.
+    /// With a `format`, this key holds the prompt.
     pub body_key: Option<String>,
-    /// With a `format`: the prompt is a file of its own, relative to the folder, such as `../prompts/<name>.md`.
+    /// With a `format`, this makes the prompt a file of its own, relative to the folder, such as
+    /// `../prompts/<name>.md`.
     pub body_file: Option<String>,
-    /// With a `format`: the places are files, and each item is an element of this array, known by `keys.name`.
+    /// With a `format`, this makes the places files, and each item an element of this array, known by `keys.name`.
     pub root: Option<Vec<String>>,
     pub keys: Keys,
-    /// Added to every item. `<name>` in a string is the item's name.
+    /// These fields are added to every item. `<name>` in a string is the item's name.
     pub extra: Map<String, Value>,
     pub tool_style: ToolStyle,
-    /// Tool names here, where they differ from the host's `[tools]`.
+    /// These are the tool names here, where they differ from the host's `[tools]`.
     pub tools: Option<Tools>,
-    /// The fields that make a subagent read-only. Without them its tool list is narrowed.
+    /// These fields make a subagent read-only. Without them its tool list is narrowed.
     pub readonly: Option<Map<String, Value>>,
     pub syntax: Syntax,
-    /// The longest file that the host reads in full, in characters.
+    /// This is the longest file that the host reads in full, in characters.
     pub max_chars: Option<usize>,
     /// At a scope with no folder, a command is installed as a skill.
     pub as_skills: bool,
@@ -42,7 +44,7 @@ impl Prompts {
     }
 }
 
-/// The host's key for each field that it has.
+/// This holds the host's key for each field that it has.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Keys {
@@ -50,7 +52,7 @@ pub struct Keys {
     pub description: Option<String>,
     pub argument_hint: Option<String>,
     pub model: Option<String>,
-    /// On a command, the tools that run without asking. On a subagent, the only tools that it has.
+    /// On a command, this lists the tools that run without asking. On a subagent, it lists the only tools that it has.
     pub allow: Option<String>,
     pub deny: Option<String>,
 }
@@ -60,29 +62,30 @@ pub struct Keys {
 pub enum ToolStyle {
     #[default]
     List,
-    /// One string: `Read, Grep`.
+    /// The tools are one string: `Read, Grep`.
     Commas,
-    /// One map under `keys.allow`, from a tool or `*` to `allow`, `deny` or a map of patterns. The last match wins.
+    /// The tools are one map under `keys.allow`, from a tool or `*` to `allow`, `deny` or a map of patterns. The last
+    /// match wins.
     Permissions,
 }
 
-/// What a host does to a prompt's text.
+/// This says what a host does to a prompt's text.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Syntax {
-    /// The placeholder for all arguments.
+    /// This is the placeholder for all arguments.
     pub args: Option<String>,
     pub live: Vec<Interpolation>,
 }
 
-/// Text that the host would replace or run.
+/// An interpolation is text that the host would replace or run.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Interpolation {
     /// It starts with the sign with which every match starts.
     #[serde(deserialize_with = "signed")]
     pub pattern: Pattern,
-    /// Completes "the host reads it as …".
+    /// This completes "the host reads it as …".
     pub means: String,
     /// Put before a match, it keeps the match as text.
     pub escape: Option<String>,
@@ -100,13 +103,13 @@ fn signed<'de, D: Deserializer<'de>>(source: D) -> Result<Pattern, D::Error> {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Skills {
-    /// The frontmatter keys that the host acts on, of `allowed-tools`, `disallowed-tools`, `model`, `argument-hint`
-    /// and `disable-model-invocation`.
+    /// The host acts on these frontmatter keys, of `allowed-tools`, `disallowed-tools`, `model`, `argument-hint` and
+    /// `disable-model-invocation`.
     pub honors: Vec<String>,
-    /// The file that stands in for `disable-model-invocation`.
+    /// This file stands in for `disable-model-invocation`.
     pub manual_file: Option<ManualFile>,
     pub syntax: Syntax,
-    /// The characters that the host spends on listing all skills' names and descriptions.
+    /// The host spends this many characters on listing all skills' names and descriptions.
     pub listing_budget: Option<usize>,
     /// A skill is also a slash command, and hides a command of its name.
     pub slash_invocable: bool,
@@ -119,7 +122,7 @@ pub struct Skills {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ManualFile {
-    /// Relative to the skill's folder.
+    /// The path is relative to the skill's folder.
     pub path: String,
     pub text: String,
 }

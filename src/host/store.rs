@@ -1,4 +1,4 @@
-//! `[store]`: where a host keeps what the shared store reads and spreads. All of it is in the user's home.
+//! The `[store]` table says where a host keeps what the shared store reads and links. All of it is in the user's home.
 
 use serde::Deserialize;
 
@@ -10,15 +10,15 @@ use crate::edit::Format;
 pub struct StoreRow {
     pub sessions: Option<Logs>,
     pub permissions: Option<Permissions>,
-    /// A folder of `<project key>/memory/*.md`.
+    /// This is a folder of `<project key>/memory/*.md`.
     pub memories: Option<PathRule>,
-    /// A folder of `<session>/<artifact>.md`.
+    /// This is a folder of `<session>/<artifact>.md`.
     pub plans: Option<PathRule>,
-    /// A JSON file that maps `<plugin>@<marketplace>` to its installations.
+    /// This is a JSON file that maps `<plugin>@<marketplace>` to its installations.
     pub plugins: Option<PathRule>,
-    /// The usual folder for scripts that hooks run.
+    /// This is the usual folder for scripts that hooks run.
     pub hook_scripts: Option<PathRule>,
-    /// Instruction files that older releases read.
+    /// Older releases of the host read these instruction files.
     pub old_instructions: Vec<PathRule>,
 }
 
@@ -27,9 +27,9 @@ pub struct StoreRow {
 pub struct Logs {
     pub dialect: LogDialect,
     pub folders: Vec<PathRule>,
-    /// A SQLite file with summaries, files, checkpoints and references.
+    /// This is a SQLite file with summaries, files, checkpoints and references.
     pub database: Option<PathRule>,
-    /// Names that mean this host in session commands, whatever they mean elsewhere.
+    /// These names mean this host in session commands, whatever they mean elsewhere.
     #[serde(default)]
     pub names: Vec<String>,
 }
@@ -37,21 +37,21 @@ pub struct Logs {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum LogDialect {
-    /// `<project key>/<id>.jsonl`: messages of the Anthropic API.
+    /// Each `<project key>/<id>.jsonl` holds messages of the Anthropic API.
     ContentBlocks,
-    /// `rollout-*.jsonl`, up to three folders deep: items of the OpenAI Responses API.
+    /// Each `rollout-*.jsonl`, up to three folders deep, holds items of the OpenAI Responses API.
     ResponseItems,
-    /// `<id>/events.jsonl`: events with dotted types.
+    /// Each `<id>/events.jsonl` holds events with dotted types.
     EventStream,
-    /// `<project>/chats/session-*.jsonl` or `.json`: messages that later lines replace or take back.
+    /// Each `<project>/chats/session-*.jsonl` or `.json` holds messages that later lines replace or take back.
     Replayed,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "dialect", rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Permissions {
-    /// Strings such as `Bash(git *)` in the arrays `allow` and `deny` under `root`.
+    /// The rules are strings such as `Bash(git *)` in the arrays `allow` and `deny` under `root`.
     RuleLists { file: PathRule, format: Format, root: Vec<String> },
-    /// `[[rule]]` tables in a TOML file of our own.
+    /// The rules are `[[rule]]` tables in a TOML file of our own.
     PolicyFile { file: PathRule },
 }

@@ -1,4 +1,4 @@
-//! The compiled-in rows. Each is parsed when it is first asked for.
+//! The rows are compiled in. Each is parsed when it is first asked for.
 
 use std::sync::OnceLock;
 
@@ -7,17 +7,17 @@ use crate::code::Code;
 use crate::error::Error;
 use crate::ids::HostId;
 
-/// Id and JSON, sorted by id.
+/// Each pair is an id and its JSON. They are sorted by id.
 const ROWS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rows.rs"));
 
 static PARSED: [OnceLock<Box<Host>>; ROWS.len()] = [const { OnceLock::new() }; ROWS.len()];
 
-/// Sorted. Parses no row.
+/// Returns the ids, sorted. It parses no row.
 pub fn ids() -> impl Iterator<Item = &'static str> {
     ROWS.iter().map(|(id, _)| *id)
 }
 
-/// In the order of their ids.
+/// Returns the hosts in the order of their ids.
 pub fn all() -> impl Iterator<Item = &'static Host> {
     (0..ROWS.len()).map(row)
 }
@@ -29,7 +29,7 @@ pub fn find(id_or_alias: &str) -> Option<&'static Host> {
     })
 }
 
-/// For a caller's argument.
+/// Finds the host that a caller's argument names.
 pub fn require(id_or_alias: &str) -> crate::error::Result<&'static Host> {
     find_or_suggest(id_or_alias).map_err(|message| Error::call(Code::UnknownHost, message))
 }

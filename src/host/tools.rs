@@ -1,4 +1,4 @@
-//! `[tools]`: a host's names for Claude Code's tools, which are the ones that authors write.
+//! The `[tools]` table gives a host's names for Claude Code's tools, which are the ones that authors write.
 
 use std::collections::BTreeMap;
 
@@ -10,17 +10,18 @@ pub struct Tools {
     /// Every name is as in Claude Code, listed or not.
     pub same_names: bool,
     pub names: BTreeMap<String, Names>,
-    /// One tool of a server, such as `mcp_<server>_<tool>`.
+    /// This form names one tool of a server, such as `mcp_<server>_<tool>`.
     pub mcp: Option<String>,
-    /// All tools of a server, such as `mcp_<server>_*`.
+    /// This form names all tools of a server, such as `mcp_<server>_*`.
     pub mcp_server: Option<String>,
-    /// All tools of all servers, such as `mcp_*`.
+    /// This form names all tools of all servers, such as `mcp_*`.
     pub mcp_all: Option<String>,
-    /// The tools, by Claude Code's names, whose patterns a subagent's policy can enforce: `Bash` for `Bash(git *)`.
+    /// These are the tools, by Claude Code's names, whose patterns a subagent's policy can enforce: `Bash` for
+    /// `Bash(git *)`.
     pub patterns: Vec<String>,
 }
 
-/// One name, or several where the host splits a tool.
+/// This is one name, or several where the host splits a tool.
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
 pub enum Names {
@@ -38,7 +39,8 @@ impl Names {
 }
 
 impl Tools {
-    /// The host's names for a tool or for `mcp__<server>[__<tool>]`. Empty if it has none that we know.
+    /// Returns the host's names for a tool or for `mcp__<server>[__<tool>]`. There are none if it has none that we
+    /// know.
     pub fn to_host(&self, tool: &str) -> Vec<String> {
         if let Some(names) = self.names.get(tool) {
             return names.as_slice().to_vec();
@@ -57,7 +59,7 @@ impl Tools {
         form.iter().map(|form| form.replace("<server>", server).replace("<tool>", tool)).collect()
     }
 
-    /// The listed tools, by Claude Code's names, for which the host has this name.
+    /// Returns the listed tools, by Claude Code's names, for which the host has this name.
     pub fn behind<'a>(&'a self, host_name: &'a str) -> impl Iterator<Item = &'a str> {
         let named = move |names: &Names| names.as_slice().iter().any(|name| name == host_name);
         self.names.iter().filter(move |(_, names)| named(names)).map(|(tool, _)| tool.as_str())

@@ -1,4 +1,4 @@
-//! The calls behind `defineConnector`, `loadSkill` and the block functions.
+//! These are the calls behind `defineConnector`, `loadSkill` and the block functions.
 
 use std::path::PathBuf;
 

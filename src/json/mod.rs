@@ -1,4 +1,4 @@
-//! The library as calls with one JSON request and one JSON reply, for bindings to other languages.
+//! Offers the library as calls with one JSON request and one JSON reply, for bindings to other languages.
 //!
 //! A reply is `{"value": …}` or `{"error": {code, message, issues?}}`. Serde alone decides which requests are valid.
 //! The calls are no stable interface: a binding is released together with the library.

@@ -1,4 +1,4 @@
-//! The calls that work in a home and a project.
+//! These are the calls that work in a home and a project.
 
 use std::path::PathBuf;
 
@@ -79,7 +79,7 @@ pub struct BriefReport {
     tally: Tally,
 }
 
-/// Installs, and spares the changes their way to JavaScript.
+/// Installs, and gives counts in place of the thousands of changes that JavaScript would have to parse.
 pub fn install_briefly(request: BriefRequest) -> Result<BriefReport> {
     let mut report = install(request.install)?;
     let tally = Tally::of(&report.changes, request.most_notes);

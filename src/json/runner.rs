@@ -1,4 +1,4 @@
-//! The calls of the JavaScript runner and of `simulate`.
+//! These are the calls of the JavaScript runner and of `simulate`.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! How an installed connector differs from its definition, in the definition's own terms.
+//! Finds how an installed connector differs from its definition, in the definition's own terms.
 //!
 //! Rendering loses things, so the host's files are not compared with the definition itself. They are compared with a
 //! fresh rendering of it, read back in the same way, and the losses cancel out.
@@ -25,13 +25,13 @@ use crate::surface::Surface;
 #[derive(Debug, Serialize, TS)]
 #[ts(optional_fields)]
 pub struct Edit {
-    /// As the author would type it: `commands[0].prompt`.
+    /// The path is as the author would type it: `commands[0].prompt`.
     pub path: String,
-    /// Absent for something that the user added.
+    /// This is absent for something that the user added.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional, type = "unknown")]
     pub defined: Option<Value>,
-    /// Absent for something that the user removed.
+    /// This is absent for something that the user removed.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional, type = "unknown")]
     pub found: Option<Value>,
@@ -173,7 +173,7 @@ fn lines(value: Option<&Value>) -> String {
     }
 }
 
-/// A machine with only what some claims ask for.
+/// This is a machine with only what some claims ask for.
 struct Rendering<'a> {
     files: BTreeMap<PathBuf, Resource>,
     /// Rows choose some paths by what exists, and must choose here as they do there.

@@ -9,7 +9,7 @@ use crate::fs::view::View;
 use crate::handlers::location;
 use crate::ids::Owner;
 
-/// `None` if the connector is not installed at this scope, or its package is gone.
+/// Returns `None` if the connector is not installed at this scope, or its package is gone.
 pub fn installed_module(id: &str, context: &CallContext) -> Result<Option<PathBuf>> {
     let Snapshot { env, disk, ledger, .. } = &Snapshot::take(&context.env)?;
     let Some(installed) = ledger.connectors.get(&Owner::from(id.to_owned())) else { return Ok(None) };

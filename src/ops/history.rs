@@ -1,4 +1,4 @@
-//! `history` and `revert`.
+//! Lists the operations that changed files, and undoes one.
 
 use serde::de::IgnoredAny;
 

@@ -1,4 +1,4 @@
-//! Install, which is also upgrade: the connector's claims, for the hosts that it is meant for.
+//! An install, which is also an upgrade, plans the connector's claims for the hosts that it is meant for.
 
 use std::collections::BTreeSet;
 
@@ -38,7 +38,7 @@ pub fn install(context: &CallContext, connector: &Connector, options: &InstallOp
     })
 }
 
-/// What each host would get, lose or skip on a machine with no files. Without targets, that is every host.
+/// Returns what each host would get, lose or skip on a machine with no files. Without targets, that is every host.
 pub fn explain(context: &CallContext, connector: &Connector, secrets: &Secrets) -> Vec<Change> {
     let hosts = context.targets.clone().or_else(|| own_targets(connector)).unwrap_or_else(|| host::all().collect());
     let (env, prior) = (&context.env, &PriorInstall::default());
@@ -87,7 +87,7 @@ pub(super) fn request(
     request_for(connector, &hosts, installed, context, snapshot)
 }
 
-/// What this call chose, and for the rest what the last one did.
+/// Returns what this call chose, and for the rest what the last one did.
 fn choices(connector: &Connector, env: &Env, options: &InstallOptions, hosts: &[&Host], last: Installed) -> Installed {
     let in_order =
         |chosen: &Vec<Surface>| Surface::all().filter(|it| chosen.contains(it)).map(OrUnknown::Known).collect();
@@ -147,7 +147,7 @@ fn neighbours_entries(input: &RenderInput, others: &[&'static Host], claims: &[C
                 .prior
                 .other_hosts_items
                 .iter()
-                .any(|(settled, subject)| *settled == path && subject.name == other.subject.name)
+                .any(|(kept, subject)| *kept == path && subject.name == other.subject.name)
     };
     let theirs = render::render(&RenderInput {
         hosts: others,

@@ -1,4 +1,5 @@
-//! A connector's `postinstall` and `preuninstall` scripts: whether the user asked for this package, and for where.
+//! Serves a connector's `postinstall` and `preuninstall` scripts. It finds out whether the user asked for this package,
+//! and for where.
 
 use std::path::{Path, PathBuf};
 
@@ -36,7 +37,7 @@ enum InstallPlace {
         code: Code,
         why: String,
     },
-    /// The folder whose dependency the package is.
+    /// This is the folder whose dependency the package is.
     Project(PathBuf),
     Global,
 }
@@ -103,7 +104,7 @@ fn is_on(env: &Env, name: &str) -> bool {
     env.var(name).is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
 }
 
-/// The folder that the package was installed under. `None` for a checkout, linked into a project or not.
+/// Returns the folder that the package was installed under, or `None` for a checkout, linked into a project or not.
 fn holder(env: &Env, package: &Path) -> Option<PathBuf> {
     let outermost =
         package.ancestors().filter(|folder| folder.ends_with(MODULES) || folder.ends_with(PNPM_STORE)).last()?;
@@ -135,7 +136,8 @@ fn is_direct(view: &dyn View, package: &Path, holder: &Path, started_in: &Path) 
         && !stores.iter().any(|store| has_dependent(view, store, &name, package))
 }
 
-/// Whether a package under `folder` depends on `package`. Links are workspaces, or pnpm's pointers into its store.
+/// Tells whether a package under `folder` depends on `package`. Links are workspaces, or pnpm's pointers into its
+/// store.
 fn has_dependent(view: &dyn View, folder: &Path, name: &str, package: &Path) -> bool {
     view.list(folder).iter().any(|entry| {
         let path = folder.join(entry);

@@ -1,4 +1,4 @@
-//! The operations that callers ask for. Those that write all go through [`engine::run`].
+//! These are the operations that callers ask for. Those that write all go through [`crate::engine::run`].
 
 pub mod doctor;
 pub mod edits;

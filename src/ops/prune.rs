@@ -24,7 +24,8 @@ pub fn prune(context: &CallContext, options: &WriteOptions) -> Result<Report> {
     })
 }
 
-/// `None` where the module's going would prove nothing: it is in a package runner's cache, or not the project's.
+/// Returns `None` where the module's going would prove nothing: it is in a package runner's cache, or not the
+/// project's.
 pub fn module_to_record(connector: &Connector, env: &Env) -> Option<String> {
     let module = connector.module()?;
     let names = |path: &Path| -> Vec<String> {

@@ -1,4 +1,4 @@
-//! What the test kit's sandbox must hold for a host to count as installed.
+//! Finds what the test kit's sandbox must hold for a host to count as installed.
 
 use std::path::PathBuf;
 
@@ -13,12 +13,13 @@ use crate::host::Host;
 #[serde(tag = "kind", content = "path", rename_all = "lowercase")]
 pub enum InstallSign {
     Folder(PathBuf),
-    /// A name on `PATH`.
+    /// This is a name on `PATH`.
     Program(String),
     File(PathBuf),
 }
 
-/// The sign that shows least in the tree: an empty folder or a program before a file, the home before the project.
+/// Returns the sign that shows least in the tree: an empty folder or a program before a file, the home before the
+/// project.
 pub fn sign(host: &Host, env: &Env) -> Option<InstallSign> {
     let signs = |rules| {
         // A row does not say which of its markers are files. Those have an extension.

@@ -15,14 +15,14 @@ use crate::ids::HostId;
 #[derive(Debug, Serialize, TS)]
 #[ts(optional_fields)]
 pub struct Installation {
-    /// The connector's id.
+    /// This is the connector's id.
     pub id: String,
-    /// The connector's version, if it has one.
+    /// This is the connector's version, if it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
-    /// The scope that was asked about.
+    /// This is the scope that was asked about.
     pub scope: Scope,
-    /// The hosts that it was installed for.
+    /// These are the hosts that it was installed for.
     pub hosts: BTreeSet<HostId>,
 }
 

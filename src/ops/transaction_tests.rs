@@ -28,7 +28,7 @@ use crate::report::{ChangeKind, Report, Subject};
 
 const MCP: &str = "project/.mcp.json";
 
-/// Path → mode and content.
+/// A tree maps each path to its mode and content.
 type Tree = BTreeMap<PathBuf, (u32, Vec<u8>)>;
 type Operation = fn(&CallContext) -> Report;
 
@@ -146,7 +146,7 @@ fn failing_at(turn: usize) -> impl Writer {
     meddler(move |now, _| if now == turn { Err(ErrorKind::StorageFull.into()) } else { Ok(()) })
 }
 
-/// As if killed: nothing is done from that turn on, not even to clean up.
+/// Acts as if it were killed, so nothing is done from that turn on, not even to clean up.
 fn stopping_at(turn: usize) -> impl Writer {
     meddler(move |now, _| match now.cmp(&turn) {
         std::cmp::Ordering::Less => Ok(()),
@@ -194,7 +194,7 @@ fn prepared(earlier: &[Operation]) -> Machine {
     machine
 }
 
-/// The tree before and after an undisturbed run, and how many file operations that takes.
+/// Returns the tree before and after an undisturbed run, and how many file operations that takes.
 fn undisturbed(earlier: &[Operation], operation: Operation) -> (Tree, Tree, usize) {
     let machine = prepared(earlier);
     let before = machine.tree("project");

@@ -1,4 +1,4 @@
-//! Uninstall: no claims. It needs only the connector's id.
+//! An uninstall plans no claims. It needs only the connector's id.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! What we keep in the state folder before we replace something that is not ours.
+//! Backups are what we keep in the state folder before we replace something that is not ours.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::state::slot::{Content, Slot};
 
 pub struct Backups<'a> {
     pub state: &'a Path,
-    /// Names this operation's folder of backups.
+    /// The stamp names this operation's folder of backups.
     pub stamp: &'a str,
     /// Backups mirror the paths below it.
     pub root: &'a Path,

@@ -1,4 +1,4 @@
-//! What an earlier attempt found that it could not write. The next plan leaves that out, and says why.
+//! This holds what an earlier attempt found that it could not write. The next plan leaves that out, and says why.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

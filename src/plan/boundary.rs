@@ -12,10 +12,10 @@ use crate::fs::paths;
 use crate::fs::view::View;
 use crate::state::slot::OpenAs;
 
-/// Where writes may go. At user scope that is anywhere, since dotfiles link anywhere.
+/// A boundary says where writes may go. At user scope that is anywhere, since dotfiles link anywhere.
 pub struct WriteBoundary {
     project: Option<PathBuf>,
-    /// Where git's data really is, when `.git` is a link or a `gitdir:` file.
+    /// This is where git's data really is, when `.git` is a link or a `gitdir:` file.
     git_dir: PathBuf,
 }
 
@@ -32,7 +32,7 @@ impl WriteBoundary {
         WriteBoundary { project: Some(env.project.clone()), git_dir }
     }
 
-    /// The real path of a slot's file. A link that is itself the slot is not followed.
+    /// Returns the real path of a slot's file. A link that is itself the slot is not followed.
     pub fn locate(&self, path: &Path, open_as: OpenAs, links: &mut Follower) -> Result<PathBuf, Diagnostic> {
         let link = (open_as == OpenAs::Link).then(|| path.parent().zip(path.file_name())).flatten();
         let real = match link {

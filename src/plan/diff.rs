@@ -41,7 +41,8 @@ pub fn unified(context: &SlotContext, verdict: &Verdict, file: &OpenFile, root: 
     Some(if diff.is_empty() { format!("--- {old}\n+++ {new}\n") } else { diff })
 }
 
-/// What the slot would hold, to show or to add by hand. `None` if nothing is written, `Some(None)` for a removal.
+/// Returns what the slot would hold, to show or to add by hand. It is `None` if nothing is written, and `Some(None)`
+/// for a removal.
 pub fn written(context: &SlotContext, verdict: &Verdict, format: Option<Format>) -> Option<Option<String>> {
     let record = verdict.record.as_ref();
     Some(match verdict.write.as_ref()? {

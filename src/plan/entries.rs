@@ -1,4 +1,4 @@
-//! The slots of a document: its keys and its arrays' elements, found and written.
+//! Finds and writes the slots of a document, which are its keys and its arrays' elements.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -12,18 +12,18 @@ use crate::state::slot::{Content, Slot};
 
 pub struct Entries {
     pub document: Document,
-    /// The array that was last searched, until the next write.
+    /// This is the array that was last searched, until the next write.
     searched: RefCell<Option<Searched>>,
 }
 
 struct Searched {
-    /// Any slot in the array.
+    /// This is any slot in the array.
     slot: Slot,
-    /// Each after its id.
+    /// Each element comes after its id.
     items: Vec<(Option<String>, Value)>,
 }
 
-/// What tells an array's element from its neighbours.
+/// Returns what tells an array's element from its neighbours.
 pub fn item_id(item: &Value, identity: &str) -> Option<String> {
     item.pointer(identity).map(meaning::of_value)
 }
@@ -72,9 +72,7 @@ impl Entries {
         for (slot, write, value) in changed {
             let path = below(container, &self.places(slot)?[0]);
             let outcome = match write {
-                Write::Merge { entry, .. } => {
-                    self.document.get(&path)?.map(|standing| fields::overlay(standing, entry))
-                }
+                Write::Merge { entry, .. } => self.document.get(&path)?.map(|present| fields::overlay(present, entry)),
                 Write::Put(Content::Value(_)) => Some((*value).clone()),
                 _ => None,
             };
@@ -91,7 +89,7 @@ impl Entries {
         &mut self.document
     }
 
-    /// Where a slot is in its container, and then where its exact copies are.
+    /// Returns where a slot is in its container, and then where its exact copies are.
     fn places(&self, slot: &Slot) -> Result<Vec<PathSegment>, EditError> {
         match slot {
             Slot::Key { at } => {
@@ -137,8 +135,8 @@ fn below(container: &[PathSegment], place: &PathSegment) -> Vec<PathSegment> {
 /// Gives `value` to a member that is there.
 fn change(document: &mut Document, place: &[PathSegment], write: &Write, value: &Value) -> Result<(), EditError> {
     match (write, document.get(place)?) {
-        (Write::Merge { entry, ours }, Some(standing @ Value::Object(_))) => {
-            merge(document, place, &standing, entry, ours)
+        (Write::Merge { entry, ours }, Some(present @ Value::Object(_))) => {
+            merge(document, place, &present, entry, ours)
         }
         (Write::Put(Content::Excerpt(excerpt)), _) => document.restore(place, excerpt),
         (Write::Displace(_), _) => document.displace(place, value),
@@ -149,15 +147,15 @@ fn change(document: &mut Document, place: &[PathSegment], write: &Write, value: 
 fn merge(
     document: &mut Document,
     place: &[PathSegment],
-    standing: &Value,
+    present: &Value,
     entry: &Value,
     ours: &BTreeSet<String>,
 ) -> Result<(), EditError> {
     let inside = |keys: &[String]| [place, &steps(keys)].concat();
-    for (pointer, value) in fields::of(entry).filter(|(pointer, value)| standing.pointer(pointer) != Some(value)) {
+    for (pointer, value) in fields::of(entry).filter(|(pointer, value)| present.pointer(pointer) != Some(value)) {
         document.set(&inside(&fields::keys(&pointer)), value)?;
     }
-    for pointer in ours.iter().filter(|pointer| entry.pointer(pointer).is_none() && standing.pointer(pointer).is_some())
+    for pointer in ours.iter().filter(|pointer| entry.pointer(pointer).is_none() && present.pointer(pointer).is_some())
     {
         let mut keys = fields::keys(pointer);
         document.remove(&inside(&keys))?;

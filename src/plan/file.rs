@@ -21,22 +21,22 @@ use crate::state::history::SlotChange;
 use crate::state::ledger::{FileRecord, OrUnknown};
 use crate::state::slot::{Content, OpenAs, Slot};
 
-/// One task's verdict, before the file is known to go through.
+/// This is one task's verdict, before the file is known to go through.
 struct Judged {
     change: Option<Change>,
     undo: Option<SlotChange>,
     backup: bool,
-    /// Content to set aside under the slot's record.
+    /// This is content to set aside under the slot's record.
     displaced: Option<(Slot, Content)>,
 }
 
-/// A file while its slots are judged.
+/// This is a file while its slots are judged.
 struct FilePlan {
     file: OpenFile,
     record: FileRecord,
     judged: Vec<Judged>,
     written: bool,
-    /// Why it cannot be written, and then what the user would have to do by hand.
+    /// This says why it cannot be written, and then what the user would have to do by hand.
     obstacle: Option<(WriteObstacle, Vec<String>)>,
 }
 
@@ -46,8 +46,8 @@ impl Planner<'_> {
         // New entries go in before old ones leave, so that the containers around them stay where they are.
         tasks.sort_by_key(|task| (!matches!(task.kind, TaskKind::Claim(_)), is_scaffold(task, &record)));
 
-        let heard = self.plan_slots(path, open_as, &tasks, record);
-        if let Err(problem) = heard.and_then(|plan| self.finish_file(path, &tasks, plan)) {
+        let planned = self.plan_slots(path, open_as, &tasks, record);
+        if let Err(problem) = planned.and_then(|plan| self.finish_file(path, &tasks, plan)) {
             for task in &tasks {
                 self.outcome.refuse(&task.owner, &task.subject, path, &problem);
             }
@@ -82,7 +82,7 @@ impl Planner<'_> {
         Ok(plan)
     }
 
-    /// Notes the verdict in the hearing, and returns what it has to write.
+    /// Notes the verdict in the file's plan, and returns what it has to write.
     fn judge(&self, task: &Task, plan: &mut FilePlan) -> Result<Option<Write>, Diagnostic> {
         let (file, record) = (&plan.file, &plan.record);
         let (path, format) = (&*file.path, file.format);
@@ -136,7 +136,7 @@ impl Planner<'_> {
         Ok(verdict.write)
     }
 
-    /// Lays the file over the draft, and enters it in the ledger and the outcome.
+    /// Writes the file into the overlay, and enters it in the ledger and the outcome.
     fn finish_file(&mut self, path: &Path, tasks: &[Task], plan: FilePlan) -> Result<(), Diagnostic> {
         let FilePlan { file, mut record, mut judged, written, obstacle } = plan;
         record.format = file.format.map(OrUnknown::Known).or(record.format);
@@ -166,7 +166,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// Why the file cannot be written. A rename would replace a read-only file, but its owner said not to.
+    /// Returns why the file cannot be written. A rename would replace a read-only file, but its owner said not to.
     pub(super) fn obstacle(&self, path: &Path, before: &Node) -> Option<WriteObstacle> {
         if matches!(before, Node::File(file) if file.mode & 0o222 == 0) {
             return Some(WriteObstacle::ReadOnlyFile);
@@ -179,7 +179,7 @@ impl Planner<'_> {
         blocked.everything.as_ref().or(blocked.paths.get(path)).or_else(|| blocked.paths.get(folder?)).cloned()
     }
 
-    /// Whether others have come to rely on the keys that make a file of ours load.
+    /// Tells whether others have come to rely on the keys that make a file of ours load.
     fn needs_scaffold(&self, file: &OpenFile, record: &FileRecord) -> bool {
         let scaffolds = record.slots.iter().filter(|slot| slot.ownership == Ownership::Scaffold);
         let keys: BTreeSet<&str> = scaffolds

@@ -24,7 +24,7 @@ use crate::surface::Surface;
 /// Blocks under this prefix belong to all connectors.
 const SHARED_BLOCKS: &str = "_shared/";
 
-/// Tasks in the order of their files' paths, and within a file in the order that they came in.
+/// This holds tasks in the order of their files' paths, and within a file in the order that they came in.
 #[derive(Default)]
 pub struct TasksByFile {
     pub files: BTreeMap<(OsString, OpenAs), Vec<Task>>,

@@ -1,4 +1,4 @@
-//! The ownership table: each slot is judged by what we want, what we last wrote, and what is there.
+//! These are the ownership rules. Each slot is judged by what we want, what we last wrote, and what is there.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -19,13 +19,13 @@ use crate::state::ledger::{OrUnknown, SlotRecord};
 use crate::state::secrets::{self, Secrets, Templates};
 use crate::state::slot::{Content, Slot};
 
-/// All that is known of one slot.
+/// This is all that is known of one slot.
 pub struct SlotContext<'a> {
     pub task: &'a Task,
     pub path: &'a Path,
     pub record: Option<&'a SlotRecord>,
     pub found: &'a SlotContent,
-    /// The foreign content that `force` once replaced here, if this machine has it.
+    /// This is the foreign content that `force` once replaced here, if this machine has it.
     pub displaced: Option<Content>,
     /// No one else can read the file.
     pub private: bool,
@@ -41,7 +41,7 @@ pub struct Verdict {
     pub code: Code,
     pub detail: String,
     pub write: Option<Write>,
-    /// What the ledger says of the slot afterwards.
+    /// This is what the ledger says of the slot afterwards.
     pub record: Option<SlotRecord>,
     /// The write would lose something that is not ours.
     pub backup: bool,
@@ -49,12 +49,12 @@ pub struct Verdict {
     pub puts_back: bool,
 }
 
-/// What a write means.
+/// This says what a write means.
 #[derive(Clone, Copy)]
 pub enum WriteKind {
     Create,
     Update,
-    /// What was edited or foreign, by force.
+    /// Force replaces what was edited or foreign.
     Replace,
     /// Clears away duplicates and stray markers.
     Repair,
@@ -140,16 +140,16 @@ impl SlotContext<'_> {
             record.owners.retain(|id, _| id == owner);
         }
 
-        let standing = match SlotState::of(self.path, self.found, self.record) {
+        let state = match SlotState::of(self.path, self.found, self.record) {
             SlotState::Ours if self.overrides_added_field(&record.fingerprint) => SlotState::Edited,
-            standing => standing,
+            state => state,
         };
-        let Some(found) = self.found.content.as_ref().filter(|_| standing != SlotState::Nothing) else {
+        let Some(found) = self.found.content.as_ref().filter(|_| state != SlotState::Nothing) else {
             return Verdict::write(WriteKind::Create, format!("Adds {label}."), Write::Put(content), Some(record))
                 .backed_up(self.found.duplicates > 0);
         };
         let is_wanted = record.fingerprint.matches(self.path, found);
-        match standing {
+        match state {
             SlotState::Foreign if is_wanted => Verdict::keep(
                 ChangeKind::Skip,
                 Code::Unchanged,
@@ -178,7 +178,7 @@ impl SlotContext<'_> {
                 let last = self.record.map(|last| SlotRecord { owners: record.owners, ..last.clone() });
                 Verdict::keep(ChangeKind::Warn, Code::Edited, detail, last)
             }
-            _ if !is_wanted || self.is_outdated(standing, found, &record.fingerprint) => {
+            _ if !is_wanted || self.is_outdated(state, found, &record.fingerprint) => {
                 Verdict::write(WriteKind::Update, format!("Updates {label}."), self.update(content), Some(record))
                     .backed_up(self.found.duplicates > 0)
             }
@@ -214,18 +214,18 @@ impl SlotContext<'_> {
             return Verdict::keep(action, Code::Shared, detail, Some(record));
         }
 
-        let standing = SlotState::of(self.path, self.found, self.record);
+        let state = SlotState::of(self.path, self.found, self.record);
         let is_block = matches!(self.task.slot, Slot::Block { .. });
         if self.found.content.is_none() && self.found.duplicates == 0 {
             return Verdict::keep(ChangeKind::Skip, Code::Missing, format!("Found {label} already gone."), None);
         }
-        if standing == SlotState::Edited && !self.force && !is_block {
+        if state == SlotState::Edited && !self.force && !is_block {
             let detail =
                 format!("Kept {label}, which was edited since we wrote it; use force to remove it after a backup.");
             return Verdict::keep(ChangeKind::Warn, Code::Edited, detail, self.record.cloned());
         }
 
-        let loses_text = standing == SlotState::Edited || self.found.duplicates > 0 || self.has_added_fields();
+        let loses_text = state == SlotState::Edited || self.found.duplicates > 0 || self.has_added_fields();
         let verdict = match (&self.displaced, self.record.and_then(|record| record.displaced.as_ref())) {
             (Some(original), _) => {
                 let detail = format!("Removes {label}, and puts back what it replaced.");
@@ -248,7 +248,7 @@ impl SlotContext<'_> {
         verdict.backed_up(loses_text)
     }
 
-    /// The content with its secrets filled in, or the verdict that leaves it out.
+    /// Returns the content with its secrets filled in, or the verdict that leaves it out.
     pub fn fill(&self, content: &Content, templates: &Templates) -> Result<Content, Box<Verdict>> {
         let Some(entry) = content.value().filter(|_| !templates.is_empty()) else { return Ok(content.clone()) };
         let leave_out = |code, why: String| {
@@ -276,7 +276,7 @@ impl SlotContext<'_> {
         })
     }
 
-    /// Whether the user or the host put fields of their own into our entry.
+    /// Tells whether the user or the host put fields of their own into our entry.
     pub fn has_added_fields(&self) -> bool {
         let (Some(entry), Some(record)) = (self.found_value(), self.record) else { return false };
         record.ownership == Ownership::Fields
@@ -287,27 +287,27 @@ impl SlotContext<'_> {
         self.found.content.as_ref().and_then(Content::value)
     }
 
-    /// Whether we now want a field that someone else has set otherwise.
+    /// Tells whether we now want a field that someone else has set otherwise.
     fn overrides_added_field(&self, wanted: &Fingerprint) -> bool {
         let (Some(entry), Some(record)) = (self.found_value(), self.record) else { return false };
         let mut new = wanted.fields.keys().filter(|pointer| !record.fingerprint.fields.contains_key(*pointer));
         new.any(|pointer| entry.pointer(pointer).is_some() && !wanted.has_field(pointer, entry))
     }
 
-    /// For content that means what we want: whether something is left to write all the same.
-    fn is_outdated(&self, standing: SlotState, found: &Content, wanted: &Fingerprint) -> bool {
+    /// Tells whether something is left to write, although the content means what we want.
+    fn is_outdated(&self, state: SlotState, found: &Content, wanted: &Fingerprint) -> bool {
         let last = self.record.map(|record| &record.fingerprint);
         let has_dropped_field = |last: &Fingerprint| {
             let mut dropped = last.fields.keys().filter(|pointer| !wanted.fields.contains_key(*pointer));
             found.value().is_some_and(|entry| dropped.any(|pointer| last.has_field(pointer, entry)))
         };
-        let is_respelled = standing == SlotState::Ours
+        let is_respelled = state == SlotState::Ours
             && !wanted.matches_exactly(found)
             && last.is_some_and(|last| last.exact_hash != wanted.exact_hash);
         let mode_is_off = cfg!(unix)
             && wanted.executable != found.is_executable()
             && (wanted.executable || last.is_some_and(|last| last.executable));
-        is_respelled || mode_is_off || (standing == SlotState::Ours && last.is_some_and(has_dropped_field))
+        is_respelled || mode_is_off || (state == SlotState::Ours && last.is_some_and(has_dropped_field))
     }
 
     fn update(&self, content: Content) -> Write {
@@ -352,8 +352,8 @@ impl SlotContext<'_> {
         }
     }
 
-    /// The last record, with the owner holding the slot for `hosts` and those that this run does not cover. `None`
-    /// if no one is left.
+    /// Returns the last record, with the owner holding the slot for `hosts` and those that this run does not cover. It
+    /// is `None` if no one is left.
     fn record_for(&self, mut hosts: BTreeSet<HostId>) -> Option<SlotRecord> {
         let mut record = self.record?.clone();
         let last = record.owners.remove(&self.task.owner).unwrap_or_default();

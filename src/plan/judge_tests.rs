@@ -1,4 +1,4 @@
-//! The ownership rules as one table. It covers every state of a slot, with and without force.
+//! Tests the ownership rules as one table. It covers every state of a slot, with and without force.
 
 use std::path::Path;
 

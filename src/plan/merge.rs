@@ -26,11 +26,11 @@ pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
     let disk = Slots { boundary: WriteBoundary::new(env, view), view };
     let removed = removed_owners(ledger, &disk);
     // For each owner, this counts the slots that went to the second side, less those that went to the first.
-    let mut lead: BTreeMap<Owner, i32> = BTreeMap::new();
+    let mut balance: BTreeMap<Owner, i32> = BTreeMap::new();
     for path in disputed {
         let Some(file) = ledger.files.get_mut(&path).map(Arc::make_mut) else { continue };
         for (winner, is_second) in settle_file(&path, file, &disk) {
-            winner.owners.into_keys().for_each(|id| *lead.entry(id).or_default() += if is_second { 1 } else { -1 });
+            winner.owners.into_keys().for_each(|id| *balance.entry(id).or_default() += if is_second { 1 } else { -1 });
             ledger.merge.get_or_insert_default();
         }
     }
@@ -38,7 +38,7 @@ pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
     for (id, other) in merge.other_versions {
         let Some(installed) = ledger.connectors.get_mut(&id) else { continue };
         let parse = |version: &Option<String>| semver::Version::parse(version.as_ref()?.trim_start_matches('v')).ok();
-        if (lead.get(&id).copied().unwrap_or_default(), parse(&other)) > (0, parse(&installed.version)) {
+        if (balance.get(&id).copied().unwrap_or_default(), parse(&other)) > (0, parse(&installed.version)) {
             installed.version = other;
         }
     }

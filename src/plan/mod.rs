@@ -60,16 +60,17 @@ use crate::state::slot::OpenAs;
 
 pub use self::blocked::{Blocked, WriteObstacle};
 
-/// All that one owner wants. What it has and does not claim here goes.
+/// This is all that one owner wants. What it has and does not claim here goes.
 #[derive(Debug)]
 pub struct OwnerClaims {
     pub owner: Owner,
     pub claims: Vec<Claim>,
-    /// The hosts that this run speaks for; the others keep what they have. `None` is all of them.
+    /// This run is about these hosts, and the others keep what they have. `None` stands for all of them.
     pub only_hosts: Option<BTreeSet<HostId>>,
-    /// What the ledger is to remember of the connector.
+    /// This is what the ledger is to remember of the connector.
     pub installed: Option<Installed>,
-    /// Files to search for blocks of the owner's that the ledger does not know, each with a host that reads it.
+    /// These files are searched for blocks of the owner's that the ledger does not know. Each comes with a host that
+    /// reads it.
     pub memory_files: Vec<(PathBuf, HostId)>,
 }
 
@@ -82,42 +83,42 @@ impl OwnerClaims {
 
 pub struct PlanOptions<'a> {
     pub force: bool,
-    /// Make diffs, and no backups.
+    /// The plan makes diffs, and no backups.
     pub dry_run: bool,
     pub secrets: &'a Secrets,
     pub blocked: &'a Blocked,
-    /// The real paths of folders that hold the user's originals. No record follows a link into one.
+    /// These are the real paths of folders that hold the user's originals. No record follows a link into one.
     pub originals: &'a [PathBuf],
-    /// Names this operation's folder of backups.
+    /// The stamp names this operation's folder of backups.
     pub stamp: &'a str,
 }
 
 pub struct Planner<'a> {
     env: &'a Env,
-    /// The real path of the state folder.
+    /// This is the real path of the state folder.
     state: &'a Path,
     disk: &'a dyn View,
     options: &'a PlanOptions<'a>,
     boundary: WriteBoundary,
     meanings: Arc<Meanings>,
-    /// Paths that the ledger has stopped naming. Our folders above them may be empty now.
+    /// The ledger has stopped naming these paths. Our folders above them may be empty now.
     vacated: PathSet,
-    /// Files that now hold what was handed over.
+    /// These files now hold what was written for the user, with no record.
     handed_over: PathSet,
     folder_ids: OnceCell<FolderIds>,
-    /// The new paths of folders that the user has moved with our files in them.
+    /// These are the new paths of folders that the user has moved with our files in them.
     pub followed: PathSet,
     pub overlay: Overlay<'a>,
     pub ledger: Ledger,
     pub outcome: PlanOutcome,
 }
 
-/// What the report and history are to say.
+/// This is what the report and history are to say.
 #[derive(Default)]
 pub struct PlanOutcome {
     pub changes: Vec<Change>,
     pub undo: Vec<SlotChange>,
-    /// Owner → the hosts for which a file was refused.
+    /// This maps each owner to the hosts for which a file was refused.
     refused: BTreeMap<Owner, BTreeSet<HostId>>,
 }
 
@@ -213,7 +214,7 @@ impl<'a> Planner<'a> {
             || self.handed_over.contains(path)
     }
 
-    /// An owner of `path`, or of anything below it.
+    /// Returns an owner of `path`, or of anything below it.
     fn holder<'s>(&'s self, path: &'s Path) -> Option<&'s Owner> {
         self.ledger.first_within(path)?.slots.first()?.owners.keys().next()
     }

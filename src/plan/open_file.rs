@@ -1,4 +1,4 @@
-//! One file, opened so that its slots can be read and written alike, whatever kind they are.
+//! Opens a file so that its slots can be read and written alike, whatever kind they are.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,14 +26,14 @@ pub struct OpenFile {
 enum Body {
     Whole(Option<Content>),
     Document(Box<Entries>),
-    /// With its blocks, once they are asked for.
+    /// The text comes with its blocks, once they are asked for.
     Text(String, OnceCell<Result<Scan, EditError>>),
 }
 
 #[derive(Default)]
 pub struct SlotContent {
     pub content: Option<Content>,
-    /// Further copies, and stray markers.
+    /// This counts further copies, and stray markers.
     pub duplicates: usize,
     /// A block vouches for itself: its marker carries the hash of its text.
     pub hash_matches: bool,
@@ -52,7 +52,7 @@ pub enum Write {
 }
 
 impl Write {
-    /// What takes the slot's place as a whole.
+    /// Returns what takes the slot's place as a whole.
     pub fn content(&self) -> Option<&Content> {
         match self {
             Write::Put(content) | Write::Displace(content) => Some(content),
@@ -60,13 +60,13 @@ impl Write {
         }
     }
 
-    /// What a slot of a document is to hold.
+    /// Returns what a slot of a document is to hold.
     pub fn value(&self) -> Option<&Value> {
         if let Write::Merge { entry, .. } = self { Some(entry) } else { self.content()?.value() }
     }
 }
 
-/// What a file holds once its slots are written.
+/// This is what a file holds once its slots are written.
 pub enum Closed {
     Whole(Option<Content>),
     Text(String, EmptyLayouts),
@@ -122,7 +122,7 @@ impl OpenFile {
         found.map_err(|error| problem(&self.path, error))
     }
 
-    /// The ids of the blocks and stray markers in a text file.
+    /// Returns the ids of the blocks and stray markers in a text file.
     pub fn block_ids(&self) -> Result<BTreeSet<String>, Diagnostic> {
         let ids = |scan: &Scan| scan.blocks.iter().map(|block| &block.id).chain(&scan.strays).cloned().collect();
         Ok(self.scan()?.map(ids).unwrap_or_default())
@@ -133,7 +133,7 @@ impl OpenFile {
         scan.get_or_init(|| block::scan(text)).as_ref().map(Some).map_err(|error| problem(&self.path, error.clone()))
     }
 
-    /// Whether a document holds anything but these top-level members.
+    /// Tells whether a document holds anything but these top-level members.
     pub fn holds_more_than(&self, keys: &BTreeSet<&str>) -> bool {
         let Body::Document(entries) = &self.body else { return false };
         let root = edit::read(self.format.unwrap_or(Format::Json), entries.document.text());
@@ -174,7 +174,7 @@ impl OpenFile {
     }
 }
 
-/// A text file with the mode that it has, or else the mode of a new one.
+/// Returns a text file with the mode that it has, or else the mode of a new one.
 pub fn text_node(text: String, before: &Node, private: bool) -> Node {
     let mode = match before {
         Node::File(file) => file.mode,

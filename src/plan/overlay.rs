@@ -1,4 +1,4 @@
-//! The disk as it will be: a view with planned writes laid over it, and the steps that lead there.
+//! An overlay is the disk as it will be. It is a view with planned writes laid over it, and the steps that lead there.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -11,7 +11,7 @@ use crate::error::Diagnostic;
 use crate::fs::paths;
 use crate::fs::view::{Bytes, File, Node, View};
 
-/// One change to one path: it appears, goes, or is a file that gets new bytes.
+/// A step is one change to one path: it appears, goes, or is a file that gets new bytes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     pub path: PathBuf,
@@ -24,19 +24,19 @@ pub struct Step {
 pub enum Durability {
     /// The next run can write it again, so a power cut may lose it.
     Generated,
-    /// Holds the user's text or our ledger: it reaches the disk before it replaces anything.
+    /// It holds the user's text or our ledger: it reaches the disk before it replaces anything.
     Synced,
-    /// A backup: synced, and not taken back by a rollback.
+    /// It is a backup, so it is synced, and a rollback does not take it back.
     Backup,
 }
 
 pub struct Overlay<'a> {
     base: &'a dyn View,
-    /// The last step of each path.
+    /// This holds the last step of each path.
     last: HashMap<OsString, usize>,
-    /// By folder, the steps of its entries, in order.
+    /// This maps each folder to the steps of its entries, in order.
     entries: HashMap<OsString, Vec<usize>>,
-    /// Links that go. What the disk shows through them is not there any more.
+    /// These links go. What the disk shows through them is not there any more.
     cut: Vec<PathBuf>,
     steps: Vec<Step>,
 }
@@ -94,7 +94,7 @@ impl<'a> Overlay<'a> {
         steps
     }
 
-    /// From the outermost inwards.
+    /// Returns the missing folders from the outermost inwards.
     fn missing_folders(&self, path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
         let mut missing = Vec::new();
         for folder in path.ancestors().skip(1) {

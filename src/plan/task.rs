@@ -1,4 +1,4 @@
-//! The planner's unit of work: one owner's aim for one slot.
+//! A task is the planner's unit of work: what one owner wants done to one slot.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -19,9 +19,9 @@ pub struct Task {
     pub slot: Slot,
     pub format: Option<Format>,
     pub subject: Subject,
-    /// The hosts that this run speaks for. `None` is all of them.
+    /// This run is about these hosts. `None` stands for all of them.
     pub only_hosts: Option<BTreeSet<HostId>>,
-    /// The real path of the file that has to be ours first.
+    /// This is the real path of the file that has to be ours first.
     pub requires: Option<PathBuf>,
     pub kind: TaskKind,
 }
@@ -49,7 +49,7 @@ impl Task {
         }
     }
 
-    /// The hosts for which the owner holds on to a slot, whatever this run wants.
+    /// Returns the hosts for which the owner holds on to a slot, whatever this run wants.
     pub fn uncovered(&self, hosts: &BTreeSet<HostId>) -> BTreeSet<HostId> {
         self.only_hosts.as_ref().map(|only_hosts| hosts - only_hosts).unwrap_or_default()
     }

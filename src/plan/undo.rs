@@ -1,4 +1,4 @@
-//! What history keeps of one changed slot, and the verdict that takes the change back.
+//! Works out what history keeps of one changed slot, and the verdict that takes the change back.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ use crate::state::slot::Content;
 use crate::state::{fields, secrets};
 
 impl SlotChange {
-    /// `None` if the verdict changes nothing.
+    /// Returns `None` if the verdict changes nothing.
     pub fn of(context: &SlotContext, verdict: &Verdict, format: Option<Format>) -> Option<SlotChange> {
         if verdict.write.is_none() && verdict.record.as_ref() == context.record {
             return None;
@@ -48,7 +48,7 @@ impl SlotChange {
         })
     }
 
-    /// The record as it was, but with the other connectors that hold the slot today.
+    /// Returns the record as it was, but with the other connectors that hold the slot today.
     fn record(&self, now: Option<&SlotRecord>) -> Option<SlotRecord> {
         let mut record = self.record_before.as_ref().or(now)?.clone();
         let was_ours = self.record_before.is_some();
@@ -117,7 +117,8 @@ impl SlotContext<'_> {
         }
     }
 
-    /// The write from `found` to `before`, and whether it may lose someone's text. In an entry, only our fields go back.
+    /// Returns the write from `found` to `before`, and whether it may lose someone's text. In an entry, only our fields
+    /// go back.
     fn way_back(&self, undo: &SlotChange, before: Content, found: &Content) -> (Write, bool) {
         let after = undo.after.as_ref().filter(|after| !after.fields.is_empty());
         let (Some(entry), Some(last), Some(after)) = (before.value(), &undo.record_before, after) else {

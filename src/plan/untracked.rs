@@ -1,4 +1,4 @@
-//! Verdicts on the user's own files, which we write or delete because they asked, and never record.
+//! Gives verdicts on the user's own files, which we write or delete because they asked, and never record.
 
 use super::judge::{SlotContext, Verdict, WriteKind};
 use super::open_file::Write;

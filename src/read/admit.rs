@@ -1,5 +1,5 @@
-//! The gate between what was found and a definition: each item gets a valid name of its own, and passes the same
-//! validation as an author's, or is left out.
+//! Admits what was found into a definition. Each item gets a valid name of its own and passes the same validation as an
+//! author's, or is left out.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -47,7 +47,7 @@ item_with_tools!(Command, Skill, Subagent);
 pub struct Admission<'r, 'a> {
     reader: &'r mut HostReader<'a>,
     size: Size,
-    /// The host's name for a server → ours. Tool policies have to follow.
+    /// This maps the host's name for a server to ours. Tool policies have to follow.
     renamed_servers: BTreeMap<String, String>,
 }
 
@@ -154,7 +154,7 @@ fn has_token(value: &Value) -> bool {
     }
 }
 
-/// Valid names, the nearest first.
+/// Returns valid names, the nearest first.
 fn candidates(name: &str, max: usize) -> impl Iterator<Item = String> {
     let is_valid = Name::parse(name).is_some() && name.len() <= max;
     let nearest =

@@ -46,7 +46,7 @@ static KNOWN_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
 static LONG_RUN: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w-]{24,}"));
 static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^\s/:]*:([^\s/]+)@"));
 static SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?i:bearer|basic|token) +"));
-/// `--name `, `name=`, `name: ` or `"name": "`.
+/// This matches `--name `, `name=`, `name: ` or `"name": "`.
 static NAMED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:--([\w-]+) +|([\w-]+)["']?[=:] *)["']?"#));
 
 /// `apiKey`, `api-key` and `API_KEY` all give `API_KEY`.
@@ -73,7 +73,7 @@ fn is_file(value: &str) -> bool {
     value.starts_with(['/', '~', '.']) && value.contains('.') || value.get(1..3) == Some(":\\")
 }
 
-/// A long word in which letters and digits alternate, and which does not pin a version as a digest does.
+/// Looks for a long word in which letters and digits alternate, and which does not pin a version as a digest does.
 fn is_random(text: &str, run: &Range<usize>) -> bool {
     let is_digest = ["@", "#", "sha256:", "commit/", "store/"].iter().any(|sign| text[..run.start].ends_with(sign));
     let alternations = |word: &str| {
@@ -86,7 +86,7 @@ fn without_scheme(text: &str, from: usize) -> usize {
     from + SCHEME.find(&text[from..]).map_or(0, |scheme| scheme.end())
 }
 
-/// The credentials inside `text`, in order, each with a name for it.
+/// Returns the credentials inside `text`, in order, each with a name for it.
 fn find(text: &str) -> Vec<(Range<usize>, &str)> {
     let mut found = Vec::new();
     found.extend(URL_PASSWORD.captures_iter(text).filter_map(|url| Some((url.get(1)?.range(), "password"))));
@@ -125,12 +125,12 @@ fn replace(text: &str, found: Vec<(Range<usize>, &str)>, mut with: impl FnMut(&s
     replaced + &text[done..]
 }
 
-/// For text that goes into a message.
+/// Masks the credentials in text that goes into a message.
 pub fn masked(text: &str) -> String {
     replace(text, find(text), |_, _| "…".to_owned())
 }
 
-/// For prose, where only a vendor's own shape is sign enough.
+/// This is for prose, where only a vendor's own shape is sign enough.
 pub fn has_token(text: &str) -> bool {
     let prefixes = ["sk-", "sk_", "ghp_", "gho_", "github_pat_", "glpat-", "xox", "AIza", "AKIA", "PRIVATE KEY"];
     prefixes.iter().any(|prefix| text.contains(prefix)) && KNOWN_SHAPE.is_match(text)
@@ -138,9 +138,9 @@ pub fn has_token(text: &str) -> bool {
 
 /// Takes the credentials out of a host's servers, and gives different values different variables.
 pub struct Scrubber {
-    /// Longest value first, so that one secret inside another does not split it.
+    /// These have the longest value first, so that one secret inside another does not split it.
     given: Vec<(String, String)>,
-    /// Variable → the value that it stands for.
+    /// This maps each variable to the value that it stands for.
     variables: BTreeMap<String, String>,
     server: String,
     needed: Vec<String>,

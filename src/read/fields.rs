@@ -1,4 +1,4 @@
-//! Values as people type them into frontmatter and config files.
+//! Reads values as people type them into frontmatter and config files.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ pub fn utf8<'a>(bytes: &'a [u8], path: &Path) -> Result<&'a str, Diagnostic> {
     if bytes.contains(&0) { Err(files::not_utf8(path)) } else { files::utf8(bytes, path) }
 }
 
-/// A scalar as text. YAML reads an unquoted hint such as `[file]` as a list, which gets its brackets back.
+/// Returns a scalar as text. YAML reads an unquoted hint such as `[file]` as a list, which gets its brackets back.
 pub fn text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
@@ -55,7 +55,7 @@ pub fn take_flag(fields: &mut Fields, key: &str) -> bool {
     take_text(fields, key).is_some_and(|flag| ["true", "yes", "on"].contains(&flag.to_lowercase().as_str()))
 }
 
-/// A list, or one string with commas or spaces between the tools. Neither splits `Bash(git add, git commit)`.
+/// Reads a list, or one string with commas or spaces between the tools. Neither splits `Bash(git add, git commit)`.
 pub fn tool_list(value: &Value) -> Option<Vec<String>> {
     let Value::String(line) = value else { return Some(value.as_array()?.iter().filter_map(text).collect()) };
     let mut depth = 0_usize;

@@ -14,13 +14,13 @@ use crate::state::ledger::SlotRecord;
 use crate::surface::Surface;
 
 impl<'a> HostReader<'a> {
-    /// Where the host looks, its own places first.
+    /// Returns where the host looks, its own places first.
     pub(super) fn places(&self, places: &Places) -> Vec<PathBuf> {
         let rules = [places.own(self.env.scope), places.also(self.env.scope)].concat();
         self.host.resolve_all(&rules, self.env, self.view)
     }
 
-    /// The files that a place stands for: itself, or all that fit where its name holds `<name>`.
+    /// Returns the files that a place stands for: itself, or all that fit where its name holds `<name>`.
     pub(super) fn files_at(&self, place: &Path) -> Vec<PathBuf> {
         let file_name = place.file_name().unwrap_or_default().to_string_lossy();
         let Some(((start, end), folder)) = file_name.split_once("<name>").zip(place.parent()) else {
@@ -30,7 +30,7 @@ impl<'a> HostReader<'a> {
         names.map(|name| folder.join(name)).collect()
     }
 
-    /// The files under `folder` whose paths end with `ext`, each with the rest of its path inside the folder.
+    /// Returns the files under `folder` whose paths end with `ext`, each with the rest of its path inside the folder.
     pub(super) fn files_under(&mut self, folder: &Path, ext: &str) -> Vec<(String, PathBuf)> {
         let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
         let mut pending = vec![(String::new(), folder.to_owned())];
@@ -65,7 +65,7 @@ impl<'a> HostReader<'a> {
         Some(real)
     }
 
-    /// Without a BOM, and with LF line ends. `None` with no warning if there is no such file.
+    /// Returns the text without a BOM, and with LF line ends. A missing file gives `None`, and no warning.
     pub(super) fn text(&mut self, path: &Path) -> Option<String> {
         let real = self.real(path)?;
         let node = self.view.node(&real).map_err(|problem| self.warnings.push(problem.at(path))).ok()?;
@@ -79,12 +79,12 @@ impl<'a> HostReader<'a> {
         edit::read(format, &text).map_err(|error| self.warn(path, format!("{error}; the file is left out"))).ok()
     }
 
-    /// What the ledger says of our slots in a file.
+    /// Returns what the ledger says of our slots in a file.
     pub(super) fn slots(&self, path: &Path) -> &'a [SlotRecord] {
         self.ledger.files.get(&self.view.real_path(path)).map_or(&[], |file| &file.slots)
     }
 
-    /// The surface for which we wrote a file.
+    /// Returns the surface for which we wrote a file.
     pub(super) fn written_for(&self, path: &Path) -> Option<Surface> {
         self.slots(path).first()?.surface()
     }

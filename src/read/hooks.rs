@@ -1,4 +1,4 @@
-//! A host's command hooks. A definition's hooks are functions, so these can only be listed.
+//! Reads a host's command hooks. A definition's hooks are functions, so these can only be listed.
 
 use std::path::Path;
 
@@ -58,7 +58,7 @@ impl HostReader<'_> {
     }
 }
 
-/// The keys under which a row's entry has the command.
+/// Collects the keys under which a row's entry has the command.
 fn command_keys<'a>(entry: &'a Value, keys: &mut Vec<&'a str>) {
     for (key, value) in entry.as_object().into_iter().flatten() {
         keys.extend((value == "<command>" || value == "<powershell>").then_some(key.as_str()));

@@ -1,4 +1,4 @@
-//! A host's instruction files as memory: one entry for each managed block, and one for the rest of each file.
+//! Reads a host's instruction files as memory: one entry for each managed block, and one for the rest of each file.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::state::ledger::SlotRecord;
 use crate::state::slot::Slot;
 use crate::surface::Surface;
 
-/// One file, with its blocks apart from the user's own text.
+/// This is one file, with its blocks apart from the user's own text.
 pub struct Instructions {
     path: PathBuf,
     description: Option<String>,
@@ -74,7 +74,7 @@ impl HostReader<'_> {
         plain
     }
 
-    /// The files that the host loads, then those that they import.
+    /// Returns the files that the host loads, then those that they import.
     pub fn instructions(&mut self) -> Vec<Instructions> {
         let rules = self.host.memory.as_ref().and_then(|row| row.rules.as_ref());
         let mut pending: VecDeque<(PathBuf, Option<&Rules>)> =
@@ -146,7 +146,7 @@ impl HostReader<'_> {
         Some(Instructions { path, description, text, blocks })
     }
 
-    /// The file that a line of its own imports, if it is there.
+    /// Returns the file that a line of its own imports, if it is there.
     fn imported(&self, from: &Path, line: &str) -> Option<PathBuf> {
         self.host.memory.as_ref().filter(|row| row.imports)?;
         let name = line.trim_end().strip_prefix('@').filter(|name| name.ends_with(".md") && !name.starts_with('/'))?;
@@ -156,7 +156,7 @@ impl HostReader<'_> {
     }
 }
 
-/// Parts that each fit in an entry, cut at the best kind of place that keeps them over half full.
+/// Returns parts that each fit in an entry, cut at the best kind of place that keeps them over half full.
 fn split(mut text: &str) -> Vec<&str> {
     let mut parts = Vec::new();
     while text.len() > Memory::MAX_BYTES {

@@ -1,4 +1,5 @@
-//! The inverse of rendering: a host's files as the fields of a definition, read through the rows that wrote them.
+//! Reads a host's files as the fields of a definition, through the rows that wrote them. It is the inverse of
+//! rendering.
 //!
 //! Nothing here fails. What cannot be read, or cannot be said in a definition, costs that item and gives a warning.
 
@@ -30,7 +31,7 @@ use crate::host::Host;
 use crate::state::ledger::Ledger;
 use crate::state::secrets::Secrets;
 
-/// With an id, a valid definition.
+/// With an id, this is a valid definition.
 #[derive(Debug, Default, Serialize)]
 pub struct Config {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -54,7 +55,7 @@ pub struct Ingested {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// An item under the name that the host has for it, which need not be valid in a definition.
+/// This is an item under the name that the host has for it, which need not be valid in a definition.
 #[derive(Debug)]
 pub struct FoundItem<T> {
     pub name: String,
@@ -67,9 +68,9 @@ pub struct HostReader<'a> {
     pub host: &'a Host,
     pub env: &'a Env,
     pub view: &'a dyn View,
-    /// Knows where secrets were filled in, and which files stand for something else than they seem to.
+    /// The ledger knows where secrets were filled in, and which files stand for something else than they seem to.
     pub ledger: &'a Ledger,
-    /// Values to give back as `${secret:NAME}` wherever a server has them.
+    /// These are values to give back as `${secret:NAME}` wherever a server has them.
     pub secrets: Secrets,
 
     /// Each names its file, and none quotes a credential.

@@ -1,4 +1,4 @@
-//! A host's tool lists in Claude Code's names. A restriction may come out narrower than it was, never wider.
+//! Translates a host's tool lists in Claude Code's names. A restriction may come out narrower than it was, never wider.
 
 use serde_json::Value;
 
@@ -81,7 +81,7 @@ impl Names<'_> {
         one_tool().or_else(|| Some(format!("mcp__{}", inside(self.tools.mcp_server.as_ref()?, "<server>", name)?)))
     }
 
-    /// A map from a tool or `*` to a decision, or to a map of patterns.
+    /// Reads a map from a tool or `*` to a decision, or to a map of patterns.
     fn decide(&mut self, policy: &mut ToolPolicy, decisions: &Fields) {
         let denies = |decision: &Value| decision == "deny" || decision == false;
         let only_listed = decisions.get("*").is_some_and(denies);

@@ -1,4 +1,4 @@
-//! A host's commands and subagents.
+//! Reads a host's commands and subagents.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,8 @@ use crate::host::{Prompts, SurfaceRow, Syntax};
 use crate::render::{ARGS, ARGS_IN_WORDS};
 use crate::surface::Surface;
 
-/// A file, or one element of a file's list, split into its prompt and the fields that are still to be understood.
+/// This is a file, or one element of a file's list, split into its prompt and the fields that are still to be
+/// understood.
 pub(super) struct Prompt {
     pub name: String,
     pub path: PathBuf,
@@ -50,7 +51,7 @@ impl HostReader<'_> {
         self.prompts(row).into_iter().map(|prompt| self.subagent(row, prompt)).collect()
     }
 
-    /// One file in the host's dialect, wherever it lies. `name` serves if the file states none.
+    /// Reads one file in the host's dialect, wherever it lies. `name` serves if the file states none.
     pub fn subagent_file(&mut self, path: &Path, name: &str) -> Option<Subagent> {
         let row = self.host.subagents.as_ref()?;
         let prompt = self.prompt_file(row, path.parent()?, name, path)?;
@@ -120,7 +121,7 @@ impl HostReader<'_> {
         Some(prompt(row, name, path, fields, body))
     }
 
-    /// A prompt in the host's syntax, in an author's.
+    /// Translates a prompt from the host's syntax into an author's.
     pub(super) fn untranslate(&mut self, path: &Path, text: &str, syntax: &Syntax) -> String {
         let mut text = text.to_owned();
         if let Some(placeholder) = &syntax.args {

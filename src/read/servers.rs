@@ -1,4 +1,4 @@
-//! A host's server entries as servers.
+//! Reads a host's server entries as servers.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,7 +17,7 @@ use crate::render::is_script;
 use crate::state::secrets;
 
 impl HostReader<'_> {
-    /// In the host's order, under its names, with references in place of credentials.
+    /// Returns the servers in the host's order, under its names, with references in place of credentials.
     pub fn servers(&mut self) -> Vec<FoundItem<Server>> {
         let Some(row) = &self.host.mcp else { return Vec::new() };
         let files = self.places(&row.places).into_iter().flat_map(|place| self.files_at(&place));
@@ -82,7 +82,7 @@ impl HostReader<'_> {
     }
 }
 
-/// One entry, from which each field is taken as it is understood.
+/// This is one entry, from which each field is taken as it is understood.
 struct Reading<'a> {
     row: &'a Mcp,
     references: &'a References<'a>,
@@ -170,7 +170,7 @@ impl Reading<'_> {
         })
     }
 
-    /// One string or a list of them. `None` if the field is there with another shape.
+    /// Takes one string or a list of them. It gives `None` if the field is there with another shape.
     fn strings(&mut self, key: &str) -> Option<Vec<String>> {
         match take(&mut self.rest, key) {
             None | Some(Value::Null) => Some(Vec::new()),
@@ -203,7 +203,7 @@ fn reference(name: &str) -> String {
     Piece::Env { name, default: None }.to_string()
 }
 
-/// A host's ways to refer to a variable.
+/// These are a host's ways to refer to a variable.
 struct References<'a> {
     dialect: &'a Variables,
     forms: Vec<Regex>,
@@ -219,7 +219,7 @@ impl<'a> References<'a> {
         References { dialect, forms: forms.filter_map(|form| Regex::new(&form).ok()).collect() }
     }
 
-    /// `text` with our references in place of the host's.
+    /// Returns `text` with our references in place of the host's.
     fn read(&self, text: &str) -> String {
         let ours = |found: &Captures| {
             Piece::Env { name: &found["name"], default: found.name("default").map(|default| default.as_str()) }

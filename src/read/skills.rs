@@ -1,4 +1,4 @@
-//! The skills in a host's folders, and the commands that were installed as skills.
+//! Reads the skills in a host's folders, and the commands that were installed as skills.
 
 use std::collections::BTreeSet;
 use std::path::Path;

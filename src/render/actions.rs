@@ -1,4 +1,4 @@
-//! Actions: each host's own way for the user to run a command.
+//! Renders actions, in each host's own way for the user to run a command.
 
 use std::path::{Path, PathBuf};
 
@@ -53,7 +53,7 @@ fn values(input: &RenderInput, host: &Host, row: &Actions, action: &ActionDef) -
     ]
 }
 
-/// `None` where a module holds the action.
+/// Returns `None` where a module holds the action.
 fn entry(shape: &ActionShape, values: &[(&str, Value)]) -> Result<Option<Desired>, edit::EditError> {
     let keys = |at: &[String]| at.iter().map(|key| fill::text(key, values)).collect();
     Ok(Some(match shape {

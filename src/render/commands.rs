@@ -1,4 +1,4 @@
-//! Commands: a file for each host that has them, and a skill for each that takes them only as skills.
+//! Renders commands, as a file for each host that has them, and as a skill for each that takes them only as skills.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -54,7 +54,7 @@ pub fn render(out: &mut SurfaceRenderer) {
     overlap::among_claims(out);
 }
 
-/// Whether the host could take it.
+/// Tells whether the host could take it.
 fn write_file(out: &mut SurfaceRenderer, host: &'static Host, folder: &Path, command: &Command) -> bool {
     let Some(row) = &host.commands else { return false };
     let content = prompts::content::command(host, row, command).map_err(|why| out.leave_out(host, &command.name, &why));

@@ -1,4 +1,4 @@
-//! The files behind the saved commands: a script, a manifest for each host and, at user scope, the launcher.
+//! Renders the files behind the saved commands: a script, a manifest for each host and, at user scope, the launcher.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -22,10 +22,11 @@ use crate::runner::adapter::HookAdapter;
 use crate::runner::hook;
 use crate::surface::{ItemForm, Surface};
 
-/// Name and text of the files in `hosts/modules/`.
+/// Each pair is the name and the text of a file in `hosts/modules/`.
 const TEMPLATES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/modules.rs"));
 
-/// The hosts that get this surface, each with its place. None do where a host could not reach the connector's code.
+/// Returns the hosts that get this surface, each with its place. None do where a host could not reach the connector's
+/// code.
 pub fn supported_hosts(out: &mut SurfaceRenderer) -> Vec<(&'static Host, PathBuf)> {
     let RenderInput { location, env, view, .. } = out.input;
     let hosts = out.supported_hosts();
@@ -44,14 +45,14 @@ pub fn supported_hosts(out: &mut SurfaceRenderer) -> Vec<(&'static Host, PathBuf
     hosts.into_iter().filter_map(|host| Some((host, place(host)?))).collect()
 }
 
-/// `place` with the placeholders of its last two parts filled. The rest may be the user's own folders.
+/// Returns `place` with the placeholders of its last two parts filled. The rest may be the user's own folders.
 pub fn named(place: &Path, values: &[(&str, Value)]) -> PathBuf {
     let fill = |path: &Path| crate::host::fill::text(&path.file_name().unwrap_or_default().to_string_lossy(), values);
     let folder = place.parent().unwrap_or(place);
     folder.with_file_name(fill(folder)).join(fill(place))
 }
 
-/// A plugin module, made of templates. All that varies is one JSON value, so an author's text is never code.
+/// Returns a plugin module, made of templates. All that varies is one JSON value, so an author's text is never code.
 pub fn module(connector_id: &str, templates: &[&str], settings: &Value) -> String {
     let text = |name: &str| {
         let found = TEMPLATES.iter().find(|(known, _)| *known == name);
@@ -73,7 +74,7 @@ pub fn handlers(hooks: &[Hook]) -> Vec<Handler> {
     hooks.iter().map(saved).collect()
 }
 
-/// What the other claims need in order to work.
+/// Returns what the other claims need in order to work.
 pub fn claims(input: &RenderInput, others: &[Claim]) -> Vec<Claim> {
     let RenderInput { items, location, env, .. } = *input;
     let may_run_code = |claim: &&Claim| {

@@ -1,4 +1,4 @@
-//! Connector × host rows → claims. It does no I/O.
+//! Turns a connector's items and the hosts' rows into claims. It does no I/O.
 
 mod actions;
 mod commands;
@@ -52,17 +52,17 @@ pub struct RenderInput<'a> {
     pub location: &'a HandlerLocation,
 }
 
-/// How a skill reaches the folders beyond the first.
+/// This says how a skill reaches the folders beyond the first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SkillMode {
     #[default]
     Copies,
     Links,
-    /// A SKILL.md that points to the real one, for where links cannot be made.
+    /// Each is a SKILL.md that points to the real one, for where links cannot be made.
     Stubs,
 }
 
-/// The order of the job's hosts and surfaces makes no difference.
+/// Renders the items. The order of the input's hosts and surfaces makes no difference.
 pub fn render(input: &RenderInput) -> Rendered {
     let mut hosts = input.hosts.to_vec();
     hosts.sort_by_key(|host| &host.id);
@@ -95,11 +95,11 @@ fn render_surface(input: RenderInput, surface: Surface) -> Rendered {
     out.finish()
 }
 
-/// What the ledger says of the files that a view shows.
+/// This is what the ledger says of the files that a view shows.
 #[derive(Debug, Default)]
 pub struct PriorInstall {
-    /// Files, links and folders that we brought into being, for any connector.
+    /// These are files, links and folders that we brought into being, for any connector.
     pub created: PathSet,
-    /// What this connector has installed for hosts that this run leaves as they are.
+    /// This is what this connector has installed for hosts that this run leaves as they are.
     pub other_hosts_items: Vec<(PathBuf, Subject)>,
 }

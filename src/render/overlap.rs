@@ -9,7 +9,7 @@ use crate::host::Host;
 use crate::report::{Change, Subject};
 use crate::surface::Surface;
 
-/// By the host's id.
+/// The overlaps are listed by the host's id.
 #[derive(Default)]
 pub struct Overlaps(BTreeMap<&'static str, Overlap>);
 
@@ -81,9 +81,9 @@ impl Sightings {
 /// Finds the overlaps among the claims so far, for a surface on which each host gets an entry or a file of its own.
 pub fn among_claims(out: &mut SurfaceRenderer) {
     let claimed = out.claims.iter().map(|claim| (&claim.path, &claim.subject));
-    let settled = out.other_hosts_items().map(|(path, subject)| (path, subject));
+    let kept = out.other_hosts_items().map(|(path, subject)| (path, subject));
     let mut by_name: BTreeMap<&str, Vec<(&PathBuf, &Subject)>> = BTreeMap::new();
-    for (path, subject) in claimed.chain(settled) {
+    for (path, subject) in claimed.chain(kept) {
         if let Some(name) = &subject.name {
             by_name.entry(name).or_default().push((path, subject));
         }

@@ -1,4 +1,4 @@
-//! What the renderers of all surfaces share: who takes the surface, and how claims and warnings are made.
+//! The renderers of all surfaces share this. It says who takes the surface, and makes claims and warnings.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ use crate::ids::HostId;
 use crate::report::{Change, Subject};
 use crate::surface::Surface;
 
-/// One surface of one job. The job's hosts are sorted.
+/// This renders one surface. The input's hosts are sorted.
 pub struct SurfaceRenderer<'a> {
     pub input: RenderInput<'a>,
     pub surface: Surface,
@@ -39,8 +39,8 @@ impl<'a> SurfaceRenderer<'a> {
         }
     }
 
-    /// The hosts for which the connector has something here, and which have the surface at this scope. Those that
-    /// lack it get their warning, so call this once.
+    /// Returns the hosts for which the connector has something here, and which have the surface at this scope. Those
+    /// that lack it get their warning, so call this once.
     pub fn supported_hosts(&mut self) -> Vec<&'static Host> {
         self.supported_among(self.input.hosts)
     }
@@ -100,27 +100,27 @@ impl<'a> SurfaceRenderer<'a> {
         host.resolve_all(rules, self.input.env, self.input.view)
     }
 
-    /// Every place that the host reads for a surface, its own first.
+    /// Returns every place that the host reads for a surface, its own first.
     pub fn scanned(&self, host: &Host, surface: Surface) -> Vec<PathBuf> {
         let Some(places) = host.places(surface) else { return Vec::new() };
         let scope = self.input.env.scope;
         [places.own(scope), places.also(scope)].into_iter().flat_map(|rules| self.resolve(host, rules)).collect()
     }
 
-    /// What the connector has on this surface for hosts outside this run.
+    /// Returns what the connector has on this surface for hosts outside this run.
     pub fn other_hosts_items(&self) -> impl Iterator<Item = &'a (PathBuf, Subject)> + use<'a> {
         let surface = Some(self.surface);
         self.input.prior.other_hosts_items.iter().filter(move |(_, subject)| subject.surface == surface)
     }
 
-    /// The targets, and the hosts that earlier runs served. Sorted.
+    /// Returns the targets and the hosts that earlier runs served, sorted.
     pub fn audience(&self) -> Vec<&'static Host> {
         let earlier = self.input.prior.other_hosts_items.iter().flat_map(|(_, subject)| &subject.hosts);
         let ids: BTreeSet<&HostId> = self.input.hosts.iter().map(|host| &host.id).chain(earlier).collect();
         ids.into_iter().filter_map(|id| host::find(id)).collect()
     }
 
-    /// A path as a person knows it: from the project, or from `~`.
+    /// Returns a path as a person knows it: from the project, or from `~`.
     pub fn show(&self, path: &Path) -> String {
         let env = self.input.env;
         let prefix = if env.destination().is_in_project { "" } else { "~/" };

@@ -1,4 +1,4 @@
-//! The status line: one key, which only one connector, or the user, can hold.
+//! Renders the status line. It is one key, which only one connector, or the user, can hold.
 
 use serde_json::{Value, json};
 

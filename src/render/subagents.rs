@@ -1,4 +1,4 @@
-//! Subagents: a file for each host, since their dialects differ.
+//! Renders subagents as a file for each host, since their dialects differ.
 
 use super::{RenderInput, SurfaceRenderer, overlap, prompts};
 use crate::surface::Surface;

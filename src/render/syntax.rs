@@ -1,16 +1,16 @@
-//! A prompt's text in a host's syntax: its placeholder for arguments, and nothing else that it would act on.
+//! Puts a prompt's text into a host's syntax, with its placeholder for arguments and nothing else that it would act on.
 
 use std::collections::BTreeMap;
 
 use super::notes::Loss;
 use crate::host::{Interpolation, Syntax};
 
-/// What an author writes for a command's arguments.
+/// An author writes this for a command's arguments.
 pub const ARGS: &str = "{{args}}";
-/// What it becomes where a host has no placeholder, and sends the user's words along with the prompt.
+/// The placeholder becomes this where a host has none, and sends the user's words along with the prompt.
 pub const ARGS_IN_WORDS: &str = "[the arguments given with this command]";
 
-/// A command's prompt for a file that only this host reads.
+/// Returns a command's prompt for a file that only this host reads.
 pub fn translate(prompt: &str, syntax: &Syntax, losses: &mut Vec<Loss>) -> String {
     let mut escapes: BTreeMap<usize, &str> = BTreeMap::new();
     for live in &syntax.live {
@@ -37,7 +37,7 @@ pub fn place_args(prompt: &str, placeholder: Option<&str>, losses: &mut Vec<Loss
     prompt.replace(ARGS, placeholder.unwrap_or(ARGS_IN_WORDS))
 }
 
-/// For text that has to stay as it is: what the host will make of it.
+/// Returns what the host will make of text that has to stay as it is.
 pub fn live_text(text: &str, syntax: &Syntax) -> impl Iterator<Item = Loss> {
     syntax.live.iter().filter_map(move |live| acts_on(live, text))
 }

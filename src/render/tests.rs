@@ -1,4 +1,4 @@
-//! What the public API cannot reach from one machine: other systems, and a file system with no links.
+//! Tests what the public API cannot reach from one machine: other systems, and a file system with no links.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! The SQLite store that a host may keep beside its logs. Whatever is missing or locked only means less detail.
+//! Reads the SQLite store that a host may keep beside its logs. Whatever is missing or locked only means less detail.
 
 use std::path::Path;
 use std::sync::Mutex;
@@ -11,7 +11,7 @@ use super::model::Session;
 
 pub struct Database(Mutex<Connection>);
 
-/// A row's columns by name, as text. Null and empty ones are left out.
+/// This holds a row's columns by name, as text. Null and empty ones are left out.
 pub type Row = std::collections::HashMap<String, String>;
 
 impl Database {

@@ -1,4 +1,4 @@
-//! What a caller may ask of sessions, and the part of it that metadata alone answers.
+//! Holds what a caller may ask of sessions, and answers the part of it that needs only metadata.
 
 use std::time::SystemTime;
 
@@ -37,9 +37,9 @@ pub struct TranscriptFilter {
     pub regex: bool,
     #[ts(optional = nullable)]
     pub case_sensitive: bool,
-    /// Matches shown for each session.
+    /// This many matches are shown for each session.
     pub hits: Option<usize>,
-    /// Characters in an excerpt.
+    /// An excerpt has this many characters.
     pub excerpt: Option<usize>,
 }
 
@@ -87,7 +87,7 @@ fn sources() -> Vec<&'static Host> {
     host::all().filter(|host| host.store.sessions.is_some()).collect()
 }
 
-/// A host whose logs we can read, by its id, an alias or a name in its row.
+/// Finds a host whose logs we can read, by its id, an alias or a name in its row.
 pub fn source(name: &str) -> Result<&'static Host> {
     let host = host_named(name)?;
     if host.store.sessions.is_none() {

@@ -1,4 +1,4 @@
-//! A session as Markdown, for a person or another host to pick up.
+//! Writes a session as Markdown, for a person or another host to pick up.
 
 use std::io;
 
@@ -28,7 +28,7 @@ pub struct Handoff {
     pub warning: Option<Diagnostic>,
 }
 
-/// The whole conversation, with tool traffic cut short.
+/// Returns the whole conversation, with tool traffic cut short.
 pub fn export(log: &Log) -> io::Result<Handoff> {
     let transcript = read::whole(log, |block, _, tool| match block {
         Block::Text(text) => text.trim().to_owned(),
@@ -60,7 +60,7 @@ pub fn export(log: &Log) -> io::Result<Handoff> {
     Ok(Handoff { markdown, session: transcript.session, warning: transcript.warning })
 }
 
-/// What another host needs to go on: the last words of both sides, or with `full` the whole export.
+/// Returns what another host needs to go on: the last words of both sides, or with `full` the whole export.
 pub fn brief(log: &Log, note: Option<&str>, full: bool) -> io::Result<Handoff> {
     let transcript = read::whole(log, |block, _, _| match block {
         Block::Text(text) if !full => shorten(text.trim(), BRIEF_MESSAGE),
@@ -132,7 +132,7 @@ fn lines(items: impl Iterator<Item = String>, between: &str) -> String {
     items.collect::<Vec<_>>().join(between)
 }
 
-/// In a fence longer than any that the text holds.
+/// Puts the text in a fence longer than any that it holds.
 fn fenced(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat((longest + 1).max(3));

@@ -37,7 +37,7 @@ pub struct Log {
     pub bytes: u64,
 }
 
-/// In the order of their paths.
+/// Returns the logs in the order of their paths.
 pub fn logs(env: &Env, hosts: &[&'static Host], warnings: &mut Vec<Diagnostic>) -> Vec<Log> {
     let mut logs = Vec::new();
     for &host in hosts {
@@ -70,7 +70,7 @@ pub fn logs(env: &Env, hosts: &[&'static Host], warnings: &mut Vec<Diagnostic>) 
     logs
 }
 
-/// How far below the row's folder a log lies. Subagents' logs lie deeper.
+/// Returns how far below the row's folder a log lies. Subagents' logs lie deeper.
 fn depth(dialect: LogDialect) -> usize {
     match dialect {
         LogDialect::ContentBlocks | LogDialect::EventStream => 2,
@@ -137,7 +137,7 @@ impl Log {
     }
 }
 
-/// The project behind `tmp/<slug>`: from the marker there or in `history/<slug>`, or else from the list of all.
+/// Returns the project behind `tmp/<slug>`: from the marker there or in `history/<slug>`, or else from the list of all.
 fn project_root(folder: &Path) -> Option<String> {
     let (slug, base) = (folder.file_name()?, folder.parent()?.parent()?);
     let marker = |folder: &Path| {

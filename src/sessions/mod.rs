@@ -1,4 +1,4 @@
-//! The hosts' own session logs: list, search, export, and handoffs in `sessions/<host>/`.
+//! Lists, searches and exports the hosts' own session logs.
 
 mod database;
 mod dialects;
@@ -30,6 +30,7 @@ use crate::error::{Diagnostic, Error, Result};
 
 #[derive(Debug, Default, Serialize, TS)]
 pub struct SessionList {
+    /// The newest session comes first.
     pub sessions: Vec<Session>,
     /// There are more than were asked for.
     pub truncated: bool,
@@ -84,7 +85,7 @@ pub fn brief(env: &Env, source: &str, id: Option<&str>, note: Option<&str>, is_f
     handoff::brief(&log, note, is_full).map_err(|error| Diagnostic::unreadable(&log.path, &error).into())
 }
 
-/// The session with this id, or the only one whose id starts so. Without an id, the newest.
+/// Finds the session with this id, or the only one whose id starts so. Without an id, it finds the newest.
 fn find(env: &Env, source: &str, id: Option<&str>) -> Result<Log> {
     let host = filter::source(source)?;
     let logs = locate::logs(env, &[host], &mut Vec::new());

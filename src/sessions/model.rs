@@ -1,4 +1,4 @@
-//! What the logs of every dialect reduce to.
+//! The logs of every dialect reduce to these types.
 
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -10,13 +10,14 @@ use ts_rs::TS;
 use super::time;
 use crate::ids::HostId;
 
-/// A session's metadata.
+/// This is a session's metadata.
 #[derive(Clone, Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct Session {
     pub host: HostId,
     pub id: String,
+    /// This is the host's log.
     pub path: PathBuf,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
@@ -28,11 +29,14 @@ pub struct Session {
     pub model: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
+    /// The time is in UTC, as `toISOString` gives it.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "time::serialize")]
     #[ts(optional, as = "Option<String>")]
     pub started_at: Option<SystemTime>,
+    /// This holds its first 100 characters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_prompt: Option<String>,
+    /// This shell command exports the session.
     pub export_command: String,
     /// The log belongs to a subagent, and is no session of its own.
     #[serde(skip)]
@@ -64,7 +68,7 @@ pub struct Message<B = Block> {
     pub blocks: Vec<B>,
 }
 
-/// What one line of a log does to the conversation.
+/// A record is what one line of a log does to the conversation.
 #[derive(Debug)]
 pub enum Record {
     /// Adds a message, or continues the last one if that has the same id.
@@ -87,7 +91,7 @@ impl Message {
 const PATH_FIELDS: [&str; 4] = ["file_path", "filePath", "absolute_path", "notebook_path"];
 const PATCH_HEADS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
-/// The files that a tool's input names.
+/// Returns the files that a tool's input names.
 pub fn files_in(input: &Value) -> Vec<&str> {
     let mut files: Vec<&str> = PATH_FIELDS.iter().filter_map(|field| input[field].as_str()).collect();
     // Beside a pattern, `path` is the folder to search.
@@ -100,7 +104,7 @@ pub fn files_in(input: &Value) -> Vec<&str> {
     files
 }
 
-/// A tool's input as a person would read it: its values, without JSON's keys, quotes and escapes.
+/// Returns a tool's input as a person would read it: its values, without JSON's keys, quotes and escapes.
 pub fn input_text(input: &Value) -> String {
     let words: Vec<String> =
         leaves(input).into_iter().map(|leaf| leaf.as_str().map_or_else(|| leaf.to_string(), str::to_owned)).collect();

@@ -10,12 +10,12 @@ use memchr::memmem::Finder;
 
 use super::text::{fold, fold_char, folded};
 
-/// Small enough to stay in the processor's cache between the passes over it.
+/// A chunk is small enough to stay in the processor's cache between the passes over it.
 const CHUNK: usize = 128 * 1024;
 /// Each piece costs a pass, and the longest are the rarest.
 const MOST_PIECES: usize = 4;
 const LONGEST_PIECE: usize = 64;
-/// Bytes carried from one chunk to the next, so that no piece or escape is cut in two.
+/// This many bytes are carried from one chunk to the next, so that no piece or escape is cut in two.
 const OVERLAP: usize = LONGEST_PIECE * 4 + 4;
 
 pub struct Prefilter {
@@ -27,11 +27,11 @@ pub struct Prefilter {
 
 struct Piece {
     finder: Finder<'static>,
-    /// Folded, each with its offset in bytes.
+    /// The characters are folded, each with its offset in bytes.
     chars: Vec<(usize, char)>,
 }
 
-/// Eight bytes at a time, since a build for size does not vectorise `make_ascii_lowercase`.
+/// Takes eight bytes at a time, since a build for size does not vectorise `make_ascii_lowercase`.
 fn lowercase_ascii(bytes: &mut [u8]) {
     const EACH: u64 = u64::from_ne_bytes([1; 8]);
     let (words, rest) = bytes.as_chunks_mut::<8>();
@@ -97,7 +97,7 @@ impl Prefilter {
     }
 }
 
-/// `\uXXXX`, and the bytes around it as far as the chunk shows them.
+/// This is `\uXXXX`, and the bytes around it as far as the chunk shows them.
 struct Escape {
     unit: u32,
     before: Option<u8>,

@@ -25,10 +25,10 @@ pub struct Transcript<B> {
     pub warning: Option<Diagnostic>,
 }
 
-/// What is left of a block once the caller has looked at it.
+/// This is what is left of a block once the caller has looked at it.
 pub struct Kept<B> {
     pub digest: B,
-    /// For a tool call: the tool and the files that it names.
+    /// For a tool call, this has the tool and the files that it names.
     pub call: Option<(String, Vec<String>)>,
 }
 
@@ -41,7 +41,7 @@ impl<B> Transcript<B> {
         distinct(self.calls().map(|(tool, _)| tool))
     }
 
-    /// Those named by tool calls, then `others`.
+    /// Returns the files that tool calls name, and then `others`.
     pub fn files_touched(&self, others: &[String]) -> Vec<String> {
         distinct(self.calls().flat_map(|(_, files)| files).chain(others))
     }
@@ -52,12 +52,12 @@ fn distinct<'a>(items: impl Iterator<Item = &'a String>) -> Vec<String> {
     items.filter(|item| !item.is_empty() && seen.insert(*item)).cloned().collect()
 }
 
-/// The metadata, from the log's first lines.
+/// Reads the metadata, from the log's first lines.
 pub fn head(log: &Log) -> io::Result<Transcript<()>> {
     stream(log, true, |_, _, _| ())
 }
 
-/// The whole conversation. `digest` gets each block with its role and tool, and returns what is to be kept of it.
+/// Reads the whole conversation. `digest` gets each block with its role and tool, and returns what is to be kept of it.
 pub fn whole<B>(log: &Log, digest: impl Fn(&Block, Role, Option<&str>) -> B) -> io::Result<Transcript<B>> {
     stream(log, false, digest)
 }
@@ -128,9 +128,9 @@ fn repaired(json: &[u8]) -> Vec<u8> {
 
 struct Conversation<B> {
     messages: Vec<Message<Kept<B>>>,
-    /// Where each replaceable message stands.
+    /// This says where each replaceable message stands.
     places: HashMap<String, usize>,
-    /// The tool of each call, for its result.
+    /// This holds the tool of each call, for its result.
     tools: HashMap<String, String>,
     first_prompt: Option<String>,
     first_prompt_at: usize,

@@ -28,7 +28,7 @@ pub struct Progress {
 
 pub type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
 
-/// The results for the first logs, in their order: for all of them, unless `enough` comes true first.
+/// Returns the results for the first logs, in their order: for all of them, unless `enough` comes true first.
 pub fn each<T: Send>(
     logs: &[Log],
     (phase, on_progress): (&'static str, OnProgress),

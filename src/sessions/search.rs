@@ -31,11 +31,11 @@ pub struct SearchReport {
     pub results: Vec<SearchResult>,
     /// More sessions match than were asked for.
     pub truncated: bool,
-    /// Logs that passed the filters on metadata.
+    /// This many logs passed the filters on metadata.
     pub candidates: usize,
-    /// Candidates that their raw bytes ruled out.
+    /// This many candidates were ruled out by their raw bytes.
     pub prefiltered: usize,
-    /// Candidates that were parsed.
+    /// This many candidates were parsed.
     pub scanned: usize,
     pub warnings: Vec<Diagnostic>,
 }
@@ -46,6 +46,7 @@ pub struct SearchResult {
     #[serde(flatten)]
     session: Session,
     message_count: usize,
+    /// This counts the texts, tool calls and tool results that match.
     match_count: usize,
     files_touched: Vec<String>,
     tools_used: Vec<String>,
@@ -55,7 +56,7 @@ pub struct SearchResult {
 #[derive(Debug, Serialize, TS)]
 #[ts(optional_fields)]
 struct SearchMatch {
-    /// The message's place in the conversation, from 0.
+    /// This is the message's place in the conversation, from 0.
     index: usize,
     role: Role,
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "time::serialize")]
@@ -187,7 +188,7 @@ enum Matcher {
 }
 
 impl Matcher {
-    /// `None` for a blank query, which leaves the choice to the filters.
+    /// Returns `None` for a blank query, which leaves the choice to the filters.
     fn new(query: &str, filter: &TranscriptFilter) -> Result<Option<Matcher>> {
         let any_case = !filter.case_sensitive;
         let Some(longest_word) = query.split_whitespace().max_by_key(|word| word.len()) else { return Ok(None) };

@@ -1,8 +1,8 @@
-//! Case, white space and length, as search and export treat them.
+//! Treats case, white space and length as search and export need.
 
 use std::sync::LazyLock;
 
-/// A character without its case. The result has the same length in UTF-8, so folded text keeps its offsets, and
+/// Returns a character without its case. The result has the same length in UTF-8, so folded text keeps its offsets, and
 /// nothing outside ASCII folds into it.
 pub fn fold_char(original: char) -> char {
     fn only(mut mapped: impl ExactSizeIterator<Item = char>) -> Option<char> {
@@ -15,7 +15,8 @@ pub fn fold_char(original: char) -> char {
 
 /// Folds UTF-8 in place. Bytes that are no whole character stay as they are.
 pub fn fold(bytes: &mut [u8]) {
-    /// Greek, Cyrillic and accented Latin, for which a look-up per character would be the whole cost of a search.
+    /// This table covers Greek, Cyrillic and accented Latin, for which a look-up per character would be the whole cost
+    /// of a search.
     static TWO_BYTES: LazyLock<Vec<char>> = LazyLock::new(|| ('\0'..='\u{7ff}').map(fold_char).collect());
     const STRIDE: usize = 32;
 
@@ -50,12 +51,12 @@ pub fn contains_folded(text: &str, part: &str) -> bool {
     memchr::memmem::find(&folded(text), &folded(part)).is_some()
 }
 
-/// Every run of white space as one space, and none at the ends.
+/// Turns every run of white space into one space, and leaves none at the ends.
 pub fn collapse(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// At most `limit` characters, the last of which is an ellipsis if any were cut.
+/// Returns at most `limit` characters, the last of which is an ellipsis if any were cut.
 pub fn shorten(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
         return text.to_owned();
@@ -63,7 +64,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
     text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
-/// About `width` characters of `text` around the byte range `found`.
+/// Returns about `width` characters of `text` around the byte range `found`.
 pub fn excerpt(text: &str, found: std::ops::Range<usize>, width: usize) -> String {
     let lead = width.saturating_sub(text[found.clone()].chars().count()) / 2;
     let start = text[..found.start].char_indices().rev().take(lead).last().map_or(found.start, |(at, _)| at);

@@ -1,4 +1,4 @@
-//! Times in logs and in filters. All are UTC once read.
+//! Reads times in logs and in filters. All are UTC once read.
 
 use std::time::{Duration, SystemTime};
 
@@ -31,7 +31,7 @@ fn is_printable(time: &SystemTime) -> bool {
     time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|since| since.as_secs() < 253_402_300_800)
 }
 
-/// A filter's bound: a date (its first moment), a time, or an age before `now`.
+/// Reads a filter's bound: a date (its first moment), a time, or an age before `now`.
 pub fn bound(text: &str, now: SystemTime) -> Option<SystemTime> {
     let age = || {
         let (count, unit) = text.split_at_checked(text.len().checked_sub(1)?)?;
@@ -47,12 +47,12 @@ pub fn bound(text: &str, now: SystemTime) -> Option<SystemTime> {
     rfc3339(text).or_else(|| rfc3339(&format!("{text}T00:00:00Z"))).or_else(age)
 }
 
-/// As JavaScript's `toISOString` gives it.
+/// Prints the time as JavaScript's `toISOString` does.
 pub fn iso(time: SystemTime) -> String {
     humantime::format_rfc3339_millis(time).to_string()
 }
 
-/// `09:00:01`.
+/// Prints the time like `09:00:01`.
 pub fn clock(time: SystemTime) -> String {
     iso(time)[11..19].to_owned()
 }

@@ -1,8 +1,8 @@
-//! A server's entry as a set of fields. Each member of a nested map, such as `env`, is a field of its own.
+//! Treats a server's entry as a set of fields. Each member of a nested map, such as `env`, is a field of its own.
 
 use serde_json::{Map, Value};
 
-/// Every field with its JSON pointer.
+/// Returns every field with its JSON pointer.
 pub fn of(entry: &Value) -> impl Iterator<Item = (String, &Value)> {
     let mut fields = Vec::new();
     collect(entry, String::new(), &mut fields);
@@ -36,7 +36,7 @@ pub fn set(entry: &mut Value, pointer: &str, value: Value) {
     *place = value;
 }
 
-/// An entry with only the fields that `keep` accepts.
+/// Returns an entry with only the fields that `keep` accepts.
 pub fn select(entry: &Value, keep: impl Fn(&str) -> bool) -> Value {
     let mut selected = Value::Object(Map::new());
     for (pointer, value) in of(entry).filter(|(pointer, _)| keep(pointer)) {
@@ -45,13 +45,13 @@ pub fn select(entry: &Value, keep: impl Fn(&str) -> bool) -> Value {
     selected
 }
 
-/// `base` with the fields of `over`.
+/// Returns `base` with the fields of `over`.
 pub fn overlay(mut base: Value, over: &Value) -> Value {
     of(over).for_each(|(pointer, value)| set(&mut base, &pointer, value.clone()));
     base
 }
 
-/// The fields of both, unless they disagree on one.
+/// Returns the fields of both, unless they disagree on one.
 pub fn union(first: &Value, second: &Value) -> Option<Value> {
     let agree = of(second).all(|(pointer, value)| first.pointer(&pointer).is_none_or(|other| other == value));
     agree.then(|| overlay(first.clone(), second))

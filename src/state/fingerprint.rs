@@ -13,19 +13,19 @@ use crate::claim::Ownership;
 use crate::edit::meaning::{self, Meanings};
 use crate::fs::hash;
 
-/// What the ledger keeps in place of the content.
+/// Each part of a fingerprint is stored under the key that it was released with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Fingerprint {
-    /// Survives reformatting. Empty where `fields` stand for it.
+    /// This hash survives reformatting. It is empty where `fields` stand for it.
     #[serde(rename = "meaning", skip_serializing_if = "String::is_empty")]
     pub semantic_hash: String,
-    /// Tells two versions apart that mean the same, and spares parsing a file that nobody touched.
+    /// This hash tells two versions apart that mean the same, and spares parsing a file that nobody touched.
     #[serde(rename = "spelling", skip_serializing_if = "Option::is_none")]
     pub exact_hash: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub executable: bool,
-    /// The meaning of each field that we wrote, by JSON pointer.
+    /// This holds the meaning of each field that we wrote, by JSON pointer.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub fields: BTreeMap<String, String>,
     #[serde(flatten)]
@@ -37,7 +37,7 @@ impl Fingerprint {
         Fingerprint::reusing(None, &Meanings::default(), path, content, ownership)
     }
 
-    /// Like [`Fingerprint::of`], but takes the meaning from an earlier print of the same text.
+    /// Works like [`Fingerprint::of`], but takes the semantic hash from an earlier fingerprint of the same text.
     pub fn reusing(
         earlier: Option<&Fingerprint>,
         meanings: &Meanings,
@@ -76,7 +76,7 @@ impl Fingerprint {
         Fingerprint { semantic_hash, exact_hash, executable: content.is_executable(), ..Fingerprint::default() }
     }
 
-    /// Whether `found` is this content, however it was reformatted and whatever fields were added to it.
+    /// Tells whether `found` is this content, however it was reformatted and whatever fields were added to it.
     pub fn matches(&self, path: &Path, found: &Content) -> bool {
         if self.semantic_hash.is_empty() {
             return found.value().is_some_and(|entry| self.fields.keys().all(|field| self.has_field(field, entry)));
@@ -88,15 +88,15 @@ impl Fingerprint {
         self.exact_hash.is_some() && self.exact_hash == found.exact_hash()
     }
 
-    /// Whether `entry` has this field with the value that was printed.
+    /// Tells whether `entry` has this field with the value that was recorded.
     pub fn has_field(&self, pointer: &str, entry: &Value) -> bool {
-        let printed = self.fields.get(pointer);
-        printed.is_some() && printed == entry.pointer(pointer).map(meaning::of_value).as_ref()
+        let recorded = self.fields.get(pointer);
+        recorded.is_some() && recorded == entry.pointer(pointer).map(meaning::of_value).as_ref()
     }
 }
 
 impl Content {
-    /// A hash that only line ends leave as it is.
+    /// Hashes the bytes, with CRLF read as LF.
     fn exact_hash(&self) -> Option<String> {
         match self {
             Content::File(file) => {

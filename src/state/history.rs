@@ -1,4 +1,4 @@
-//! The journal of finished operations: one file each, holding the slots that it changed.
+//! History has one file for each finished operation, which holds the slots that it changed.
 
 #![allow(clippy::disallowed_methods, reason = "an entry may be larger than a view reads")]
 
@@ -20,7 +20,7 @@ use crate::ids::Owner;
 use crate::report::Subject;
 
 pub const VERSION: u32 = 1;
-/// Over all projects. The newest entry always stays.
+/// The limits hold over all projects. The newest entry always stays.
 const MAX_ENTRIES: usize = 200;
 const MAX_BYTES: u64 = 64 << 20;
 
@@ -45,12 +45,12 @@ pub struct Summary {
 pub struct HistoryEntry<Slots = Vec<SlotChange>> {
     pub version: u32,
     pub summary: Summary,
-    /// The ledger's record of each connector that changed, as it was before.
+    /// This holds the ledger's record of each connector that changed, as it was before.
     pub connectors: BTreeMap<Owner, Option<Installed>>,
     pub slots: Slots,
 }
 
-/// What one operation did to one slot, with all that it takes to undo it.
+/// This is what one operation did to one slot, with all that it takes to undo it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SlotChange {
     pub owner: Owner,
@@ -67,7 +67,7 @@ pub struct SlotChange {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<Fingerprint>,
     pub owners_after: Vec<Owner>,
-    /// False if only the ledger changed.
+    /// This is false if only the ledger changed.
     pub written: bool,
 }
 
@@ -78,7 +78,7 @@ impl SlotChange {
     }
 }
 
-/// The entries of one project, or of user scope. Files are named `<number>-<place>.json`.
+/// These are the entries of one project, or of user scope. Files are named `<number>-<place>.json`.
 pub struct History {
     folder: PathBuf,
     suffix: String,
@@ -100,7 +100,7 @@ impl History {
         self.folder.join(format!("{id}{}", self.suffix))
     }
 
-    /// Newest first.
+    /// Returns the ids, newest first.
     pub fn ids(&self) -> Vec<String> {
         self.files()
             .into_iter()
@@ -109,7 +109,7 @@ impl History {
             .collect()
     }
 
-    /// `None` if the entry is gone, or from a newer release.
+    /// Returns `None` if the entry is gone, or from a newer release.
     pub fn read<Slots: serde::de::DeserializeOwned>(&self, id: &str) -> Option<HistoryEntry<Slots>> {
         let entry: HistoryEntry<Slots> = serde_json::from_slice(&fs::read(self.path(id)).ok()?).ok()?;
         (entry.version <= VERSION).then_some(entry)
@@ -128,7 +128,7 @@ impl History {
         expired
     }
 
-    /// Of every place, newest first.
+    /// Returns the files of every place, newest first.
     fn files(&self) -> Vec<(u64, String)> {
         let names = fs::read_dir(&self.folder)
             .into_iter()

@@ -1,4 +1,4 @@
-//! What a transaction is about to do, written down so that the next run can finish it or clear it away.
+//! A journal says what a transaction is about to do, so that the next run can finish it or clear it away.
 
 use std::path::{Path, PathBuf};
 
@@ -20,19 +20,19 @@ pub struct Journal {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JournalEntry {
     pub path: PathBuf,
-    /// Where the new file or folder waits.
+    /// The new file or folder waits here.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub staged: Option<PathBuf>,
     pub before: NodeDigest,
     pub after: NodeDigest,
-    /// What a staged folder holds, by relative path, each folder before its content.
+    /// This is what a staged folder holds, by relative path, each folder before its content.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inside: Vec<(PathBuf, NodeDigest)>,
 }
 
 impl Journal {
-    /// With an entry of its own for each thing in a staged folder, since those have to move one by one where someone
-    /// has made the folder meanwhile.
+    /// Returns the entries, with one of its own for each thing in a staged folder. Those have to move one by one where
+    /// someone has made the folder meanwhile.
     pub fn unpacked(&self) -> Vec<JournalEntry> {
         let mut entries = Vec::new();
         for entry in &self.steps {
@@ -49,7 +49,7 @@ impl Journal {
     }
 }
 
-/// A node, with a hash in place of a file's bytes.
+/// A digest is a node, with a hash in place of a file's bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum NodeDigest {
@@ -70,12 +70,12 @@ impl NodeDigest {
     }
 }
 
-/// The journal's name while nothing of the user's has changed.
+/// Returns the journal's name while nothing of the user's has changed.
 pub fn staging_path(state: &Path) -> PathBuf {
     state.join("journal.staging.json")
 }
 
-/// Its name from the first change on.
+/// Returns its name from the first change on.
 pub fn committed_path(state: &Path) -> PathBuf {
     state.join("journal.json")
 }

@@ -1,4 +1,4 @@
-//! The formats that we store. Each has a version, and a released one keeps opening in every later release.
+//! These are the formats that we store. Each has a version, and a released one keeps opening in every later release.
 
 pub mod displaced;
 pub mod fields;

@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::fields;
 use crate::connector::template::{self, Part};
 
-/// Name → value.
+/// This maps each secret's name to its value.
 pub type Secrets = BTreeMap<String, String>;
-/// The fields of an entry that refer to a secret, by JSON pointer, as the renderer wrote them.
+/// These are the fields of an entry that refer to a secret, by JSON pointer, as the renderer wrote them.
 pub type Templates = BTreeMap<String, Value>;
 
 /// This names a secret that has no value.
@@ -23,7 +23,7 @@ pub fn templates(entry: &Value) -> Templates {
         .collect()
 }
 
-/// `entry` with the references back in place of the values.
+/// Returns `entry` with the references back in place of the values.
 pub fn conceal(entry: &Value, templates: &Templates) -> Value {
     let mut concealed = entry.clone();
     for (pointer, template) in templates {
@@ -34,7 +34,7 @@ pub fn conceal(entry: &Value, templates: &Templates) -> Value {
     concealed
 }
 
-/// `entry` with values in place of the references, or the name of a secret that has none.
+/// Returns `entry` with values in place of the references, or the name of a secret that has none.
 ///
 /// A secret that is not given keeps the value that `installed` has: an entry with the templates that filled it.
 pub fn fill(entry: &Value, given: &Secrets, installed: Option<(&Value, &Templates)>) -> Result<Value, MissingSecret> {
@@ -65,7 +65,7 @@ fn fill_field(template: &Value, known: &Secrets) -> Result<Value, MissingSecret>
     }
 }
 
-/// The secrets that can be told for certain: those that are alone in their string.
+/// Returns the secrets that can be told for certain: those that are alone in their string.
 fn read_back(entry: &Value, templates: &Templates) -> Secrets {
     let pairs = templates
         .iter()

@@ -1,4 +1,4 @@
-//! A slot, what can be in one, and the print by which we know it again.
+//! A slot is one place in one file that can be ours. This module also says what can be in one.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -53,7 +53,7 @@ impl TryFrom<StoredSlot> for Slot {
     }
 }
 
-/// How a file has to be opened to reach a slot.
+/// This says how a file has to be opened to reach a slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum OpenAs {
     File,
@@ -72,7 +72,7 @@ impl Slot {
         }
     }
 
-    /// Whether both are members of one container, so that a write to one leaves the other as it is.
+    /// Tells whether both are members of one container, so that a write to one leaves the other as it is.
     pub fn is_beside(&self, other: &Slot) -> bool {
         match (self, other) {
             (Slot::Key { at }, Slot::Key { at: other }) => {
@@ -86,7 +86,7 @@ impl Slot {
         }
     }
 
-    /// For messages, beside the path.
+    /// Names the slot for a message, beside the path.
     pub fn label(&self) -> String {
         match self {
             Slot::File => "the file".into(),
@@ -104,12 +104,12 @@ impl Slot {
 pub enum Content {
     File(#[serde(with = "StoredFile")] File),
     Link(PathBuf),
-    /// Found where a link is wanted.
+    /// A folder is found where a link is wanted.
     Folder(BTreeMap<String, Content>),
     Value(Value),
-    /// A value as the user spelled it.
+    /// This is a value as the user spelled it.
     Excerpt(Excerpt),
-    /// From its begin marker to its end marker.
+    /// The text runs from its begin marker to its end marker.
     Block(String),
 }
 

@@ -1,4 +1,4 @@
-//! The calls of the store, and the scope at which each one works.
+//! These are the calls of the store, and the scope at which each one works.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,5 @@
-//! What a store operation asks of the engine. Each thing in the store is an owner of its own: `_store/skill/<name>`.
+//! This is what a store operation asks of the engine. Each thing in the store is an owner of its own:
+//! `_store/skill/<name>`.
 
 use std::path::Path;
 
@@ -30,17 +31,17 @@ impl StoreChanges {
         changes
     }
 
-    /// For claims that leave no record.
+    /// Adds claims that leave no record.
     pub(super) fn hand_over(&mut self, claims: Vec<Claim>) {
         self.own(&Owner::Store, claims);
     }
 
-    /// Everything that `owner` wants. What else it has goes, and with no claims it is forgotten.
+    /// Sets everything that `owner` wants. What else it has goes, and with no claims it is forgotten.
     pub(super) fn own(&mut self, owner: &Owner, claims: Vec<Claim>) {
         self.0.owners.push(OwnerClaims::new(owner.clone(), claims));
     }
 
-    /// What `owner` wants in these hosts. The others keep what they have.
+    /// Sets what `owner` wants in these hosts. The others keep what they have.
     pub(super) fn link(&mut self, store: &Store, owner: &Owner, rendered: Rendered, hosts: &[&Host]) {
         let last = store.snapshot.ledger.connectors.get(owner).cloned().unwrap_or_default();
         let only_hosts = host::ids_of(hosts);

@@ -1,4 +1,4 @@
-//! The names and the claims that the store's parts share.
+//! These are the names and the claims that the store's parts share.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::ids::Name;
 use crate::report::Subject;
 
-/// A name from a caller that is to become one file name in the store.
+/// Checks a name from a caller that is to become one file name in the store.
 pub fn checked_name(name: &str) -> Result<Name> {
     let rule = r#"it has 1 to 200 bytes, no dot at either end and none of / \ : * ? " < > |"#;
     Name::of_file(name)
@@ -24,12 +24,12 @@ pub fn named(name: &str) -> Subject {
     Subject { name: Some(name.to_owned()), ..Subject::default() }
 }
 
-/// A file that we keep up to date, and so own.
+/// Claims a file that we keep up to date, and so own.
 pub fn generated(path: PathBuf, file: File, private: bool, name: &str) -> Claim {
     Claim::new(path, Desired::File { bytes: file.bytes, executable: file.executable, private }, named(name))
 }
 
-/// A file that is the person's from now on. It takes the place of `old`, and of nothing else without force.
+/// Claims a file that is the person's from now on. It takes the place of `old`, and of nothing else without force.
 pub fn handed_over(path: PathBuf, file: File, private: bool, old: Option<&File>, subject: Subject) -> Claim {
     let replaces = old.map(|old| old.bytes.clone());
     Claim::new(

@@ -1,4 +1,5 @@
-//! Skills and agents as the store keeps them: a `SKILL.md` folder, and a Markdown file in Claude Code's tool names.
+//! Reads skills and agents as the store keeps them: a `SKILL.md` folder, and a Markdown file in Claude Code's tool
+//! names.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,11 +18,11 @@ use crate::host::{Host, ToolStyle};
 use crate::read::plain::subagent::PlainSubagent;
 use crate::read::{self, plain};
 
-/// What adopting one thing would put in the store.
+/// This is what adopting one thing would put in the store.
 pub struct StoredContent {
-    /// By path inside a skill's folder. An agent is one file, with an empty path.
+    /// Each file is under its path inside a skill's folder. An agent is one file, with an empty path.
     pub files: BTreeMap<String, File>,
-    /// What did not survive a change of dialect.
+    /// This is what did not survive a change of dialect.
     pub losses: Vec<Diagnostic>,
 }
 
@@ -52,7 +53,7 @@ impl StoredContent {
         Ok(StoredContent { files: [(String::new(), file)].into(), losses })
     }
 
-    /// Equal for two contents that differ only in line ends and formatting.
+    /// Returns a hash that is equal for two contents that differ only in line ends and formatting.
     pub fn meaning(&self) -> String {
         let of_file = |(name, file): (&String, &File)| {
             let main = matches!(name.as_str(), "" | "SKILL.md")
@@ -98,7 +99,7 @@ fn described(description: &str, path: &Path) -> Result<(), Diagnostic> {
     }
 }
 
-/// The same fields and body written out anew, if a strict host would not load them as they are.
+/// Returns the same fields and body written out anew, if a strict host would not load them as they are.
 pub fn normalized(original: &[u8], name: &str) -> Option<String> {
     let text = str::from_utf8(original).ok()?;
     let strict = frontmatter::split(text).and_then(|(yaml, _)| frontmatter::parse(yaml).ok());

@@ -25,10 +25,10 @@ use crate::surface::Surface;
 #[serde(default, deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Search {
-    /// Folders to walk in place of the home. Absolute.
+    /// These folders are walked in place of the home. Their paths are absolute.
     pub roots: Option<Vec<PathBuf>>,
     pub kinds: Option<Vec<ResourceKind>>,
-    /// Look only where hosts do, and walk nothing but `roots`.
+    /// The search looks only where hosts do, and walks nothing but `roots`.
     #[ts(optional = nullable)]
     pub fast: bool,
 }
@@ -52,7 +52,7 @@ impl Search {
 const INSTRUCTIONS: [ResourceKind; 3] =
     [ResourceKind::ProjectConfig, ResourceKind::InstructionFile, ResourceKind::LlmsTxt];
 
-/// What is in the store, and what is tracked where it lies.
+/// Returns what is in the store, and what is tracked where it lies.
 pub fn list(store: &Store, kinds: Option<Vec<ResourceKind>>) -> Result<Vec<Resource>> {
     let records = Records::load(store)?;
     finish(store, managed(store, &records), &Search { kinds, ..Search::default() }, &records)
@@ -125,7 +125,7 @@ fn managed(store: &Store, records: &Records) -> Vec<Resource> {
     stored.chain(tracked).collect()
 }
 
-/// Skills and agents in the folders of every host, for the user and for the project.
+/// Returns the skills and agents in the folders of every host, for the user and for the project.
 fn in_hosts(store: &Store) -> Vec<Resource> {
     // A folder belongs to the one host that prefers it. Failing that, its files have no host.
     let mut folders: BTreeMap<(ResourceKind, PathBuf, &str), Vec<&'static Host>> = BTreeMap::new();
@@ -166,7 +166,8 @@ fn base_name(folder: &Path) -> String {
     folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// Those of this project, of the roots, of the repositories that sessions ran in, and of the home.
+/// Returns the instruction files of this project, of the roots, of the repositories that sessions ran in, and of the
+/// home.
 fn instruction_files(store: &Store, search: &Search, sessions: &[Session]) -> Vec<Resource> {
     let folders: BTreeSet<&Path> =
         sessions.iter().filter_map(|session| session.cwd.as_deref()).map(Path::new).collect();

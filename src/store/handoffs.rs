@@ -22,7 +22,7 @@ enum Depth {
     Full,
 }
 
-/// A session to pass from one host to another.
+/// A route names a session to pass from one host to another.
 #[derive(Debug, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct Route {
@@ -53,7 +53,7 @@ pub fn import(store: &Store, target: &str, file: &Path) -> Result<StoreChanges> 
     Ok(hand_to(store, target, &file.file_stem().unwrap_or_default().to_string_lossy(), markdown))
 }
 
-/// The handoffs in the store, each named `<host>/<id>`.
+/// Returns the handoffs in the store, each named `<host>/<id>`.
 pub fn list(store: &Store) -> Vec<(String, PathBuf)> {
     let of_host = |(host, folder): (String, PathBuf)| {
         files::with_ext(store.view, &folder, ".md").into_iter().map(move |(id, path)| (format!("{host}/{id}"), path))

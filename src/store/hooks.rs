@@ -1,4 +1,4 @@
-//! Hook scripts: kept in `hooks/`, and linked into the folders where hosts keep theirs.
+//! Keeps hook scripts in `hooks/`, and links them into the folders where hosts keep theirs.
 
 use std::path::{Path, PathBuf};
 
@@ -20,7 +20,7 @@ pub struct HookScript {
     path: PathBuf,
     /// It is in the store.
     managed: bool,
-    /// The hosts whose folder has it.
+    /// These hosts have it in their folder.
     hosts: Vec<HostId>,
 }
 

@@ -12,7 +12,8 @@ use crate::fs::paths::{self, join};
 use crate::fs::view::Kind;
 use crate::host::{self, Host};
 
-/// The files that the store's format names, and what it calls them in `projects/<key>/`. Others keep their path.
+/// These are the files that the store's format names, and what it calls them in `projects/<key>/`. Others keep their
+/// path.
 const STORE_NAMES: [(&str, &str); 8] = [
     ("llms.txt", "llms.txt"),
     ("llms-full.txt", "llms-full.txt"),
@@ -25,7 +26,7 @@ const STORE_NAMES: [(&str, &str); 8] = [
 ];
 /// Hosts read these in the folders above and below the one that they start in.
 pub const LAYERED: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"];
-/// Folders that hold no one's own instructions or skills, and often a million files.
+/// These folders hold no one's own instructions or skills, and often a million files.
 const SKIPPED: [&str; 17] = [
     ".git",
     "node_modules",
@@ -49,7 +50,7 @@ pub const DEEPEST: usize = 6;
 
 pub struct Instructions {
     pub path: PathBuf,
-    /// Its path in a snapshot, with `/`.
+    /// This is its path in a snapshot, with `/`.
     pub name: String,
     pub host: Option<&'static Host>,
 }
@@ -67,7 +68,7 @@ pub fn is_off_limits(store: &Store, folder: &Path) -> bool {
     SKIPPED.iter().any(|name| folder.ends_with(name)) || store.view.exists(&folder.join(".git"))
 }
 
-/// Sorted by path. `nested` also looks through the project's subfolders.
+/// The result is sorted by path. `nested` also looks through the project's subfolders.
 pub fn in_project(store: &Store, project: &Path, nested: bool) -> Vec<Instructions> {
     let env = Env { project: project.to_owned(), ..store.env.at(Scope::Project) };
     let mut found = read_by_hosts(store, &env);
@@ -109,7 +110,7 @@ pub fn in_home(store: &Store) -> Vec<Instructions> {
     found.into_iter().map(|(path, host)| Instructions { name: file_name(&path), path, host }).collect()
 }
 
-/// Each file with its host, unless several read it.
+/// Returns each file with its host, unless several read it.
 fn read_by_hosts(store: &Store, env: &Env) -> BTreeMap<PathBuf, Option<&'static Host>> {
     let mut found = BTreeMap::new();
     for host in host::all() {

@@ -88,7 +88,7 @@ pub(super) fn hosts_to_sync(store: &Store, owner: &Owner, surface: Surface) -> V
     store.named_or(store.hosts_of(owner).or_else(unlinked).unwrap_or_default())
 }
 
-/// The detected hosts that have this surface. The others were not asked for, so they get no warning.
+/// Returns the detected hosts that have this surface. The others were not asked for, so they get no warning.
 fn supported_hosts(store: &Store, surface: Surface) -> Vec<&'static Host> {
     let has_it = |host: &&Host| host.places(surface).is_some_and(|places| !places.own(store.env.scope).is_empty());
     store.detected().into_iter().filter(has_it).collect()
@@ -136,13 +136,13 @@ fn reads_store(store: &Store, host: &Host) -> bool {
     let Some(places) = host.places(Surface::Skills).filter(|_| !store.env.destination().is_in_project) else {
         return false;
     };
-    let shelf = store.view.real_path(&store.path("skills"));
+    let skills = store.view.real_path(&store.path("skills"));
     let folders = places
         .own(store.env.scope)
         .iter()
         .chain(places.also(store.env.scope))
         .filter_map(|rule| store.resolve(host, rule));
-    folders.into_iter().any(|folder| store.view.real_path(&folder) == shelf)
+    folders.into_iter().any(|folder| store.view.real_path(&folder) == skills)
 }
 
 fn skill(
@@ -234,7 +234,7 @@ fn already_there(claim: Claim, name: &str) -> Change {
     Change::new(ChangeKind::Skip, Code::Unchanged, claim.subject, detail).at(claim.path)
 }
 
-/// The claim with the person's own text, where the renderer would have written it out anew.
+/// Returns the claim with the person's own text, where the renderer would have written it out anew.
 fn as_written(store: &Store, claim: Claim, source: &Path, name: &str) -> Result<Claim, Diagnostic> {
     let original = files::read(store.view, source)?.bytes;
     // The file that it was adopted from needs no change: its host loads it.

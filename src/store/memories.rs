@@ -24,11 +24,11 @@ pub enum Direction {
     Push,
 }
 
-/// One file, on either side or both.
+/// This is one file, on either side or both.
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct MemoryFile {
-    /// The host's name for the project's folder.
+    /// This is the host's name for the project's folder.
     pub project: String,
     pub file: String,
     #[serde(serialize_with = "host_id")]
@@ -36,6 +36,7 @@ pub struct MemoryFile {
     pub host: &'static Host,
     pub host_path: PathBuf,
     pub store_path: PathBuf,
+    /// Changes count from the last pull or push. Two files that differ with neither before them are `both-changed`.
     pub state: MemoryState,
 }
 
@@ -55,7 +56,7 @@ fn host_id<S: serde::Serializer>(host: &&Host, serializer: S) -> Result<S::Ok, S
     serializer.serialize_str(&host.id)
 }
 
-/// The host's file and the store's.
+/// These are the host's file and the store's.
 type Sides = Result<[Option<File>; 2], Diagnostic>;
 
 pub fn list(store: &Store, project: Option<&str>) -> Result<Vec<MemoryFile>> {
@@ -168,7 +169,7 @@ pub fn copy(store: &Store, direction: Direction, project: Option<&str>) -> Resul
     Ok(changes)
 }
 
-/// The host's name for a project's folder, before it cuts a long one short.
+/// Returns the host's name for a project's folder, before it cuts a long one short.
 pub fn host_key(path: &str) -> String {
     let unit = |unit: u16| char::from_u32(unit.into()).filter(char::is_ascii_alphanumeric).unwrap_or('-');
     path.encode_utf16().map(unit).collect()

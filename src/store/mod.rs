@@ -1,4 +1,4 @@
-//! The shared store, `~/.agents`: what a person already has across hosts, gathered and spread again.
+//! The shared store, `~/.agents`, gathers what a person already has across hosts, and links it into the others.
 //!
 //! Nothing here writes. A function that reads takes a [`Store`] and goes through [`read`]; one that changes something
 //! returns [`StoreChanges`], which [`write`] gives to the engine.
@@ -45,7 +45,7 @@ pub struct Store<'a> {
     snapshot: &'a Snapshot<'a>,
     targets: Option<&'a [&'static Host]>,
     force: bool,
-    /// Whether to link skills instead of copying them, if the caller said.
+    /// This says whether to link skills instead of copying them, if the caller said.
     link: Option<bool>,
     detected: OnceCell<Vec<&'static Host>>,
     user_ledger: OnceCell<Ledger>,
@@ -106,7 +106,7 @@ impl<'a> Store<'a> {
         host.resolve(rule, self.env, self.view)
     }
 
-    /// The hosts whose rows have this place, each with its path.
+    /// Returns the hosts whose rows have this place, each with its path.
     fn places(&self, place: impl Fn(&'static StoreRow) -> Option<&'static PathRule>) -> Vec<(&'static Host, PathBuf)> {
         host::all().filter_map(|host| Some((host, self.resolve(host, place(&host.store)?)?))).collect()
     }
@@ -115,19 +115,19 @@ impl<'a> Store<'a> {
         self.detected.get_or_init(|| self.snapshot.detected_hosts()).clone()
     }
 
-    /// The caller's targets, or else `hosts`: sorted, and each once.
+    /// Returns the caller's targets, or else `hosts`: sorted, and each once.
     fn named_or(&self, mut hosts: Vec<&'static Host>) -> Vec<&'static Host> {
         hosts.sort_by_key(|host| &host.id);
         hosts.dedup_by_key(|host| &host.id);
         self.targets.map_or(hosts, <[_]>::to_vec)
     }
 
-    /// The hosts that something was spread to. `None` if it never was.
+    /// Returns the hosts that something was linked to, or `None` if it never was.
     fn hosts_of(&self, owner: &Owner) -> Option<Vec<&'static Host>> {
         Some(self.snapshot.ledger.connectors.get(owner)?.hosts.iter().filter_map(|id| host::find(id)).collect())
     }
 
-    /// The names of `stored` files, and of those that were spread under this prefix and may be gone since.
+    /// Returns the names of `stored` files, and of the items of this kind that were linked and may be gone since.
     fn with_owned(&self, kind: StoreItemKind, stored: Vec<(String, PathBuf)>) -> Vec<String> {
         let owned = self.snapshot.ledger.connectors.keys().filter_map(|owner| match owner {
             Owner::StoreItem(own, name) if *own == kind => Some(name.clone()),
@@ -140,7 +140,7 @@ impl<'a> Store<'a> {
         Ledger::load_or_empty(&self.env.at(scope), self.view)
     }
 
-    /// Whether the file or link at `path` is one of ours.
+    /// Tells whether the file or link at `path` is one of ours.
     fn is_recorded(&self, path: &Path) -> bool {
         let folder = self.view.real_path(path.parent().unwrap_or(path));
         self.snapshot.ledger.files.contains(&folder.join(path.file_name().unwrap_or_default()))

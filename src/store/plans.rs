@@ -1,4 +1,4 @@
-//! Plans: Markdown files in `plans/`, imported from the artifacts that a host leaves for each session.
+//! Plans are Markdown files in `plans/`, imported from the artifacts that a host leaves for each session.
 
 use std::path::{Path, PathBuf};
 
@@ -33,7 +33,7 @@ pub struct Plan {
 
 pub struct Artifact {
     pub host: &'static Host,
-    /// Its name in the store.
+    /// This is its name in the store.
     pub name: String,
     path: PathBuf,
     base: &'static str,
@@ -78,7 +78,7 @@ pub fn import(store: &Store) -> Result<StoreChanges> {
 }
 
 impl Artifact {
-    /// The file with the body: the one with its links filled in, where there is one.
+    /// Returns the file with the body: the one with its links filled in, where there is one.
     pub fn source(&self, store: &Store) -> PathBuf {
         Some(self.path.with_extension("md.resolved"))
             .filter(|path| store.view.exists(path))

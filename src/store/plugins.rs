@@ -1,4 +1,4 @@
-//! The plugins that hosts have installed, and `plugins.yml`, their portable list.
+//! Lists the plugins that hosts have installed, and writes that list to `plugins.yml`.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -13,7 +13,9 @@ use crate::ids::{HostId, Owner, StorePart};
 
 const FILE: &str = "plugins.yml";
 
-/// One installation. The fields are in the order that sorts the list.
+/// This is one installation. A field that the host does not record is empty.
+///
+/// The fields are in the order that sorts the list.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Plugin {

@@ -1,4 +1,4 @@
-//! Snapshots of projects' instruction files in `projects/<key>/`. The copy goes one way.
+//! Keeps snapshots of projects' instruction files in `projects/<key>/`. The copy goes one way.
 
 use std::path::{Path, PathBuf};
 
@@ -25,9 +25,9 @@ const LONGEST_KEY: usize = 200;
 #[ts(optional_fields)]
 pub struct ProjectSnapshot {
     key: String,
-    /// The snapshot's folder.
+    /// This is the snapshot's folder.
     path: PathBuf,
-    /// Unknown for another program's snapshot.
+    /// This is unknown for another program's snapshot.
     #[serde(skip_serializing_if = "Option::is_none")]
     project_dir: Option<PathBuf>,
     files: Vec<String>,
@@ -96,7 +96,8 @@ pub fn remove(store: &Store, name: &str, as_folder: &Path) -> Result<StoreChange
     Ok(changes)
 }
 
-/// The path with `-` for its separators. `/a/b-c` and `/a-b/c` meet there, so the second to come gets a hash too.
+/// Returns the path with `-` for its separators. `/a/b-c` and `/a-b/c` meet there, so the second to come gets a hash
+/// too.
 fn key(project: &Path, records: &Records) -> String {
     if let Some((key, _)) = records.projects.iter().find(|(_, known)| *known == project) {
         return key.clone();

@@ -1,4 +1,4 @@
-//! `store.json` in the state folder: what the store remembers besides the ledger. Each entry is a claim.
+//! `store.json` in the state folder holds what the store remembers besides the ledger. Each entry is a claim.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -22,11 +22,11 @@ const VERSION: u32 = 1;
 #[serde(default)]
 pub struct Records {
     version: u32,
-    /// What was adopted where it lies, by its path.
+    /// This holds what was adopted where it lies, by its path.
     pub tracked: BTreeMap<PathBuf, Tracked>,
-    /// The project behind each key in `projects/`.
+    /// This holds the project behind each key in `projects/`.
     pub projects: BTreeMap<String, PathBuf>,
-    /// `<key>/<file>` → the fingerprint that it had when both sides last agreed.
+    /// This maps `<key>/<file>` to the fingerprint that it had when both sides last agreed.
     pub memories: BTreeMap<String, String>,
 }
 
@@ -60,7 +60,7 @@ pub fn path(store: &Store) -> PathBuf {
     store.view.real_path(&store.env.state_dir().join("store.json"))
 }
 
-/// The claims that keep `value` under `key` in one of the tables of [`Records`].
+/// Returns the claims that keep `value` under `key` in one of the tables of [`Records`].
 pub fn entry(store: &Store, table: &str, key: &str, value: Value, subject: Subject) -> [Claim; 2] {
     let claim = |at: &[&str], value, ownership, subject| {
         let at = at.iter().copied().map(str::to_owned).collect();

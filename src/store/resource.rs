@@ -1,4 +1,4 @@
-//! The eight kinds of thing that the store knows, and what can be wrong with each.
+//! Describes the eight kinds of thing that the store knows, and what can be wrong with each.
 
 use std::path::{Path, PathBuf};
 
@@ -37,23 +37,24 @@ pub enum ResourceKind {
 pub struct Resource {
     pub kind: ResourceKind,
     pub name: String,
-    /// A skill's folder, and any other kind's file.
+    /// This is a skill's folder, and any other kind's file.
     pub path: PathBuf,
     /// It is in the store, has its like there, is tracked where it lies, or was installed by a connector.
     pub managed: bool,
     pub in_store: bool,
-    /// The host whose folder holds it, unless several share that.
+    /// This is the host whose folder holds it, unless several share that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<HostId>,
-    /// The connector that installed it.
+    /// This is the connector that installed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub connector_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    /// The hosts that it is linked to.
+    /// These are the hosts that it is linked to.
     pub links: Vec<HostId>,
-    /// Where something else lies under the same kind and name.
+    /// Something else lies in these places under the same kind and name.
     pub conflicts: Vec<PathBuf>,
+    /// Each problem is a sentence that says what is wrong with it.
     pub problems: Vec<String>,
 }
 
@@ -102,7 +103,7 @@ impl ResourceKind {
         self.item_kind().owner(name)
     }
 
-    /// The skills or the agents in the store.
+    /// Returns the skills or the agents in the store.
     pub(super) fn stored(self, store: &Store) -> Vec<(String, PathBuf)> {
         match self {
             ResourceKind::Skill => skills_in(store, &store.path("skills")),
@@ -110,7 +111,7 @@ impl ResourceKind {
         }
     }
 
-    /// Where a skill or an agent lies in the store.
+    /// Returns where a skill or an agent lies in the store.
     pub(super) fn path(self, store: &Store, name: &str) -> Result<PathBuf> {
         let name = claims::checked_name(name)?;
         Ok(store.path(&if self == ResourceKind::Skill {
@@ -120,7 +121,7 @@ impl ResourceKind {
         }))
     }
 
-    /// The file that makes the thing at `path` what it is.
+    /// Returns the file that makes the thing at `path` what it is.
     pub(super) fn main_file(self, path: &Path) -> PathBuf {
         if self == ResourceKind::Skill { path.join("SKILL.md") } else { path.to_owned() }
     }
@@ -162,7 +163,7 @@ impl Resource {
         }
     }
 
-    /// For a skill or an agent.
+    /// Reads a skill or an agent.
     pub(super) fn content(&self, store: &Store) -> Result<StoredContent, Diagnostic> {
         StoredContent::read(store, self.kind, &self.path, self.host.as_deref().and_then(host::find))
     }

@@ -1,4 +1,4 @@
-//! The payload that a host writes to a command.
+//! Reads the payload that a host writes to a command.
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -32,8 +32,8 @@ impl<R: Read> Read for Recorder<R> {
     }
 }
 
-/// JSON as JavaScript writes it. Half of a surrogate pair, which a cut string ends in, becomes U+FFFD: a guard must not
-/// be switched off by one character in the command that it judges.
+/// Parses JSON as JavaScript writes it. Half of a surrogate pair, which a cut string ends in, becomes U+FFFD: a guard
+/// must not be switched off by one character in the command that it judges.
 pub fn parse(text: &str) -> serde_json::Result<Value> {
     let text = text.trim_start_matches('\u{feff}');
     serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
@@ -57,7 +57,7 @@ fn without_lone_surrogates(mut rest: &str) -> String {
     whole + rest
 }
 
-/// The value at the first of the pointers that leads to one. Null counts as none.
+/// Returns the value at the first of the pointers that leads to one. Null counts as none.
 pub fn first<'a>(payload: &'a Value, pointers: &[String]) -> Option<&'a Value> {
     pointers.iter().filter_map(|pointer| payload.pointer(pointer)).find(|value| !value.is_null())
 }

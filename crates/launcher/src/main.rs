@@ -1,4 +1,4 @@
-//! What hosts run at user scope. It lies in a connector's folder, beside the manifests.
+//! Hosts run this program at user scope. It lies in a connector's folder, beside the manifests.
 //!
 //! ```text
 //! launcher hook <host> <event>
@@ -20,7 +20,7 @@ use std::{env, fs, thread};
 use agent_connector_launcher::manifest::{Handler, Launcher, Manifest, PROBE_VARIABLE, SCRIPT, SavedEvent};
 use agent_connector_launcher::{input, node, process_tree};
 
-/// How long after a deadline Node is stopped: later than its own watchdog acts, and sooner than the host does.
+/// Node is stopped this long after a deadline: later than its own watchdog acts, and sooner than the host does.
 const MARGIN_MS: u64 = 500;
 
 fn main() -> ExitCode {
@@ -98,7 +98,7 @@ impl<'a> Saved<'a> {
         self.run(self.node().ok()?, payload, deadline_ms)
     }
 
-    /// `None` where only the runner can tell.
+    /// Returns `None` where only the runner can tell.
     fn tool_names(&self, payload: &str) -> Option<Vec<String>> {
         let payload = input::parse(payload).ok()?;
         let tool = input::first(&payload, &self.launcher.tool_at)?.as_str()?;
@@ -114,7 +114,7 @@ impl<'a> Saved<'a> {
         Ok(command)
     }
 
-    /// What Node printed, or `None` if it failed or had to be stopped.
+    /// Returns what Node printed, or `None` if it failed or had to be stopped.
     fn run(&self, mut node: Command, payload: String, deadline_ms: u64) -> Option<Vec<u8>> {
         let Ok(mut child) = process_tree::spawn(node.stdin(Stdio::piped()).stdout(Stdio::piped())) else {
             return Some(Vec::new());
@@ -130,7 +130,7 @@ impl<'a> Saved<'a> {
         }
     }
 
-    /// The result of `work`, unless it takes until `ms` after the launcher started.
+    /// Returns the result of `work`, unless it takes until `ms` after the launcher started.
     fn within<T: Send + 'static>(&self, ms: u64, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || sender.send(work()));

@@ -1,4 +1,5 @@
-//! `<host>.json` in a connector's folder: what a saved command needs to know before it loads the connector.
+//! A manifest is the file `<host>.json` in a connector's folder. It holds what a saved command needs to know before it
+//! loads the connector.
 //!
 //! A package may be upgraded without a new install, so later runners read this too. Fields may be added, never changed.
 
@@ -11,7 +12,7 @@ use super::tool_names::ToolNames;
 
 pub const VERSION: u32 = 1;
 
-/// The script beside the manifests that Node starts.
+/// Node starts this script, which lies beside the manifests.
 pub const SCRIPT: &str = "run.cjs";
 
 /// While it is set, a saved command loads the connector, runs no handler, and prints `ok` or fails.
@@ -30,25 +31,26 @@ const MAX_TIMEOUT_MS: u64 = 24 * 60 * 60 * 1000;
 pub struct Manifest {
     pub version: u32,
     pub connector: String,
-    /// The project's dependency that holds the module.
+    /// This is the project's dependency that holds the module.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
-    /// Absolute at user scope. In a project it has forward slashes, and starts from `package` or else from the project.
+    /// The path is absolute at user scope. In a project it has forward slashes, and starts from `package` or else from
+    /// the project.
     pub module: String,
-    /// The runner to use where the module has no copy of this package of its own.
+    /// This is the runner to use where the module has no copy of this package of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runner: Option<PathBuf>,
-    /// By event.
+    /// The hooks are listed by event.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub hooks: BTreeMap<String, SavedEvent>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub statusline: Option<SavedStatusline>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub actions: Vec<String>,
-    /// The connector's MCP servers, by which some hosts' tool names are told apart.
+    /// These are the connector's MCP servers, by which some hosts' tool names are told apart.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub servers: Vec<String>,
-    /// Hosts that run this host's hook file, and for which the author has turned hooks off.
+    /// These are hosts that run this host's hook file, and for which the author has turned hooks off.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub muted: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,18 +81,18 @@ pub struct Handler {
     pub deny_on_error: bool,
 }
 
-/// Worked out at install, so that the launcher needs no rows.
+/// This is worked out at install, so that the launcher needs no rows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Launcher {
-    /// Where Node was, the most lasting path first.
+    /// This lists where Node was, the most lasting path first.
     pub node: Vec<PathBuf>,
-    /// Where a payload names its tool.
+    /// This says where a payload names its tool.
     pub tool_at: Vec<String>,
     pub tools: ToolNames,
     /// A payload with something at one of these pointers is another host's, with other tool names.
     pub guest_fields: Vec<String>,
-    /// By event: the reply that denies, for when Node dies or hangs.
+    /// This maps each event to the reply that denies, for when Node dies or hangs.
     pub refusals: BTreeMap<String, String>,
 }
 
@@ -99,7 +101,7 @@ impl Manifest {
         folder.join(format!("{host}.json"))
     }
 
-    /// `None` if it is damaged, or of a version that this code does not know.
+    /// Returns `None` if it is damaged, or of a version that this code does not know.
     pub fn parse(text: &str) -> Option<Manifest> {
         let manifest: Manifest = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
         (manifest.version == VERSION).then_some(manifest)
@@ -111,7 +113,7 @@ impl Handler {
         self.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS)
     }
 
-    /// Whether the matcher fits the whole of any of a tool's names.
+    /// Tells whether the matcher fits the whole of any of a tool's names.
     pub fn matches(&self, names: &[String]) -> bool {
         let Some(matcher) = &self.matcher else { return true };
         let whole = regex_lite::Regex::new(&format!("^(?:{matcher})$"));
@@ -119,12 +121,13 @@ impl Handler {
     }
 }
 
-/// The time limit that the host is given for handlers that run one after another.
+/// Returns the time limit that the host is given for handlers that run one after another.
 pub fn host_seconds(handlers: &[Handler]) -> u64 {
     handlers.iter().map(Handler::timeout_ms).sum::<u64>().div_ceil(1000).max(MIN_SECONDS)
 }
 
-/// From the start of the command. It comes before the host's limit, since a host that gives up lets the tool run.
+/// Returns the deadline, counted from the start of the command. It comes before the host's limit, since a host that
+/// gives up lets the tool run.
 pub fn deadline_ms(handlers: &[Handler]) -> u64 {
     host_seconds(handlers) * 1000 - HOST_MARGIN_MS
 }

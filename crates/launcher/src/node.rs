@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 pub const PROGRAM: &str = if cfg!(windows) { "node.exe" } else { "node" };
 
-/// Where installers put it, for a PATH that lacks even these.
+/// Installers put Node in these places, which a host's PATH may lack.
 const USUAL: [&str; 4] =
     ["/opt/homebrew/bin/node", "/usr/local/bin/node", "/usr/bin/node", r"C:\Program Files\nodejs\node.exe"];
 
-/// Where it was at install; else the version that took its place; else wherever there is one.
+/// Returns the Node of the install, or else the version that took its place, or else any that there is.
 pub fn find(recorded: &[PathBuf], search_path: Option<&OsStr>) -> Option<PathBuf> {
     let usable = |path: &PathBuf| path.is_absolute() && path.is_file();
     (recorded.iter().find(|path| usable(path)).cloned())
@@ -33,7 +33,7 @@ fn successor(gone: &Path) -> Option<PathBuf> {
     candidates.filter(|(_, node)| node.is_file()).max().map(|(_, node)| node)
 }
 
-/// `v20.1.0` and `20.1.0_1`.
+/// Reads the version in a folder's name, such as `v20.1.0` or `20.1.0_1`.
 fn version(folder: &Path) -> Option<Vec<u64>> {
     let name = folder.file_name()?.to_str()?;
     name.strip_prefix('v').unwrap_or(name).split(['.', '_']).map(|number| number.parse().ok()).collect()

@@ -1,4 +1,4 @@
-//! A child process that can be ended with all that it started.
+//! Starts a child process that can be ended with all that it started.
 
 use std::io;
 use std::process::{Child, Command};

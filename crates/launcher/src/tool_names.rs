@@ -1,4 +1,4 @@
-//! From a host's name for a tool to Claude Code's, which is the one that authors write.
+//! Translates a host's name for a tool into Claude Code's, which is the one that authors write.
 
 use std::collections::BTreeMap;
 
@@ -7,15 +7,15 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ToolNames {
-    /// By the host's name. One tool may do the work of several.
+    /// This maps the host's name to Claude Code's. One tool may do the work of several.
     pub names: BTreeMap<String, Vec<String>>,
-    /// How the host names an MCP tool: `mcp_<server>_<tool>`.
+    /// This says how the host names an MCP tool: `mcp_<server>_<tool>`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mcp: Option<String>,
 }
 
 impl ToolNames {
-    /// Every name that a matcher may use for the tool. The first is the one that handlers see; the last, the host's.
+    /// Returns every name that a matcher may use for the tool. Handlers see the first, and the last is the host's.
     pub fn of(&self, tool: &str, servers: &[String]) -> Vec<String> {
         let mut names = self.names.get(tool).cloned().unwrap_or_else(|| Vec::from_iter(self.mcp_name(tool, servers)));
         names.push(tool.to_owned());

@@ -1,4 +1,4 @@
-// The table of hosts by surfaces.
+// Prints the table of hosts by surfaces.
 
 import type { Action } from "../../../index.js";
 import type { ItemCount, Tally } from "../../generated/calls.js";

@@ -1,4 +1,4 @@
-// Warnings and errors. Those with one code and one surface are said together.
+// Words warnings and errors. Those with one code and one surface are said together.
 
 import type { Change, Diagnosis } from "../../../index.js";
 import { call } from "../../api/native.js";
@@ -10,7 +10,7 @@ import { paint, terminal } from "../terminal.js";
 
 const MOST_SHOWN = 10;
 const MOST_HOSTS_NAMED = 6;
-/** A group may show one more than its most, since that takes no more room than saying that it is left out. */
+/** A group may show one note more than the limit, since that takes no more room than saying that it is left out. */
 export const MOST_NOTES = MOST_SHOWN + 1;
 
 export function tallyOf(changes: Change[], verbose: boolean): Tally {

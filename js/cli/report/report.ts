@@ -1,4 +1,4 @@
-// A report for people: its diffs, the table, the warnings, the outcome, and what to do next.
+// Words a report for people: its diffs, the table, the warnings, the outcome, and what to do next.
 
 import type { Change, Report } from "../../../index.js";
 import { count, placeOf, writes } from "../../api/reports.js";

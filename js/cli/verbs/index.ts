@@ -23,5 +23,5 @@ export const verbs: Verbs = {
   store: { summary: "Gather what you have across hosts in ~/.agents", load: () => import("./store/index.js") },
 };
 
-/** Not about one connector, so the help of an author's own command leaves them out. */
+/** These verbs are not about one connector, so the help of an author's own command leaves them out. */
 export const FOR_ANY_CONNECTOR = ["init", "import", "store"];

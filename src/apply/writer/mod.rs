@@ -1,4 +1,4 @@
-//! Every way in which we change a disk. Tests put a [`Writer`] in between that fails or stops at will.
+//! This lists every way in which we change a disk. Tests put a [`Writer`] in between that fails or stops at will.
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -29,7 +29,7 @@ pub enum Op<'a> {
         from: &'a Path,
         to: &'a Path,
     },
-    /// A file or a link.
+    /// Removes a file or a link.
     Remove(&'a Path),
     MakeFolder {
         path: &'a Path,

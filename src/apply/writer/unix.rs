@@ -1,4 +1,4 @@
-//! Making files where they have modes and owners.
+//! Makes files on systems where they have modes and owners.
 
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
@@ -59,7 +59,7 @@ type UserAndGroup = (u32, u32);
 
 /// What root makes in a user's folder, as under sudo, becomes that user's.
 pub struct Owners {
-    /// Of each folder that was asked about. `None` for anyone but root.
+    /// This remembers the owner of each folder that was asked about. It is `None` for anyone but root.
     of_folders: Option<Memo<OsString, Result<UserAndGroup, ErrorKind>>>,
 }
 

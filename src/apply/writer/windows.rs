@@ -1,4 +1,4 @@
-//! Making files on Windows, where they inherit who may read them.
+//! Makes files on Windows, where they inherit who may read them.
 
 use std::fs::{self, File, OpenOptions};
 use std::io;

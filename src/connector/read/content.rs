@@ -1,4 +1,4 @@
-//! Commands, skills, subagents and memory.
+//! Reads commands, skills, subagents and memory.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::fs::view::Bytes;
 
 const MAX_EXTRA_DEPTH: usize = 32;
 
-/// Frontmatter keys, and the fields of a skill that stand for them.
+/// These are frontmatter keys, and the fields of a skill that stand for them.
 const OWN_FRONTMATTER: [(&str, &str); 6] = [
     ("name", "name"),
     ("description", "description"),
@@ -151,7 +151,7 @@ fn plain_members(map: &Field, depth: usize) -> Map<String, Value> {
     map.entries().into_iter().filter(|(_, field)| !field.is_undefined()).filter_map(member).collect()
 }
 
-/// A value that frontmatter can hold.
+/// Reads a value that frontmatter can hold.
 fn plain(field: &Field, depth: usize) -> Option<Value> {
     field.unless(depth > MAX_EXTRA_DEPTH, "is nested more than 32 levels deep, the limit for frontmatter")?;
     match field.value {

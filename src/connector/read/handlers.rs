@@ -1,4 +1,4 @@
-//! Hooks, the status line and actions: the parts that hold functions.
+//! Reads hooks, the status line and actions, which are the parts that hold functions.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! From the wire to a [`Connector`]: the top level and the overrides for each host.
+//! Reads the top level of a definition, and the overrides for each host, into a [`Connector`].
 
 mod content;
 mod handlers;
@@ -79,7 +79,7 @@ fn fields() -> Vec<&'static str> {
         .collect()
 }
 
-/// What `read` gives, unless it noted a problem on the way.
+/// Returns what `read` gives, unless it noted a problem on the way.
 fn checked<T>(wire: &Value, read: impl FnOnce(&Field) -> Option<T>) -> Result<T> {
     let issues = RefCell::default();
     let value = read(&Field::root(wire, &issues));
@@ -87,7 +87,7 @@ fn checked<T>(wire: &Value, read: impl FnOnce(&Field) -> Option<T>) -> Result<T>
     value.filter(|_| issues.is_empty()).ok_or(Error::Config(issues))
 }
 
-/// A name that becomes a file or a folder.
+/// Reads a name that becomes a file or a folder.
 fn file_name(field: &Field, max: usize) -> Option<String> {
     let name = field.name(max)?;
     let message = format!("\"{name}\" names a device on Windows, so no file can have it; choose another name");
@@ -99,7 +99,7 @@ fn module(field: &Field) -> Option<PathBuf> {
     field.unless(!path.is_absolute(), "must be a file URL or an absolute path; use import.meta.url").map(|()| path)
 }
 
-/// A list in which no name appears twice.
+/// Reads a list in which no name appears twice.
 fn named<T>(list: &Field, key: &str, read: fn(&Field) -> Option<T>, name: fn(&T) -> &String) -> Option<Vec<T>> {
     let mut first_with = HashMap::new();
     list.list(|field| {
@@ -142,7 +142,7 @@ fn targets(field: &Field) -> Option<Vec<HostId>> {
     Some(hosts)
 }
 
-/// An object whose keys are host ids or their aliases.
+/// Reads an object whose keys are host ids or their aliases.
 fn by_host<T>(map: &Field, read: impl Fn(&Field) -> Option<T>) -> Option<BTreeMap<HostId, T>> {
     let mut hosts = BTreeMap::new();
     for (name, field) in map.entries().into_iter().filter(|(_, field)| !field.is_undefined()) {

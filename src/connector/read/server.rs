@@ -1,4 +1,4 @@
-//! A server, or an override of one.
+//! Reads a server, or an override of one.
 
 use std::collections::{BTreeMap, HashSet};
 

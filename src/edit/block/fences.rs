@@ -1,4 +1,4 @@
-//! Where Markdown has fenced code.
+//! Finds where Markdown has fenced code.
 
 use std::ops::Range;
 
@@ -6,9 +6,9 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 #[derive(Default)]
 pub struct Fences {
-    /// In order.
+    /// The ranges are in order.
     ranges: Vec<Range<usize>>,
-    /// A fence that would swallow whatever is appended.
+    /// This is a fence that would swallow whatever is appended.
     pub unclosed: Option<Unclosed>,
 }
 
@@ -54,7 +54,7 @@ fn without_html_block(line: &str) -> [&str; 3] {
 }
 
 impl Fences {
-    /// Whether one fence holds all of `range`.
+    /// Tells whether one fence holds all of `range`.
     pub fn hold(&self, range: &Range<usize>) -> bool {
         let starting_before = &self.ranges[..self.ranges.partition_point(|fence| fence.start <= range.start)];
         starting_before.last().is_some_and(|fence| range.end <= fence.end)

@@ -9,22 +9,22 @@ use crate::edit::EditError;
 
 #[derive(Default)]
 pub struct Layout<'a> {
-    /// In order, and never overlapping.
+    /// The pairs are in order, and never overlapping.
     pub pairs: Vec<Pair>,
     pub strays: Vec<Marker<'a>>,
 }
 
 pub struct Pair {
-    /// Without the last line end.
+    /// The range leaves out the last line end.
     pub lines: Range<usize>,
     pub block: Block,
 }
 
 pub struct Marker<'a> {
-    /// Without the line end.
+    /// The range leaves out the line end.
     pub line: Range<usize>,
     pub id: &'a str,
-    /// Only a begin marker has one. It is empty if someone deleted it.
+    /// Only a begin marker has a hash. It is empty if someone deleted it.
     hash: Option<&'a str>,
 }
 
@@ -74,7 +74,7 @@ impl<'a> Layout<'a> {
         self.pair_reaching(range).is_some() || self.strays.get(first).is_some_and(|stray| stray.line.start < range.end)
     }
 
-    /// Each stretch from `<<<<<<<` to `>>>>>>>`. Such lines in an intact block are its author's text.
+    /// Returns each stretch from `<<<<<<<` to `>>>>>>>`. Such lines in an intact block are its author's text.
     fn conflicts(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let mut start = None;
         lines(text).filter_map(move |line| {
@@ -89,7 +89,7 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// Each line without its line end.
+/// Returns each line without its line end.
 fn lines(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut next = bom(text).len();
     text[next..].split_inclusive('\n').map(move |line| {

@@ -1,7 +1,7 @@
-//! Managed blocks in a user's Markdown.
+//! Reads and writes managed blocks in a user's Markdown.
 //!
-//! No receipt is needed to undo an edit. A new block follows one blank line and copies the text's habit of ending with
-//! a newline or not, so removal can tell from the text alone what to take back.
+//! An edit can be undone with no record of it. A new block follows one blank line and copies the text's habit of ending
+//! with a newline or not, so removal can tell from the text alone what to take back.
 
 mod fences;
 mod layout;
@@ -26,28 +26,28 @@ const HASH_DIGITS: usize = 12;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     pub id: String,
-    /// Without the notice, with LF line ends.
+    /// The content has LF line ends, and not the notice.
     pub content: String,
-    /// As the begin marker states it.
+    /// This is the hash that the begin marker states.
     pub hash: String,
     /// The text no longer matches the hash.
     pub edited: bool,
-    /// From the begin line to the end line, with LF line ends and none after the last.
+    /// The source runs from the begin line to the end line, with LF line ends and none after the last.
     pub source: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scan {
-    /// In order, duplicates too.
+    /// The blocks are in order, and include duplicates.
     pub blocks: Vec<Block>,
-    /// The id of each marker that has no partner.
+    /// This holds the id of each marker that has no partner.
     pub strays: Vec<String>,
 }
 
-/// By id, a block's source, or `None` for a block that is to go.
+/// This maps each id to a block's source, or to `None` for a block that is to go.
 type Wanted<'a> = BTreeMap<&'a str, Option<&'a str>>;
 
-/// A whole block. `content` must hold no marker. Ids under `_shared/` belong to all connectors.
+/// Returns a whole block. `content` must hold no marker. Ids under `_shared/` belong to all connectors.
 pub fn source(id: &str, content: &str) -> String {
     let content = to_lf(content);
     let content = trim(&content);
@@ -86,7 +86,7 @@ pub fn remove(text: &str, ids: &[&str]) -> Result<String, EditError> {
     checked(rewrite(text, &layout, wanted.clone()), &layout, &wanted)
 }
 
-/// The blocks, and the text as it would be without any of them or their stray markers.
+/// Returns the blocks, and the text as it would be without any of them or their stray markers.
 pub fn split(text: &str) -> Result<(Vec<Block>, String), EditError> {
     let layout = Layout::of(text)?;
     let ids = layout.pairs.iter().map(|pair| pair.block.id.as_str()).chain(layout.strays.iter().map(|stray| stray.id));
@@ -185,7 +185,7 @@ fn take_back_separator(before: &mut String, block_ends_the_text: bool) {
     before.truncate(unended.unwrap_or(rest).len());
 }
 
-/// At the end, or before a code fence that is never closed, in which the block would not count.
+/// Adds the block at the end, or before a code fence that is never closed, in which the block would not count.
 fn add(text: &str, source: &str) -> String {
     let body = &text[bom(text).len()..];
     let (head, tail) = body.split_at(fences::find(body).unclosed.map_or(body.len(), |fence| fence.line_start));
@@ -200,7 +200,7 @@ fn add(text: &str, source: &str) -> String {
     [bom(text), head, &parts.concat(), tail].concat()
 }
 
-/// `result`, if the blocks are now as wanted and every other block is still there.
+/// Returns `result`, if the blocks are now as wanted and every other block is still there.
 fn checked(result: String, before: &Layout, wanted: &Wanted) -> Result<String, EditError> {
     // Only ids are compared, since a stray marker of ours that lay inside another block has changed that one.
     let other_ids = |layout: &Layout| -> Vec<String> {
@@ -231,7 +231,7 @@ fn newline_at(text: &str) -> &'static str {
     ["\r\n", "\n"].into_iter().find(|newline| text.starts_with(newline)).unwrap_or("")
 }
 
-/// The line end that most lines have.
+/// Returns the line end that most lines have.
 fn usual_newline(text: &str) -> &'static str {
     if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
 }

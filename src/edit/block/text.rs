@@ -1,4 +1,4 @@
-//! The block functions that users call on plain text, with no ledger to consult.
+//! These are the block functions that users call on plain text, with no ledger to consult.
 
 use serde::Serialize;
 use ts_rs::TS;

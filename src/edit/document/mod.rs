@@ -1,4 +1,4 @@
-//! A user's file, open for editing. What is the same in every format is decided here.
+//! A document is a user's file, open for editing. What is the same in every format is decided here.
 
 mod siblings;
 
@@ -25,7 +25,7 @@ pub struct Document {
     empty_layouts: EmptyLayouts,
 }
 
-/// A value with its exact source text.
+/// An excerpt is a value with its exact source text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Excerpt {
     value: Value,
@@ -62,7 +62,7 @@ impl Document {
         Ok(self.shape(at)?.is_some())
     }
 
-    /// The elements of the array at `at`. There are none if it is missing; any other type is an error.
+    /// Returns the elements of the array at `at`. There are none if it is missing; any other type is an error.
     pub fn items(&self, at: &[PathSegment]) -> Result<Vec<Value>, EditError> {
         self.shape(&child(at, 0))?;
         Ok(if let Some(Value::Array(items)) = self.get(at)? { items } else { Vec::new() })
@@ -101,7 +101,7 @@ impl Document {
         Ok(Some(Excerpt { value, source: self.syntax.source(self.text(), at)? }))
     }
 
-    /// Like [`set`](Self::set), but all of the old value's text goes, for its [`Excerpt`] to bring back.
+    /// Works like [`set`](Self::set), but all of the old value's text goes, for its [`Excerpt`] to bring back.
     pub fn displace(&mut self, at: &[PathSegment], value: &Value) -> Result<(), EditError> {
         self.atomically(|document| match document.shape(at)? {
             Some(_) => document.replace(at, value, InnerComments::Drop),
@@ -161,7 +161,7 @@ impl Document {
         Ok(())
     }
 
-    /// Makes one checked edit that leaves `value` at `at`, and keeps the receipts up to date.
+    /// Makes one checked edit that leaves `value` at `at`, and keeps the record of empty layouts up to date.
     fn edit_member(
         &mut self,
         at: &[PathSegment],

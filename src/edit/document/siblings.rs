@@ -1,4 +1,4 @@
-//! Many members of one container, added, changed or removed under one check. A parse for each would take quadratic time.
+//! Adds, changes or removes many members of one container under one check. A parse for each would take quadratic time.
 //!
 //! The splices are those of single edits, all planned on the same text. Where they do not add up, which the check
 //! shows, the members go one by one.
@@ -60,7 +60,7 @@ impl Document {
         }
     }
 
-    /// `None` if the two differ in anything but strings, numbers and booleans.
+    /// Returns `None` if the two differ in anything but strings, numbers and booleans.
     fn scalar_splices(&self, at: &[PathSegment], old: &Value, new: &Value, splices: &mut Vec<Splice>) -> Option<()> {
         match (Shape::of(old), Shape::of(new)) {
             _ if old == new => {}
@@ -78,7 +78,7 @@ impl Document {
         Some(())
     }
 
-    /// Like [`remove`](Self::remove) for each of these members of the container at `at`, which are all there.
+    /// Works like [`remove`](Self::remove) for each of these members of the container at `at`, which are all there.
     pub fn remove_all(&mut self, at: &[PathSegment], members: &[PathSegment]) -> Result<(), EditError> {
         let mut leaving = Vec::new();
         for path in members.iter().map(|step| child(at, step.clone())) {
@@ -111,7 +111,7 @@ impl Document {
         leaving.iter().try_for_each(|(_, path)| self.remove(path))
     }
 
-    /// Whether the splices made just these changes. If not, the text is as it was.
+    /// Tells whether the splices made just these changes. If not, the text is as it was.
     fn try_together(&mut self, splices: &[Splice], changes: &[Change]) -> bool {
         if changes.len() < 2 {
             return false;

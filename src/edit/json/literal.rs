@@ -1,10 +1,10 @@
-//! The spelling of strings, numbers and names in JSON and JSON5.
+//! Reads the spelling of strings, numbers and names in JSON and JSON5.
 
 use std::borrow::Cow;
 
 use serde_json::{Number, Value};
 
-/// Whether this is a number, `true`, `false` or `null`.
+/// Tells whether this is a number, `true`, `false` or `null`.
 pub fn is_word(word: &[u8], json5: bool) -> bool {
     let unsigned = match word {
         b"true" | b"false" | b"null" => return true,
@@ -28,13 +28,13 @@ pub fn is_word(word: &[u8], json5: bool) -> bool {
     exponent && if json5 { whole || fraction } else { whole && fraction }
 }
 
-/// Whether there are digits at the start, and what follows them.
+/// Tells whether there are digits at the start, and what follows them.
 fn digits(bytes: &[u8]) -> (bool, &[u8]) {
     let count = bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
     (count > 0, &bytes[count..])
 }
 
-/// The length of the escape that starts with this backslash, if it is valid.
+/// Returns the length of the escape that starts with this backslash, if it is valid.
 pub fn escape_length(bytes: &[u8], json5: bool) -> Option<usize> {
     let hex = |length: usize| bytes.get(2..length)?.iter().all(u8::is_ascii_hexdigit).then_some(length);
     match &bytes[1..] {
@@ -48,7 +48,7 @@ pub fn escape_length(bytes: &[u8], json5: bool) -> Option<usize> {
     }
 }
 
-/// The length of the JSON5 key without quotes at the start of `text`.
+/// Returns the length of the JSON5 key without quotes at the start of `text`.
 pub fn identifier_length(text: &str) -> usize {
     let mut length = 0;
     while let Some(next) = text[length..].chars().next() {
@@ -63,7 +63,7 @@ pub fn identifier_length(text: &str) -> usize {
     length
 }
 
-/// The value of a scalar that the scanner accepted. A number that JSON cannot hold is given as its text.
+/// Returns the value of a scalar that the scanner accepted. A number that JSON cannot hold is given as its text.
 pub fn scalar(source: &str) -> Value {
     match source {
         "true" => Value::Bool(true),

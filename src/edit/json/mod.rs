@@ -1,4 +1,4 @@
-//! The editor for JSON and its lenient dialects.
+//! This is the editor for JSON and its lenient dialects.
 //!
 //! It keeps no tree. One pass checks the file and notes where its large values end; after that, a look-up or the check
 //! of an edit reads only the containers on the path and jumps over the rest.
@@ -27,15 +27,15 @@ use crate::memo::Memo;
 #[derive(Debug)]
 pub struct Json {
     format: Format,
-    /// A blank file has none.
+    /// A blank file has no root.
     root: Option<Range<usize>>,
-    /// In order of their starts.
+    /// These are the large values, in order of their starts.
     large: Vec<Range<usize>>,
-    /// The containers that a path has passed, by their starts. The next path is likely to pass them too.
+    /// These are the containers that a path has passed, by their starts. The next path is likely to pass them too.
     listed: Memo<usize, Result<Arc<Vec<Member>>, EditError>>,
 }
 
-/// A value in the text, with its members if it is a container.
+/// A node is a value in the text, with its members if it is a container.
 struct Node {
     range: Range<usize>,
     members: Arc<Vec<Member>>,
@@ -60,7 +60,7 @@ impl Node {
         }
     }
 
-    /// The index of the member that the last step of `at` names.
+    /// Returns the index of the member that the last step of `at` names.
     fn index_of(&self, text: &str, at: &[PathSegment]) -> Result<Option<usize>, EditError> {
         let (parent, step) = split(at)?;
         self.shape(text).admit(step, parent, text, || self.range.start)?;
@@ -122,14 +122,14 @@ impl Json {
         self.node(text, self.locate(text, split(at)?.0)?.ok_or_else(EditError::unsafe_edit)?)
     }
 
-    /// The parent of an existing member, and the member's index in it.
+    /// Returns the parent of an existing member, and the member's index in it.
     fn member(&self, text: &str, at: &[PathSegment]) -> Result<(Node, usize), EditError> {
         let parent = self.parent(text, at)?;
         let index = parent.index_of(text, at)?.ok_or_else(EditError::unsafe_edit)?;
         Ok((parent, index))
     }
 
-    /// The comments in a value, or in a member if `range` starts with a key.
+    /// Returns the comments in a value, or in a member if `range` starts with a key.
     fn comments<'a>(&self, text: &'a str, range: &Range<usize>, keyed: bool) -> Result<Vec<&'a str>, EditError> {
         let mut scanner = Scanner::new(text, self.format, &[], range.start);
         scanner.comments = Some(Vec::new());
@@ -156,8 +156,8 @@ impl Json {
         Ok(style)
     }
 
-    /// The check of an edit within `old`, of which it `touched` some members: the others are the very same text, and
-    /// nothing outside it changed.
+    /// Checks an edit within `old`, of which it `touched` some members. The others must be the very same text, and
+    /// nothing outside it may have changed.
     fn holds(&self, text: &str, old: &Node, touched: &BTreeSet<usize>, splices: &[Splice], changes: &[Change]) -> bool {
         let Ok(new) = self.parent(text, changes[0].at) else { return false };
         let mut written = BTreeSet::new();

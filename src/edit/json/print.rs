@@ -1,4 +1,4 @@
-//! New JSON text in the style of the file that it goes into.
+//! Prints new JSON text in the style of the file that it goes into.
 
 use serde_json::Value;
 

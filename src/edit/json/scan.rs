@@ -1,4 +1,4 @@
-//! One pass over JSON text that checks its grammar and builds nothing that it is not asked for.
+//! Checks the grammar of JSON text in one pass, and builds nothing that it is not asked for.
 //!
 //! A library's parser would build a tree of the whole file, and a host's file can be tens of megabytes.
 
@@ -14,12 +14,12 @@ use crate::edit::{EditError, Format, MAX_DEPTH};
 
 /// Values at least this long are remembered, so that later passes can jump over them.
 const LARGE: usize = 4096;
-/// The same for members of the root, which every path passes.
+/// This is the same limit for members of the root, which every path passes.
 const LARGE_IN_ROOT: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct Member {
-    /// With its quotes. In an array it is empty, at the start of the value.
+    /// The key's range includes its quotes. In an array it is empty, at the start of the value.
     pub key: Range<usize>,
     pub value: Range<usize>,
 }
@@ -34,15 +34,15 @@ pub struct Scanner<'a> {
     text: &'a str,
     format: Format,
     position: usize,
-    /// Large values that were checked before, in order.
+    /// These are large values that were checked before, in order.
     known: &'a [Range<usize>],
-    /// Large values that this scanner checked.
+    /// These are large values that this scanner checked.
     pub large: Vec<Range<usize>>,
-    /// Collected only if this is set.
+    /// Comments are collected only if this is set.
     pub comments: Option<Vec<&'a str>>,
 }
 
-/// Boxed, to keep the result of the inner loops small.
+/// The error is boxed, to keep the result of the inner loops small.
 type Scan<T> = Result<T, Box<EditError>>;
 
 impl<'a> Scanner<'a> {
@@ -63,7 +63,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// The members of the container that starts here.
+    /// Returns the members of the container that starts here.
     pub fn members(&mut self) -> Scan<Vec<Member>> {
         let mut members = Vec::new();
         self.each_member(|scanner, key| {
@@ -248,12 +248,12 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// The text of a key, with or without quotes.
+/// Returns the text of a key, with or without quotes.
 pub fn key(source: &str) -> Cow<'_, str> {
     literal::unescape(if source.starts_with(['"', '\'']) { &source[1..source.len() - 1] } else { source })
 }
 
-/// How many bytes come before the first quote, backslash or control character. Looks at eight bytes at a time.
+/// Returns how many bytes come before the first quote, backslash or control character. Looks at eight bytes at a time.
 #[inline]
 fn plain_length(bytes: &[u8], quote: u8) -> usize {
     const ONES: u64 = u64::MAX / 0xff;

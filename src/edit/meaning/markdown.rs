@@ -1,10 +1,10 @@
-//! Markdown as its parsed events, without what a formatter is free to choose.
+//! Reads Markdown as its parsed events, without what a formatter is free to choose.
 
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-/// Words, with one space wherever the source had any, and signs for structure.
+/// This holds words, with one space wherever the source had any, and signs for structure.
 #[derive(Default)]
 struct Canonical {
     text: String,
@@ -83,8 +83,8 @@ pub fn canonical(text: &str, depth: usize) -> String {
     out.text
 }
 
-/// The words that the parser gives no event for: link definitions, used or not, and the cells that a row has too
-/// many of. A formatter may renumber a list, so numbers that open an item are left out.
+/// Returns the words that the parser gives no event for: link definitions, used or not, and the cells that a row has
+/// too many of. A formatter may renumber a list, so numbers that open an item are left out.
 fn words_outside_events(text: &str, covered: &[Range<usize>]) -> String {
     let mut words = Vec::new();
     let mut done = 0;

@@ -1,8 +1,8 @@
-//! Hashes of what a text means. Line ends, a BOM, key order and a pass of Prettier leave them as they are; a new word
+//! Hashes what a text means. Line ends, a BOM, key order and a pass of Prettier leave them as they are; a new word
 //! changes them, in a comment too.
 //!
 //! Ledgers record these hashes, so a change to any rule here makes installed files look edited. Where a rule is in
-//! doubt it errs towards Code::Edited, which loses nothing.
+//! doubt it errs towards "edited", which loses nothing.
 
 mod markdown;
 mod script;
@@ -23,9 +23,9 @@ use crate::memo::Memo;
 /// Remembers what it has parsed, since one text goes to many hosts, and one body under many frontmatters.
 #[derive(Default)]
 pub struct Meanings {
-    /// By the hash of the bytes, and the extension.
+    /// The key is the hash of the bytes, and the extension.
     files: Memo<(u128, String), String>,
-    /// Canonical Markdown, by the hash of its source.
+    /// This holds canonical Markdown, by the hash of its source.
     bodies: Memo<u128, Arc<str>>,
 }
 
@@ -87,7 +87,7 @@ fn document(text: &str, canonical_body: impl Fn(&str) -> Arc<str>) -> String {
     [&fields, "\0", &canonical_body(body)].concat()
 }
 
-/// The value, and the words of its source in any order, which bring in the comments.
+/// Returns the value, and the words of its source in any order, which bring in the comments.
 fn canonical_data(value: &Value, source: &str) -> String {
     let words = source.split(|c: char| c.is_whitespace() || c.is_ascii_punctuation());
     let mut words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
@@ -95,7 +95,7 @@ fn canonical_data(value: &Value, source: &str) -> String {
     format!("{}\0{}", canonical_value(value), words.join(" "))
 }
 
-/// Keys sorted, and `1.0` as `1`.
+/// Sorts the keys, and writes `1.0` as `1`.
 fn canonical_value(value: &Value) -> Value {
     match value {
         Value::Array(items) => items.iter().map(canonical_value).collect(),

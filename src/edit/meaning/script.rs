@@ -1,4 +1,4 @@
-//! JavaScript and its look-alikes as tokens, without what a formatter is free to choose: white space, the kind of
+//! Reads JavaScript and its look-alikes as tokens, without what a formatter is free to choose: white space, the kind of
 //! quote, semicolons, last commas, and parentheses around an arrow function's one parameter.
 
 pub fn canonical(source: &str) -> String {
@@ -73,7 +73,7 @@ fn template(token: &str) -> String {
     token.split("${").enumerate().map(tidy).collect::<Vec<_>>().join("${")
 }
 
-/// `.50EM` as `0.5em`.
+/// Writes `.50EM` as `0.5em`.
 fn number(token: &str) -> String {
     let (digits, unit) = token.split_at(token.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(token.len()));
     let digits = if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits };

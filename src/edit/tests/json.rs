@@ -60,7 +60,7 @@ fn a_container_that_we_made_stays_while_the_user_has_something_in_it() {
 }
 
 #[test]
-fn receipts_follow_an_element_that_moves_up() {
+fn empty_layouts_follow_an_element_that_moves_up() {
     let mut document = open(Json, r#"[0,{"z":0}]"#);
     document.set(&path("1.m.a"), &json!(1)).unwrap();
     document.remove(&path("0")).unwrap();

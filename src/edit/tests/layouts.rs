@@ -1,4 +1,4 @@
-//! Random values, and random untidy ways to spell them.
+//! Makes random values, and random untidy ways to spell them.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::edit::Format;
 use crate::edit::path::members;
 
-/// Text that some format would take for something else.
+/// This is text that some format would take for something else.
 pub const AWKWARD: [&str; 36] = [
     "",
     "no",
@@ -46,7 +46,7 @@ pub const AWKWARD: [&str; 36] = [
     "plain",
 ];
 
-/// A value whose strings are drawn from `strings`. It has no null, which TOML lacks.
+/// Returns a value whose strings are drawn from `strings`. It has no null, which TOML lacks.
 pub fn value(rng: &mut Rng, strings: &[&str], depth: usize) -> Value {
     match rng.usize(..if depth == 0 { 3 } else { 8 }) {
         0 => json!(rng.i32(-5..100)),
@@ -62,7 +62,7 @@ pub fn map(rng: &mut Rng, strings: &[&str], depth: usize) -> Value {
     (0..rng.usize(..4)).map(|index| (format!("k{index}"), value(rng, strings, depth))).collect()
 }
 
-/// A user's file. Each comment in it is `note` and a number of its own.
+/// Returns a user's file. Each comment in it is `note` and a number of its own.
 pub fn file(rng: &mut Rng, format: Format) -> String {
     let root = map(rng, &["one", "two words"], 3);
     let mut writer = Writer { rng, format, notes: 0 };
@@ -100,7 +100,7 @@ impl Writer<'_> {
         format!("note{},", self.notes)
     }
 
-    /// White space and comments between the tokens of a bracketed value that must stay right of `column`.
+    /// Returns white space and comments between the tokens of a bracketed value that must stay right of `column`.
     fn gap(&mut self, column: usize) -> String {
         let newline = format!("\n{}", " ".repeat(column + self.rng.usize(..3)));
         match (self.rng.usize(..10), self.format) {
@@ -135,7 +135,7 @@ impl Writer<'_> {
         [open, &parts.join(","), if trailing { "," } else { "" }, &self.gap(column), close].concat()
     }
 
-    /// Whole lines that say nothing.
+    /// Returns whole lines that say nothing.
     fn filler(&mut self) -> String {
         match self.rng.usize(..9) {
             0 => "\n".to_owned(),
@@ -158,7 +158,7 @@ impl Writer<'_> {
         format!("{quote}{key}{quote}")
     }
 
-    /// The pairs of a table, and then its sections.
+    /// Returns the pairs of a table, and then its sections.
     fn toml_table(&mut self, at: &[String], table: &Value) -> String {
         let (mut pairs, mut sections) = (Vec::new(), Vec::new());
         self.toml_members(at, at.len(), table, &mut pairs, &mut sections);

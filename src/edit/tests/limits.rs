@@ -4,7 +4,7 @@ use super::*;
 use crate::code::Code;
 use crate::edit::path::nest;
 
-/// Half of what Rust gives a thread, and an eighth of what libuv does.
+/// This is half of what Rust gives a thread, and an eighth of what libuv does.
 fn on_a_small_stack(test: fn()) {
     std::thread::Builder::new().stack_size(1 << 20).spawn(test).unwrap().join().unwrap();
 }

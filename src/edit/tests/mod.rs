@@ -1,4 +1,4 @@
-//! Tests of the editors through [`Document`], with parsers other than ours as the judge of values.
+//! Tests the editors through [`Document`], with parsers other than ours as the judge of values.
 
 mod json;
 mod layouts;
@@ -21,7 +21,7 @@ fn open(format: Format, text: &str) -> Document {
     Document::parse(format, text.to_owned(), EmptyLayouts::default()).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
-/// As the next run would see the file: parsed afresh, with the receipts read back from a ledger.
+/// Opens the file as the next run would: parsed afresh, with the empty layouts read back from a ledger.
 fn reopen(format: Format, document: Document) -> Document {
     let (text, empty_layouts) = document.into_parts();
     Document::parse(format, text, through_serde(&empty_layouts)).unwrap()
@@ -60,7 +60,7 @@ fn assert_inserts(format: Format, before: &str, at: &str, value: Value, after: &
     assert_comes_out(format, document, at, after, before);
 }
 
-/// The same for `append`. `at` ends with the index that the element gets.
+/// Does the same for `append`. `at` ends with the index that the element gets.
 #[track_caller]
 fn assert_pushes(format: Format, before: &str, at: &str, value: Value, after: &str) {
     let mut document = open(format, before);
@@ -90,7 +90,7 @@ fn assert_removes(format: Format, before: &str, at: &str, after: &str) {
     assert_eq!(document.text(), after);
 }
 
-/// The error of a `set` that must leave the document as it was.
+/// Returns the error of a `set` that must leave the document as it was.
 #[track_caller]
 fn refused_set(format: Format, text: &str, at: &str, value: Value) -> EditError {
     let mut document = open(format, text);

@@ -1,4 +1,4 @@
-//! What must hold for any file. A failure prints its seed; `EDIT_SEEDS=100000` runs more of them.
+//! Tests what must hold for any file. A failure prints its seed; `EDIT_SEEDS=100000` runs more of them.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -24,7 +24,7 @@ fn for_each_file(property: impl Fn(&mut Rng, Format, &str)) {
     }
 }
 
-/// The path of every value, the root's first.
+/// Returns the path of every value, the root's first.
 fn paths(value: &Value, at: &[PathSegment]) -> Vec<Vec<PathSegment>> {
     let inner = members(value).flat_map(|(step, member)| paths(member, &child(at, step)));
     [at.to_vec()].into_iter().chain(inner).collect()
@@ -34,7 +34,8 @@ fn any_member(rng: &mut Rng, root: &Value) -> Option<Vec<PathSegment>> {
     rng.choice(paths(root, &[]).split_off(1))
 }
 
-/// Someone with one value in the file: under a key, or in an array, where its `id` tells it from the others.
+/// An owner is someone with one value in the file: under a key, or in an array, where its `id` tells it from the
+/// others.
 #[derive(Debug)]
 struct Owner {
     id: String,
@@ -169,7 +170,7 @@ fn many_members_come_and_go_as_they_would_one_by_one() {
     });
 }
 
-/// The same shape, with other strings.
+/// Returns the same shape, with other strings.
 fn renamed(value: &Value) -> Value {
     match value {
         Value::String(text) => format!("{text}2").into(),
@@ -259,7 +260,7 @@ fn printed_documents_read_back_the_same() {
 }
 
 #[test]
-fn a_forged_receipt_changes_no_value() {
+fn a_forged_empty_layout_changes_no_value() {
     let looks = json!(["made", "open", "implicit", { "spaced": "\"evil\": 1" }, { "spelled": " {evil: 1}" }, { "spelled": "~" }]);
     for_each_file(|rng, format, text| {
         let root = read(format, text).unwrap();

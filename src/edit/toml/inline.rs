@@ -1,4 +1,4 @@
-//! Edits within an inline table or an array.
+//! Makes edits within an inline table or an array.
 
 use std::ops::Range;
 
@@ -12,11 +12,11 @@ use crate::edit::list::{Comments, Habits, List};
 use crate::edit::splice::Splice;
 use crate::edit::syntax::Splices;
 
-/// A place between brackets.
+/// This is a place between brackets.
 pub struct Inline<'a> {
     pub statement: &'a Statement,
     container: &'a Member,
-    /// The path from the container on. Dotted keys make it longer than one step.
+    /// This is the path from the container on. Dotted keys make it longer than one step.
     pub key: &'a [PathSegment],
 }
 
@@ -31,24 +31,25 @@ impl<'a> Inline<'a> {
         Inline { statement, container, key }
     }
 
-    /// Each member, and whether it spells the value. With dotted keys several do, and those in a row count as one.
+    /// Returns each member, and whether it spells the value. With dotted keys several do, and those in a row count as
+    /// one.
     fn runs(&self) -> impl Iterator<Item = (bool, Range<usize>)> {
         let spells = |member: &Member| member.key.starts_with(self.key);
         let runs = self.container.members.chunk_by(move |one, next| spells(one) && spells(next));
         runs.map(move |run| (spells(&run[0]), run[0].start..run[run.len() - 1].value.end))
     }
 
-    /// The member whose value is the whole value.
+    /// Returns the member whose value is the whole value.
     pub fn exact(&self) -> Option<&'a Member> {
         self.container.members.iter().find(|member| member.key == self.key)
     }
 
-    /// The text that spells the value, keys included.
+    /// Returns the text that spells the value, keys included.
     pub fn stretches(&self) -> Vec<Range<usize>> {
         self.runs().filter_map(|(spells, range)| spells.then_some(range)).collect()
     }
 
-    /// The same, if no other member stands in the middle of it.
+    /// Returns the same, if no other member stands in the middle of it.
     pub fn stretch(&self) -> Option<Range<usize>> {
         let mut stretches = self.stretches();
         stretches.pop().filter(|_| stretches.is_empty())

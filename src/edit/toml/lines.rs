@@ -1,4 +1,4 @@
-//! Edits of whole statements: where new ones go, and how old ones leave.
+//! Edits whole statements. It decides where new ones go, and how old ones leave.
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ pub struct Lines<'a> {
     pub outline: &'a Outline,
 }
 
-/// Statements that follow one another, by index.
+/// A run is statements that follow one another, by index.
 type Run = Range<usize>;
 
 impl<'a> Lines<'a> {
@@ -89,7 +89,7 @@ impl<'a> Lines<'a> {
         lines_below(self.text, position).next().is_none_or(|line| is_blank(&self.text[line]))
     }
 
-    /// The indents of the section that holds this statement.
+    /// Returns the indents of the section that holds this statement.
     fn style(&self, index: usize) -> Style<'a> {
         let statements = &self.outline.statements;
         let header = statements[..=index].iter().rfind(|it| it.is_header());
@@ -130,7 +130,8 @@ impl<'a> Lines<'a> {
         splice
     }
 
-    /// The text for a value that takes the place of the statements at `at`, if it can stand where the first does.
+    /// Returns the text for a value that takes the place of the statements at `at`, if it can stand where the first
+    /// does.
     pub fn successor(&self, at: &[PathSegment], value: &Value) -> Result<Option<String>, EditError> {
         let statements = &self.outline.statements;
         let Some(index) = statements.iter().position(|it| it.is_within(at)) else { return Ok(None) };
@@ -141,7 +142,7 @@ impl<'a> Lines<'a> {
         takes_headers(value).then(|| self.style(index).sections(at, value)).transpose()
     }
 
-    /// The text that spells the value at `at`. Each stretch but the first includes the blank lines above it.
+    /// Returns the text that spells the value at `at`. Each stretch but the first includes the blank lines above it.
     pub fn stretches(&self, at: &[PathSegment]) -> Vec<Range<usize>> {
         let mut stretches: Vec<_> = self.runs(|it| it.is_within(at)).iter().map(|run| self.lines(run)).collect();
         for stretch in stretches.iter_mut().skip(1) {
@@ -163,7 +164,7 @@ impl<'a> Lines<'a> {
         self.stretches(at).into_iter().map(piece).collect()
     }
 
-    /// Where a piece that stood apart from the first goes back.
+    /// Returns where a piece that stood apart from the first goes back.
     pub fn position(&self, piece: &Piece) -> Option<usize> {
         let place = piece.place.as_ref()?;
         let statements = &self.outline.statements;

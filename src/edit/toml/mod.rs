@@ -1,4 +1,4 @@
-//! The editor for TOML.
+//! This is the editor for TOML.
 //!
 //! One table can be spelled with headers, dotted keys or braces, in several places at once. So the editor works on
 //! statements and their full paths: a value is all the statements at or below its path.
@@ -23,7 +23,7 @@ use super::splice::{Buffer, Splice, comments_within};
 use super::syntax::{Change, InnerComments, Piece, Place, Splices, Syntax};
 use super::{EditError, PathSegment};
 
-/// toml_edit's own limit on nested brackets, and on the parts of one key.
+/// This is toml_edit's own limit on nested brackets, and on the parts of one key.
 const PARSER_MAX_DEPTH: usize = 80;
 
 #[derive(Debug)]
@@ -32,11 +32,11 @@ pub struct Toml {
     outline: Outline,
 }
 
-/// How the value at a path is spelled, or would be.
+/// This says how the value at a path is spelled, or would be.
 enum Spelling<'a> {
-    /// As the value of one member, in or under this statement.
+    /// It is spelled as the value of one member, in or under this statement.
     Value(&'a Statement, &'a Member),
-    /// By dotted keys between braces.
+    /// It is spelled by dotted keys between braces.
     Members(Inline<'a>),
     Statements,
 }
@@ -64,7 +64,7 @@ impl Toml {
         Lines { text, outline: &self.outline }
     }
 
-    /// The pair whose value is, or holds, the value at `at`.
+    /// Returns the pair whose value is, or holds, the value at `at`.
     fn pair(&self, at: &[PathSegment]) -> Option<&Statement> {
         let mut pairs = self.outline.statements.iter().filter(|statement| !statement.is_header());
         pairs.find(|pair| at.get(..pair.depth()).is_some_and(|start| pair.is_within(start)))
@@ -90,7 +90,7 @@ impl Toml {
         Splice::hoist(text, position, &comments.collect::<Vec<_>>())
     }
 
-    /// For a value that cannot stand where the old one did.
+    /// This is for a value that cannot stand where the old one did.
     fn delete_and_insert(
         &self,
         text: &str,

@@ -1,4 +1,4 @@
-//! Where each header, pair, inline member and comment of a TOML text lies.
+//! Finds where each header, pair, inline member and comment of a TOML text lies.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -15,10 +15,10 @@ pub struct Outline {
     pub comments: Vec<Range<usize>>,
 }
 
-/// A header, or a pair outside any braces.
+/// A statement is a header, or a pair outside any braces.
 #[derive(Debug)]
 pub struct Statement {
-    /// The path of the header that it is, or stands under. Arrays of tables add their indexes.
+    /// This is the path of the header that it is, or stands under. Arrays of tables add their indexes.
     pub section: Arc<[PathSegment]>,
     /// A header has no key.
     pub member: Member,
@@ -26,11 +26,11 @@ pub struct Statement {
 
 #[derive(Debug, Default)]
 pub struct Member {
-    /// One step for each part of a dotted key, or the index in an array.
+    /// The key has one step for each part of a dotted key, or the index in an array.
     pub key: Vec<PathSegment>,
     pub start: usize,
     pub value: Range<usize>,
-    /// Those of an inline table or an array.
+    /// These are the members of an inline table or an array.
     pub members: Vec<Member>,
 }
 
@@ -80,12 +80,12 @@ impl Outline {
 struct Builder {
     outline: Outline,
     section: Arc<[PathSegment]>,
-    /// How many elements each array of tables has so far.
+    /// This says how many elements each array of tables has so far.
     lengths: HashMap<Vec<PathSegment>, usize>,
-    /// The key or header being read, and where it starts.
+    /// This is the key or header being read, and where it starts.
     key: Vec<PathSegment>,
     start: Option<usize>,
-    /// The inline tables and arrays that are not closed yet.
+    /// These are the inline tables and arrays that are not closed yet.
     open: Vec<Member>,
 }
 
@@ -151,7 +151,7 @@ impl Builder {
         }
     }
 
-    /// How many containers are around the current position, the root included.
+    /// Returns how many containers are around the current position, the root included.
     fn depth(&self) -> usize {
         self.section.len() + self.open.iter().map(|member| member.key.len()).sum::<usize>() + self.key.len().max(1)
     }

@@ -1,4 +1,4 @@
-//! New TOML text. It keeps to TOML 1.0, which is what most hosts read.
+//! Prints new TOML text. It keeps to TOML 1.0, which is what most hosts read.
 
 use serde_json::{Map, Value};
 
@@ -12,12 +12,12 @@ type Text = Result<String, EditError>;
 pub struct Style<'a> {
     pub header_indent: &'a str,
     pub pair_indent: &'a str,
-    /// Only for a file of our own. In a user's file, a change of line ends would change such a string.
+    /// These are only for a file of our own. In a user's file, a change of line ends would change such a string.
     pub multiline_strings: bool,
 }
 
 impl Style<'_> {
-    /// The table or array of tables at `at`, with a blank line between its sections.
+    /// Returns the table or array of tables at `at`, with a blank line between its sections.
     pub fn sections(&self, at: &[PathSegment], value: &Value) -> Text {
         let mut sections = Vec::new();
         self.collect(at, value, &mut sections)?;
@@ -38,7 +38,7 @@ impl Style<'_> {
         }
     }
 
-    /// The header and pairs of one table. One that holds only other tables needs neither.
+    /// Returns the header and pairs of one table. One that holds only other tables needs neither.
     fn section(&self, at: &[PathSegment], table: &Map<String, Value>) -> Result<Option<String>, EditError> {
         let mut lines = Vec::new();
         for (key, value) in table.iter().filter(|(_, value)| !takes_headers(value)) {
@@ -63,7 +63,7 @@ pub fn takes_headers(value: &Value) -> bool {
     value.is_object() || value.as_array().is_some_and(|items| !items.is_empty() && items.iter().all(Value::is_object))
 }
 
-/// A pair on one line, or only the value if `key` is an index.
+/// Returns a pair on one line, or only the value if `key` is an index.
 pub fn member(key: &[PathSegment], value: &Value) -> Text {
     match key {
         [PathSegment::Index(_)] => inline(value),

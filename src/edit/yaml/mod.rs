@@ -1,4 +1,4 @@
-//! The editor for YAML.
+//! This is the editor for YAML.
 
 mod print;
 mod scalar;
@@ -27,7 +27,7 @@ pub struct Yaml {
     tree: Tree,
 }
 
-/// A container that may be edited, and the one that holds it.
+/// This is a container that may be edited, and the one that holds it.
 #[derive(Clone, Copy)]
 struct Parent<'a> {
     node: &'a Node,
@@ -67,7 +67,7 @@ impl Node {
         List { text, range: self.value.clone(), members, comments: Comments::Hash }
     }
 
-    /// How far in the first block map, or block sequence, stands from its key.
+    /// Returns how far in the first block map, or block sequence, stands from its key.
     fn first_indent(&self, text: &str, of_map: bool) -> Option<usize> {
         self.members.iter().filter(|member| member.kind == Kind::Block).find_map(|member| {
             let first = member.members.first()?;
@@ -107,7 +107,7 @@ impl Yaml {
         Ok(parent)
     }
 
-    /// The parent of an existing member, and the member's index in it.
+    /// Returns the parent of an existing member, and the member's index in it.
     fn member(&self, text: &str, at: &[PathSegment]) -> Result<(Parent<'_>, usize), EditError> {
         let parent = self.parent(text, at)?;
         let index = parent.node.index_of(split(at)?.1).ok_or_else(|| shared(text, parent.node, at, MERGED))?;
@@ -201,14 +201,14 @@ fn empty_tail(map: bool) -> &'static str {
     if map { " {}" } else { " []" }
 }
 
-/// Whether this is a null, or an empty map or sequence, on one line.
+/// Tells whether this is a null, or an empty map or sequence, on one line.
 fn spells_nothing(tail: &str, map: bool) -> bool {
     let token = tail.trim_start_matches(SPACES);
     let (open, close) = if map { ('{', '}') } else { ('[', ']') };
     NULLS.contains(&token) || token.strip_prefix(open).and_then(|it| it.strip_suffix(close)).is_some_and(is_spaces)
 }
 
-/// The end of a member at `column`, with the comments below it that stand further in and so belong to it.
+/// Returns the end of a member at `column`, with the comments below it that stand further in and so belong to it.
 fn inner_comments_end(text: &str, member: &Node, column: usize) -> usize {
     let is_inner = |line: &Range<usize>| {
         let indent = line_indent(text, line.start).len();

@@ -1,4 +1,4 @@
-//! New YAML text that versions 1.1 and 1.2 read alike.
+//! Prints new YAML text that versions 1.1 and 1.2 read alike.
 //!
 //! It has no block scalars: what one of those holds depends on the lines that come after it.
 
@@ -7,14 +7,14 @@ use serde_json::Value;
 use crate::edit::path::{Shape, members};
 use crate::edit::quote::quote;
 
-/// Words that some parser does not take for text, in any case.
+/// Some parser takes each of these words, in any case, for something other than text.
 const RESERVED: [&str; 11] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf"];
 
 #[derive(Clone, Copy)]
 pub struct Style {
-    /// How much further in than its key a map stands.
+    /// This says how much further in than its key a map stands.
     pub map_indent: usize,
-    /// The same for the dashes of a sequence. It can be zero.
+    /// This says the same for the dashes of a sequence. It can be zero.
     pub sequence_indent: usize,
 }
 
@@ -25,13 +25,13 @@ impl Default for Style {
 }
 
 impl Style {
-    /// The lines of a key and its value, or of a dash and its item.
+    /// Returns the lines of a key and its value, or of a dash and its item.
     pub fn member(self, key: Option<&str>, value: &Value, column: usize) -> String {
         let head = key.map_or("-".to_owned(), |key| format!("{}:", string(key, false)));
         format!("{}{head}{}", " ".repeat(column), self.tail(key.is_some(), value, column))
     }
 
-    /// What follows the colon or the dash of a member at `column`.
+    /// Returns what follows the colon or the dash of a member at `column`.
     pub fn tail(self, keyed: bool, value: &Value, column: usize) -> String {
         match value {
             _ if !takes_lines(value) => format!(" {}", flow(value, false)),
@@ -57,7 +57,7 @@ pub fn flow_member(key: Option<&str>, value: &Value) -> String {
     key.map_or(String::new(), |key| format!("{}: ", string(key, true))) + &flow(value, true)
 }
 
-/// The value on one line. `bracketed` is whether it stands between brackets.
+/// Returns the value on one line. `bracketed` is whether it stands between brackets.
 pub fn flow(value: &Value, bracketed: bool) -> String {
     let inside = || members(value).map(|(step, it)| flow_member(step.key(), it)).collect::<Vec<_>>().join(", ");
     match value {

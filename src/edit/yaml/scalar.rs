@@ -1,4 +1,4 @@
-//! What a scalar without quotes means, by the core schema of YAML 1.2: `no` and `on` are text.
+//! Works out what a scalar without quotes means, by the core schema of YAML 1.2: `no` and `on` are text.
 
 use serde_json::{Number, Value};
 

@@ -1,4 +1,4 @@
-//! A YAML text's value, and where each of its nodes and comments lies.
+//! Finds a YAML text's value, and where each of its nodes and comments lies.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -37,13 +37,13 @@ pub enum Kind {
 pub struct Node {
     pub kind: Kind,
     pub anchored: bool,
-    /// In a map.
+    /// Only a member of a map has a key.
     pub key: Option<String>,
-    /// The start of its key or dash.
+    /// This is the start of its key or dash.
     pub start: usize,
-    /// Just after its colon or dash.
+    /// This position is just after its colon or dash.
     pub lead: usize,
-    /// Without anchor and tag. A missing value is empty, at `lead`.
+    /// The range leaves out anchor and tag. A missing value is empty, at `lead`.
     pub value: Range<usize>,
     pub members: Vec<Node>,
 }
@@ -53,13 +53,13 @@ impl Node {
         self.start..self.value.end
     }
 
-    /// All that follows the colon or dash.
+    /// Returns all that follows the colon or dash.
     pub fn tail(&self) -> Range<usize> {
         self.lead..self.value.end
     }
 }
 
-/// A value, with how deep it nests and how much memory it takes, roughly.
+/// This is a value, with how deep it nests and how much memory it takes, roughly.
 #[derive(Clone, Default)]
 struct Measured {
     value: Value,
@@ -67,13 +67,13 @@ struct Measured {
     weight: usize,
 }
 
-/// A container whose end has not come yet.
+/// This is a container whose end has not come yet.
 struct Open {
     node: Node,
     content: Measured,
     anchor: usize,
     keys: HashSet<String>,
-    /// The key whose value comes next, and whether it is `<<`.
+    /// This is the key whose value comes next, and whether it is `<<`.
     key: Option<(String, usize, bool)>,
 }
 
@@ -83,7 +83,7 @@ struct Builder<'a> {
     open: Vec<Open>,
     anchors: HashMap<usize, Measured>,
     allowance: usize,
-    /// The end of the last token that was seen.
+    /// This is the end of the last token that was seen.
     cursor: usize,
 }
 

@@ -1,4 +1,4 @@
-//! Memory that is in place, in a file that has since grown past what its host reads.
+//! Finds memory that is in place, in a file that has since grown past what its host reads.
 
 use std::collections::BTreeSet;
 

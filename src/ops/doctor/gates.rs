@@ -1,4 +1,4 @@
-//! What is installed, but waits for the user to trust a folder or to approve an item.
+//! Finds what is installed, but waits for the user to trust a folder or to approve an item.
 
 use std::path::Path;
 
@@ -38,7 +38,7 @@ pub fn check_all(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
     checks
 }
 
-/// One thing that we installed, before one gate.
+/// This is one thing that we installed, before one gate.
 struct Item<'a> {
     host: &'a Host,
     gate: &'a Gate,
@@ -98,7 +98,7 @@ impl Item<'_> {
             || self.host.resolve_all(&sign.files, env, disk).iter().any(|file| in_file(file))
     }
 
-    /// Whether `steps` lead from `value` to what the sign asks for.
+    /// Tells whether `steps` lead from `value` to what the sign asks for.
     fn holds(&self, value: &Value, steps: &[String], sign: &Marker, folder: &Path) -> bool {
         if let Some((step, rest)) = steps.split_first() {
             let mut members = value.as_object().into_iter().flatten();
@@ -124,7 +124,7 @@ impl Item<'_> {
         }
     }
 
-    /// `None` if this item has nothing for one of the placeholders.
+    /// Returns `None` if this item has nothing for one of the placeholders.
     fn fill(&self, pattern: &str) -> Option<String> {
         let mut pieces = pattern.split(['<', '>']);
         let mut filled = pieces.next()?.to_owned();

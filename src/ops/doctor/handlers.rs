@@ -1,4 +1,4 @@
-//! Whether a connector's saved commands would work: all that they name exists, and with `probe` they load it.
+//! Checks whether a connector's saved commands would work: all that they name exists, and with `probe` they load it.
 
 use std::ffi::OsStr;
 use std::io::Read;
@@ -26,14 +26,14 @@ const PROBE_TIME: Duration = Duration::from_secs(15);
 
 pub struct HandlerCheck<'a> {
     pub connector_id: &'a str,
-    /// If the caller has it.
+    /// This is the definition, if the caller has it.
     pub connector: Option<&'a Connector>,
     pub probe: bool,
     pub env: &'a Env,
     pub view: &'a dyn View,
 }
 
-/// A connector's readable manifests, by host. The ledger's checks tell of missing and damaged ones.
+/// Returns a connector's readable manifests, by host. The ledger's checks tell of missing and damaged ones.
 pub fn manifests(connector_id: &str, env: &Env, view: &dyn View) -> Vec<(HostId, Manifest)> {
     let folder = command::folder(env, connector_id);
     let read = |name: String| {
@@ -103,7 +103,7 @@ impl HandlerCheck<'_> {
         }
     }
 
-    /// The module, if every link in the chain to it is there.
+    /// Returns the module, if every link in the chain to it is there.
     fn reachable(&self, manifest: &Manifest) -> Result<PathBuf, String> {
         let HandlerCheck { connector_id, env, view, .. } = *self;
         let require = |path: &Path| match view.exists(path) {
@@ -185,7 +185,7 @@ impl HandlerCheck<'_> {
     }
 }
 
-/// The arguments of one saved command for each surface.
+/// Returns the arguments of one saved command for each surface.
 fn commands<'a>(host: &'a str, manifest: &'a Manifest) -> Vec<(Surface, Vec<&'a str>)> {
     let first = [
         (Surface::Hooks, manifest.hooks.keys().next().map(|event| vec!["hook", host, event])),

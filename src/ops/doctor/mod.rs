@@ -1,4 +1,4 @@
-//! Doctor: the ledger held against the disk, and a plan held against the connector. It writes nothing.
+//! Doctor compares the ledger with the disk, and a plan with the connector. It writes nothing.
 
 mod budget;
 mod gates;
@@ -128,7 +128,7 @@ fn examine(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
     checks
 }
 
-/// What an install would do or complain of, apart from what the ledger has shown already.
+/// Returns what an install would do or complain of, apart from what the ledger has shown already.
 fn pending_work(
     context: &CallContext,
     connector: &Connector,

@@ -1,4 +1,4 @@
-//! Values as they stand in the hosts' files now, whoever wrote them.
+//! Reads values as they stand in the hosts' files now, whoever wrote them.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -20,7 +20,7 @@ pub struct Documents<'a> {
 
 pub struct Saved {
     pub value: Value,
-    /// Its place, if it is an element of an array.
+    /// This is its place, if it is an element of an array.
     pub index: Option<usize>,
 }
 
@@ -29,13 +29,13 @@ impl<'a> Documents<'a> {
         Documents { snapshot, parsed: Memo::default() }
     }
 
-    /// `None` for a file that is missing or does not parse.
+    /// Returns `None` for a file that is missing or does not parse.
     pub fn read(&self, path: &Path, format: Format) -> Option<Rc<Value>> {
         let parse = || edit::read(format, &self.snapshot.disk.text(path)?).ok().map(Rc::new);
         self.parsed.get(path, parse)
     }
 
-    /// What is in a slot of a document that the ledger knows.
+    /// Returns what is in a slot of a document that the ledger knows.
     pub fn find(&self, path: &Path, slot: &Slot) -> Option<Saved> {
         let root = self.read(path, self.snapshot.ledger.files.get(path)?.format.as_ref()?.known()?)?;
         match slot {

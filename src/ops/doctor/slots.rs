@@ -1,4 +1,4 @@
-//! Whether each recorded slot still holds what we wrote.
+//! Checks whether each recorded slot still holds what we wrote.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! One server's entry in a host's dialect.
+//! Builds one server's entry in a host's dialect.
 
 use serde_json::{Map, Value};
 
@@ -49,7 +49,8 @@ pub fn build(row: &Mcp, env: &Env, name: &str, server: &Server) -> Result<Server
     Ok(ServerEntry { value: out.fields.into(), losses: out.expander.losses })
 }
 
-/// The fields that turn a server or some of its tools off. Without them the host would offer more than was written.
+/// Returns the fields that turn a server or some of its tools off. Without them the host would offer more than was
+/// written.
 pub fn restrictions<'a>(row: &'a Mcp, server: &Server) -> Result<Vec<(&'a str, Value)>, LeftOut> {
     let has = |key: &'a String| Some(key.as_str()).filter(|key| !key.is_empty());
     let mut fields = Vec::new();

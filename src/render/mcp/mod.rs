@@ -1,4 +1,4 @@
-//! MCP servers: which file each host's entries go in.
+//! Decides which file each host's MCP servers go in.
 
 mod entry;
 mod variables;
@@ -17,14 +17,14 @@ use crate::surface::Surface;
 use entry::ServerEntry;
 pub use entry::is_script;
 
-/// What one host is to get.
+/// This is what one host is to get.
 struct HostEntries<'a> {
     host: &'static Host,
     row: &'static SurfaceRow<Mcp>,
     entries: Vec<(&'a str, ServerEntry)>,
 }
 
-/// A server that a host is not to have, although it may come upon it in a file that it shares.
+/// An exclusion is a server that a host is not to have, although it may come upon it in a file that it shares.
 struct Exclusion<'a> {
     host: &'static Host,
     files: Vec<PathBuf>,
@@ -96,7 +96,7 @@ fn exclusions<'a>(out: &SurfaceRenderer<'a>) -> Vec<Exclusion<'a>> {
     exclusions
 }
 
-/// The first candidate that is there already, or else the first that shows no host a server it is not to have.
+/// Returns the first candidate that is there already, or else the first that shows no host a server it is not to have.
 fn choose_file(
     out: &SurfaceRenderer,
     target: &HostEntries,

@@ -1,4 +1,4 @@
-//! `${env:NAME}` as a host's own reference, or as its way of passing a variable on. The value is never written.
+//! Writes `${env:NAME}` as a host's own reference, or as its way of passing a variable on. The value is never written.
 
 use std::collections::BTreeMap;
 
@@ -72,7 +72,7 @@ impl<'a> Expander<'a> {
         name
     }
 
-    /// The values to write, and the names of the variables that reach the server unchanged instead.
+    /// Returns the values to write, and the names of the variables that reach the server unchanged instead.
     pub fn environment(
         &mut self,
         env: &BTreeMap<String, String>,
@@ -91,7 +91,7 @@ impl<'a> Expander<'a> {
         Ok((values, forwarded))
     }
 
-    /// The headers to write, and the entry's fields that name variables instead.
+    /// Returns the headers to write, and the entry's fields that name variables instead.
     pub fn headers(&mut self, headers: &BTreeMap<String, String>) -> Result<(Object, Object), LeftOut> {
         let by_name = |key: &'a Option<String>| key.as_ref().filter(|_| self.reference(Part::Headers).is_none());
         let (bearer_key, headers_key) = (by_name(&self.dialect.bearer_key), by_name(&self.dialect.headers_key));

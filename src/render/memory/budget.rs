@@ -12,10 +12,10 @@ use crate::render::{RenderInput, SurfaceRenderer};
 
 const NOT_SOURCE: [&str; 4] = ["node_modules", "target", "dist", "vendor"];
 
-/// How hard to look for nested files.
+/// This says how hard to look for nested files.
 #[derive(Clone, Copy)]
 pub enum Effort {
-    /// For an install, which is to cost no more in a large project than in a small one.
+    /// This is for an install, which is to cost no more in a large project than in a small one.
     Quick,
     Thorough,
 }
@@ -85,7 +85,8 @@ fn chosen_limit(host: &Host, budget: &Budget, env: &Env, view: &dyn View) -> Opt
     values.into_iter().find_map(|(_, value)| value.ok()?.as_u64()?.try_into().ok())
 }
 
-/// The most that files of the same name add on the way down to any one subfolder. It looks at `most_names` at most.
+/// Returns the most that files of the same name add on the way down to any one subfolder. It looks at `most_names` at
+/// most.
 fn nested_bytes(view: &dyn View, file: &Path, most_names: usize) -> usize {
     let Some((root, name)) = file.parent().zip(file.file_name()) else { return 0 };
     let mut queue = VecDeque::from([(root.to_owned(), 0)]);

@@ -27,12 +27,12 @@ pub enum Choice {
         file: PathBuf,
         from: PathBuf,
     },
-    /// A rules folder, with a file for each entry.
+    /// The blocks go in a rules folder, with a file for each entry.
     Rules(PathBuf),
 }
 
 impl Choice {
-    /// Where the blocks are.
+    /// Returns where the blocks are.
     pub fn place(&self) -> &Path {
         match self {
             Choice::File(place) | Choice::Import { file: place, .. } | Choice::Rules(place) => place,
@@ -45,7 +45,7 @@ impl Choice {
     }
 }
 
-/// A host, and all that it reads.
+/// This is a host, and all that it reads.
 pub struct MemoryHost {
     pub host: &'static Host,
     pub row: &'static Memory,
@@ -54,7 +54,7 @@ pub struct MemoryHost {
     fallback: Vec<PathBuf>,
     rules: Vec<PathBuf>,
     wish: MemoryOverride,
-    /// `None` for a host that gets nothing in this run.
+    /// This is `None` for a host that gets nothing in this run.
     pub choice: Option<Choice>,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Layout<'a> {
         let mut layout =
             Layout { files: Files::new(out.input), readers: out.audience().into_iter().filter_map(reader).collect() };
         for index in 0..layout.readers.len() {
-            if supported_hosts.iter().any(|taker| taker.id == layout.readers[index].host.id) {
+            if supported_hosts.iter().any(|host| host.id == layout.readers[index].host.id) {
                 layout.readers[index].choice = layout.alone(&layout.readers[index]);
             }
         }
@@ -110,7 +110,7 @@ impl<'a> Layout<'a> {
         changed
     }
 
-    /// The host's choice if it were the only target.
+    /// Returns the host's choice if it were the only target.
     fn alone(&self, reader: &MemoryHost) -> Option<Choice> {
         let (files, env) = (&self.files, self.files.input.env);
         if let Some(path) = &reader.wish.path {
@@ -213,21 +213,22 @@ impl<'a> Layout<'a> {
         self.readers.iter().flat_map(|reader| &reader.choice).any(|choice| choice.writes(file))
     }
 
-    /// The host's own files, of those that `is_there`, that it loads.
+    /// Returns the host's own files, of those that `is_there`, that it loads.
     fn loading(reader: &MemoryHost, is_there: impl Fn(&Path) -> bool) -> Vec<&PathBuf> {
         let most = if reader.row.pick == Pick::First { 1 } else { usize::MAX };
         let own: Vec<&PathBuf> = reader.files.iter().filter(|file| is_there(file)).take(most).collect();
         if own.is_empty() { reader.fallback.iter().filter(|file| is_there(file)).collect() } else { own }
     }
 
-    /// The host's own files that it loads after this run.
+    /// Returns the host's own files that it loads after this run.
     pub fn loaded<'r>(&self, reader: &'r MemoryHost) -> Vec<&'r PathBuf> {
         Layout::loading(reader, |file| {
             self.is_written(file) || (self.files.stays(file) && !self.is_skipped(reader, file))
         })
     }
 
-    /// The real path of each file and rules folder that the host reads after this run, once for each time it does.
+    /// Returns the real path of each file and rules folder that the host reads after this run, once for each time it
+    /// does.
     pub fn reach(&self, reader: &MemoryHost) -> Vec<PathBuf> {
         let files: Vec<PathBuf> = self.loaded(reader).into_iter().chain(&reader.also).cloned().collect();
         let direct: BTreeSet<PathBuf> = files.iter().chain(&reader.rules).map(|file| self.files.real(file)).collect();
@@ -243,7 +244,7 @@ impl<'a> Layout<'a> {
         direct.into_iter().chain(imported).collect()
     }
 
-    /// A file of ours, and the user's file that it keeps this host from reading.
+    /// Returns a file of ours, and the user's file that it keeps this host from reading.
     pub fn hidden(&self, reader: &MemoryHost) -> Option<(PathBuf, PathBuf)> {
         if reader.row.pick == Pick::All && reader.fallback.is_empty() {
             return None;
@@ -255,16 +256,16 @@ impl<'a> Layout<'a> {
         Some((hider.clone(), hidden.clone()))
     }
 
-    /// Every file or rules folder that holds this connector's blocks after this run.
+    /// Returns every file or rules folder that holds this connector's blocks after this run.
     pub fn places(&self) -> BTreeSet<&Path> {
         let RenderInput { prior, items, .. } = self.files.input;
         let chosen = self.readers.iter().flat_map(|reader| &reader.choice).map(Choice::place);
         let is_entry = |name: &Option<String>| items.memory.iter().any(|entry| Some(&entry.name) == name.as_ref());
-        let settled = prior
+        let kept = prior
             .other_hosts_items
             .iter()
             .filter(|(_, subject)| subject.surface == Some(Surface::Memory) && is_entry(&subject.name));
-        chosen.chain(settled.map(|(path, _)| path.as_path())).collect()
+        chosen.chain(kept.map(|(path, _)| path.as_path())).collect()
     }
 }
 

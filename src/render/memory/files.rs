@@ -1,4 +1,4 @@
-//! The instruction files on a machine, judged by what the user wrote in them.
+//! Examines the instruction files on a machine for what the user wrote in them.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -17,7 +17,7 @@ use crate::memo::Memo;
 use crate::render::RenderInput;
 
 pub const COMMON: &str = "AGENTS.md";
-/// How deep hosts follow imports.
+/// Hosts follow imports this deep.
 const IMPORT_DEPTH: usize = 4;
 
 pub struct Files<'a> {
@@ -33,7 +33,7 @@ struct Facts {
     /// We made it, and it holds nothing but blocks.
     is_ours: bool,
     block_ids: Vec<String>,
-    /// The imports in the text outside the blocks.
+    /// These are the imports in the text outside the blocks.
     mentions: Vec<String>,
     flattened_link: Option<PathBuf>,
     real: PathBuf,
@@ -87,14 +87,14 @@ impl<'a> Files<'a> {
         self.facts(path).is_blank
     }
 
-    /// Whether the file will be there whatever this run decides.
+    /// Tells whether the file will be there whatever this run decides.
     pub fn stays(&self, path: &Path) -> bool {
         let facts = self.facts(path);
-        let is_settled = || self.input.prior.other_hosts_items.iter().any(|(settled, _)| *settled == facts.real);
-        facts.is_file && (!facts.is_ours || self.holds_others(path) || is_settled())
+        let is_kept = || self.input.prior.other_hosts_items.iter().any(|(kept, _)| *kept == facts.real);
+        facts.is_file && (!facts.is_ours || self.holds_others(path) || is_kept())
     }
 
-    /// Whether another connector has a block there.
+    /// Tells whether another connector has a block there.
     pub fn holds_others(&self, path: &Path) -> bool {
         let own = format!("{}/", self.input.items.id);
         self.facts(path).block_ids.iter().any(|id| id != IMPORT_BLOCK && !id.starts_with(&own))
@@ -108,12 +108,12 @@ impl<'a> Files<'a> {
         self.facts(path).flattened_link.clone()
     }
 
-    /// The file to which a path leads, by which two paths can be compared.
+    /// Returns the file to which a path leads, by which two paths can be compared.
     pub fn real(&self, path: &Path) -> PathBuf {
         self.facts(path).real.clone()
     }
 
-    /// The real paths of what the user's own text in these files imports.
+    /// Returns the real paths of what the user's own text in these files imports.
     pub fn imported(&self, files: &[PathBuf]) -> BTreeSet<PathBuf> {
         let mut found = BTreeSet::new();
         let mut next = files.to_vec();
@@ -161,7 +161,7 @@ fn flattened_link(path: &Path, text: &str, view: &dyn View) -> Option<PathBuf> {
     (target != path && (target.ends_with(COMMON) || view.exists(&target))).then_some(target)
 }
 
-/// Each `@name` that a host takes for an import: after white space, and outside code.
+/// Returns each `@name` that a host takes for an import: after white space, and outside code.
 pub fn mentions(markdown: &str) -> Vec<String> {
     if !markdown.contains('@') {
         return Vec::new();
@@ -183,7 +183,7 @@ pub fn mentions(markdown: &str) -> Vec<String> {
     names
 }
 
-/// The host's files at this scope in its own order, under the names that its settings give them.
+/// Returns the host's files at this scope in its own order, under the names that its settings give them.
 pub fn own_files(host: &Host, env: &Env, view: &dyn View) -> Vec<PathBuf> {
     let Some(row) = &host.memory else { return Vec::new() };
     let files = host.resolve_all(row.places.own(env.scope), env, view);

@@ -1,4 +1,4 @@
-//! Memory: managed blocks in the instruction files that hosts load.
+//! Renders memory as managed blocks in the instruction files that hosts load.
 
 mod budget;
 mod choice;
@@ -22,7 +22,7 @@ use choice::{Choice, Layout, MemoryHost};
 pub use files::own_files as own_memory_files;
 use files::{COMMON, mentions, own_files};
 
-/// The block that imports AGENTS.md. All connectors share it.
+/// This block imports AGENTS.md. All connectors share it.
 pub const IMPORT_BLOCK: &str = "_shared/agents-import";
 /// Every session pays for memory, so more than this gets a warning.
 const LARGE: usize = 4 << 10;
@@ -64,7 +64,7 @@ pub fn render(out: &mut SurfaceRenderer) {
     }
 }
 
-/// Every file that could hold a block for this host, for an uninstall with no ledger.
+/// Returns every file that could hold a block for this host, for an uninstall with no ledger.
 pub fn memory_files(host: &Host, env: &Env, view: &dyn View) -> Vec<PathBuf> {
     let Some(row) = &host.memory else { return Vec::new() };
     let mut files = own_files(host, env, view);

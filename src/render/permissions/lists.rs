@@ -1,4 +1,5 @@
-//! The `rule-lists` dialect: strings such as `Bash(git status *)` in the arrays `allow` and `deny` of a settings file.
+//! The `rule-lists` dialect has strings such as `Bash(git status *)` in the arrays `allow` and `deny` of a settings
+//! file.
 
 use serde_json::Value;
 

@@ -31,10 +31,10 @@ enum Decision {
     Deny,
 }
 
-/// One rule in a host's dialect.
+/// This is one rule in a host's dialect.
 struct Entries {
     values: Vec<Value>,
-    /// What the entries leave out.
+    /// This says what the entries leave out.
     loss: Option<&'static str>,
 }
 

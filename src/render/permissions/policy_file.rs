@@ -1,4 +1,4 @@
-//! The `policy-file` dialect: `[[rule]]` tables in a TOML file of our own.
+//! The `policy-file` dialect has `[[rule]]` tables in a TOML file of our own.
 //!
 //! The host also has a list in its settings, `tools.allowed`. That is deprecated, and one shell entry in it makes the
 //! host refuse every other command instead of asking.
@@ -9,12 +9,13 @@ use super::rule::is_plain;
 use super::{Decision, Entries, NO_RULE, ToolRule};
 use crate::host::Host;
 
-/// Below any rule of the person's own, so that their denials stand.
+/// This is below any rule of the person's own, so that their denials stand.
 const ALLOW_PRIORITY: u32 = 0;
 const DENY_PRIORITY: u32 = 999;
 /// An approval that named no mode would also hold in the read-only plan mode.
 const ALLOW_MODES: [&str; 2] = ["default", "autoEdit"];
-/// Any run of characters within one argument: the host puts a NUL around each. It drops a rule that repeats a group.
+/// This matches any run of characters within one argument: the host puts a NUL around each. It drops a rule that
+/// repeats a group.
 const ANYTHING: &str = r"[^\x00]*";
 /// It also drops a rule whose escaped pattern is over 2,048 characters.
 const LONGEST_COMMAND: usize = 500;

@@ -48,7 +48,7 @@ fn may_meet(a: &str, b: &str) -> bool {
     a.starts_with(b) || b.starts_with(a)
 }
 
-/// A name that no host rewrites, or reads as two.
+/// Looks for a name that no host rewrites, or reads as two.
 pub fn is_plain(name: &str) -> bool {
     !name.contains("__") && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
 }

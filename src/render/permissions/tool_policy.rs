@@ -1,4 +1,4 @@
-//! Tool policies in a host's names. A restriction may come out narrower than written, never wider.
+//! Translates tool policies in a host's names. A restriction may come out narrower than written, never wider.
 
 use serde_json::{Map, Value};
 
@@ -7,7 +7,7 @@ use crate::connector::ToolPolicy;
 use crate::host::{Prompts, ToolStyle, Tools};
 use crate::render::notes::{LeftOut, Loss};
 
-/// What a read-only subagent gets where the host has no such mode.
+/// A read-only subagent gets these where the host has no such mode.
 const READING: [&str; 5] = ["Read", "Grep", "Glob", "WebFetch", "WebSearch"];
 /// A read-only subagent may also keep these, and the MCP tools that its author names.
 const HARMLESS: [&str; 3] = ["LS", "NotebookRead", "TodoWrite"];
@@ -27,7 +27,7 @@ impl ToolRule<'_> {
         READING.contains(&self.tool) || HARMLESS.contains(&self.tool) || self.tool.starts_with("mcp__")
     }
 
-    /// Whether some MCP tool falls under both rules, as one of a server's tools falls under `mcp__server`.
+    /// Tells whether some MCP tool falls under both rules, as one of a server's tools falls under `mcp__server`.
     fn meets(&self, other: &ToolRule) -> bool {
         let within = |inner: &str, outer: &str| match outer.strip_suffix('*') {
             Some(start) => inner.starts_with(start),
@@ -41,14 +41,14 @@ fn rules(written: &[String]) -> Vec<ToolRule<'_>> {
     written.iter().map(|rule| ToolRule::parse(rule)).collect()
 }
 
-/// A host's dialect for tools, and the losses met on the way into it.
+/// This holds a host's dialect for tools, and the losses met on the way into it.
 pub struct PolicyTranslator<'a> {
     pub dialect: &'static Prompts,
     pub tools: &'static Tools,
     pub losses: &'a mut Vec<Loss>,
 }
 
-/// The fields to write, or why the item must be left out.
+/// These are the fields to write, or why the item must be left out.
 type ToolFields = Result<Map<String, Value>, LeftOut>;
 
 impl PolicyTranslator<'_> {
@@ -218,7 +218,7 @@ impl PolicyTranslator<'_> {
         all
     }
 
-    /// `None` if the host has no name for one of them.
+    /// Returns `None` if the host has no name for one of them.
     fn denied_names(&mut self, deny: &[ToolRule]) -> Option<Vec<String>> {
         let mut all = Vec::new();
         let mut complete = true;

@@ -25,12 +25,12 @@ pub enum Role {
 #[derive(Clone, Debug)]
 pub struct SkillHost {
     pub role: Role,
-    /// Folders by number, the one that it likes best first.
+    /// These are the numbers of the folders that it scans, with the one that it likes best first.
     pub scans: Vec<usize>,
     pub lists_once: bool,
 }
 
-/// Compared in the order of its fields. None of the first four falls when a folder is added.
+/// Costs are compared in the order of its fields. None of the first four falls when a folder is added.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Cost {
     barred: usize,
@@ -40,10 +40,10 @@ struct Cost {
     preference_rank: usize,
 }
 
-/// `open` are the folders in which we may write, and `settled` those that hold a copy already. The result includes them.
-pub fn choose_folders(readers: &[SkillHost], open: &[usize], settled: &[usize]) -> Vec<usize> {
+/// `open` are the folders in which we may write, and `kept` those that hold a copy already. The result includes them.
+pub fn choose_folders(readers: &[SkillHost], open: &[usize], kept: &[usize]) -> Vec<usize> {
     let mut search = Search { readers, best: None };
-    search.explore(&mut settled.to_vec(), open);
+    search.explore(&mut kept.to_vec(), open);
     let mut chosen = search.best.map(|(_, chosen)| chosen).unwrap_or_default();
     chosen.sort_unstable();
     chosen

@@ -1,4 +1,4 @@
-//! SKILL.md. Hosts share skill folders, so there is one dialect, and each host acts on the keys that it knows.
+//! Writes SKILL.md. Hosts share skill folders, so there is one dialect, and each host acts on the keys that it knows.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,10 +18,10 @@ const MODEL: &str = "model";
 const HINT: &str = "argument-hint";
 const MANUAL: &str = "disable-model-invocation";
 
-/// How the body of a stub begins.
+/// The body of a stub begins like this.
 pub const STUB: &str = "This skill is kept in another folder.";
 
-/// A skill, or a command in the shape of one.
+/// An item is a skill, or a command in the shape of one.
 #[derive(Clone, Copy)]
 pub enum Item<'a> {
     Skill(&'a Skill),
@@ -60,7 +60,7 @@ impl<'a> Item<'a> {
         too_long.then_some(LeftOut::NameTooLongForSkill)
     }
 
-    /// The model, if some of these hosts act on the key and all of those know the name.
+    /// Returns the model, if some of these hosts act on the key and all of those know the name.
     fn model(self, readers: &[&Host]) -> (Option<&'a str>, bool) {
         let model = match self {
             Item::Skill(skill) => skill.model.as_deref(),
@@ -72,7 +72,7 @@ impl<'a> Item<'a> {
         (model, is_written)
     }
 
-    /// The placeholder for arguments, if these hosts agree on one.
+    /// Returns the placeholder for arguments, if these hosts agree on one.
     fn placeholder<'h>(readers: &[&'h Host]) -> Option<&'h str> {
         let mut each = readers.iter().map(|host| dialect(host).and_then(|skills| skills.syntax.args.as_deref()));
         let first = each.next()??;
@@ -131,7 +131,7 @@ impl<'a> Item<'a> {
         frontmatter::write(&self.fields(readers), &body)
     }
 
-    /// The files that some of these hosts need beside SKILL.md. The author's own are not among them.
+    /// Returns the files that some of these hosts need beside SKILL.md. The author's own are not among them.
     pub fn sidecars(self, readers: &[&Host]) -> BTreeMap<String, Resource> {
         let Item::Skill(skill) = self else { return BTreeMap::new() };
         let files = readers.iter().filter_map(|host| dialect(host)?.manual_file.as_ref());
@@ -143,7 +143,7 @@ impl<'a> Item<'a> {
             .collect()
     }
 
-    /// What one of a copy's readers does not get.
+    /// Returns what one of a copy's readers does not get.
     pub fn losses(self, host: &Host, readers: &[&Host]) -> Vec<Loss> {
         let Some(skills) = dialect(host) else { return Vec::new() };
         let mut losses = Vec::new();

@@ -1,4 +1,4 @@
-//! The skill folders of a job's hosts, and the copies, links and stubs that go in them.
+//! Finds the hosts' skill folders, and claims the copies, links and stubs that go in them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::render::{RenderInput, SkillMode, SurfaceRenderer};
 use crate::report::{Change, Subject};
 use crate::surface::Surface;
 
-/// The folder that is no one host's own, so any host that scans it may be served there.
+/// This is the folder that is no one host's own, so any host that scans it may be served there.
 const COMMON: &str = ".agents/skills";
 const SKILL_FILE: &str = "SKILL.md";
 
@@ -24,12 +24,12 @@ pub struct SkillFolders {
     folders: Vec<PathBuf>,
     /// Folders that link to each other are one.
     numbers: BTreeMap<PathBuf, usize>,
-    /// The same by the path that hosts name, of which many name one.
+    /// This has the same numbers, under the paths that hosts name. Many of those lead to one folder.
     named: PathMap<usize>,
     common: usize,
     members: Vec<Member>,
-    /// What earlier runs installed, by the item's name.
-    settled: BTreeMap<String, Settled>,
+    /// This is what earlier runs installed, by the item's name.
+    kept: BTreeMap<String, Kept>,
     /// Most items have the same hosts, and so the same folders.
     choices: BTreeMap<(Vec<Role>, Vec<usize>), Vec<usize>>,
 }
@@ -42,7 +42,7 @@ struct Member {
 }
 
 #[derive(Clone, Default)]
-struct Settled {
+struct Kept {
     forms: BTreeMap<usize, SkillMode>,
     hosts: Vec<HostId>,
 }
@@ -56,7 +56,7 @@ impl SkillFolders {
             named: PathMap::default(),
             common: 0,
             members: Vec::new(),
-            settled: BTreeMap::new(),
+            kept: BTreeMap::new(),
             choices: BTreeMap::new(),
         };
         folders.common = folders.number(out, &join(env.root(), COMMON));
@@ -83,9 +83,9 @@ impl SkillFolders {
                 _ => continue,
             };
             let Some(folder) = folder.map(|folder| folders.number(out, folder)) else { continue };
-            let settled = folders.settled.entry(name.clone()).or_default();
-            settled.forms.insert(folder, form);
-            settled.hosts.extend(subject.hosts.iter().cloned());
+            let kept = folders.kept.entry(name.clone()).or_default();
+            kept.forms.insert(folder, form);
+            kept.hosts.extend(subject.hosts.iter().cloned());
         }
         folders
     }
@@ -120,7 +120,7 @@ impl SkillFolders {
         supported_hosts: &[&'static Host],
         served: &[&'static Host],
     ) {
-        let settled = self.settled.get(item.name()).cloned().unwrap_or_default();
+        let kept = self.kept.get(item.name()).cloned().unwrap_or_default();
         let role = |member: &Member| {
             let is_among = |hosts: &[&Host]| hosts.iter().any(|host| host.id == member.host.id);
             if is_among(supported_hosts) {
@@ -132,8 +132,7 @@ impl SkillFolders {
                 Role::Served
             } else if member.is_target {
                 Role::Barred
-            } else if settled.hosts.contains(&member.host.id)
-                && member.scans.iter().any(|at| settled.forms.contains_key(at))
+            } else if kept.hosts.contains(&member.host.id) && member.scans.iter().any(|at| kept.forms.contains_key(at))
             {
                 Role::Needs
             } else {
@@ -141,16 +140,16 @@ impl SkillFolders {
             }
         };
         let roles: Vec<Role> = self.members.iter().map(role).collect();
-        let chosen = self.choose(out.input.skills, &roles, &settled);
-        let forms = self.forms(out.input.skills, &roles, &chosen, &settled);
+        let chosen = self.choose(out.input.skills, &roles, &kept);
+        let forms = self.forms(out.input.skills, &roles, &chosen, &kept);
         self.note_overlaps(out, item.name(), &roles, &forms);
         self.claim(out, item, &roles, &forms);
     }
 
-    fn choose(&mut self, mode: SkillMode, roles: &[Role], settled: &Settled) -> Vec<usize> {
+    fn choose(&mut self, mode: SkillMode, roles: &[Role], kept: &Kept) -> Vec<usize> {
         let SkillFolders { members, common, choices, .. } = self;
-        let settled: Vec<usize> = settled.forms.keys().copied().collect();
-        let search = |(roles, settled): &(Vec<Role>, Vec<usize>)| {
+        let kept: Vec<usize> = kept.forms.keys().copied().collect();
+        let search = |(roles, kept): &(Vec<Role>, Vec<usize>)| {
             let reader = |(member, role): (&Member, &Role)| {
                 let mut scans = member.scans.clone();
                 // Links should lead to the common folder, which outlives any one host.
@@ -164,21 +163,15 @@ impl SkillFolders {
                 needy.flat_map(|(member, _)| member.own.iter().copied()).chain([*common]).collect();
             open.sort_unstable();
             open.dedup();
-            choose_folders(&readers, &open, settled)
+            choose_folders(&readers, &open, kept)
         };
-        choices.entry((roles.to_vec(), settled)).or_insert_with_key(search).clone()
+        choices.entry((roles.to_vec(), kept)).or_insert_with_key(search).clone()
     }
 
-    /// What each chosen folder gets. The first copy is the one to which links and stubs lead.
-    fn forms(
-        &self,
-        mode: SkillMode,
-        roles: &[Role],
-        chosen: &[usize],
-        settled: &Settled,
-    ) -> BTreeMap<usize, SkillMode> {
-        let mut forms = settled.forms.clone();
-        for &folder in chosen.iter().filter(|folder| !settled.forms.contains_key(folder)) {
+    /// Returns what each chosen folder gets. The first copy is the one to which links and stubs lead.
+    fn forms(&self, mode: SkillMode, roles: &[Role], chosen: &[usize], kept: &Kept) -> BTreeMap<usize, SkillMode> {
+        let mut forms = kept.forms.clone();
+        for &folder in chosen.iter().filter(|folder| !kept.forms.contains_key(folder)) {
             let has_copy = forms.values().any(|&form| form == SkillMode::Copies);
             let ignores_links = |member: &Member| member.host.skills.as_ref().is_some_and(|row| row.ignores_links);
             let needs_copy = mode == SkillMode::Links && self.readers(roles, folder).any(ignores_links);

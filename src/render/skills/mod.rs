@@ -1,4 +1,4 @@
-//! Skills, and commands that are shipped as skills.
+//! Renders skills, and commands that are shipped as skills.
 
 mod choice;
 mod file;

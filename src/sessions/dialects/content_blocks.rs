@@ -1,4 +1,4 @@
-//! Lines that wrap a message of the Anthropic API, each repeating the session's metadata.
+//! Reads lines that wrap a message of the Anthropic API, each repeating the session's metadata.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -7,7 +7,7 @@ use super::{fill, list, opens_with, string, take, text_of};
 use crate::sessions::model::{Block, Message, Record, Role, Session};
 use crate::sessions::time;
 
-/// Text that the host puts in the person's mouth.
+/// The host logs text that starts like this as if the person had typed it.
 const INJECTED: [&str; 9] = [
     "<command-name>",
     "<command-message>",

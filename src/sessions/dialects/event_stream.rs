@@ -1,4 +1,4 @@
-//! Events with a dotted `type` and their `data`.
+//! Reads events with a dotted `type` and their `data`.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -12,7 +12,7 @@ use crate::sessions::time;
 pub struct Line {
     r#type: Value,
     timestamp: Value,
-    /// Set on a subagent's events.
+    /// This is set on a subagent's events.
     agent_id: Value,
     data: Value,
 }
@@ -53,7 +53,7 @@ pub fn read(line: Line, session: &mut Session) -> Option<Record> {
     Some(Record::Append(Message::new(role, &line.timestamp, blocks)))
 }
 
-/// Either `{toolCallId, name, arguments}` or `{id, function: {name, arguments}}`.
+/// Reads either `{toolCallId, name, arguments}` or `{id, function: {name, arguments}}`.
 fn request(mut request: Value) -> Block {
     let (id, mut call) = match take(&mut request, "function") {
         Value::Null => (take(&mut request, "toolCallId"), request),

@@ -1,4 +1,5 @@
-//! One reader per shape of log. Each takes one line, fills in the metadata that it holds and says what it adds.
+//! There is one reader per shape of log. Each takes one line, fills in the metadata that it holds and says what it
+//! adds.
 //!
 //! Fields are read as plain values, so that one of an unexpected type costs that field and not the line.
 
@@ -21,7 +22,7 @@ pub fn read_line(dialect: LogDialect, line: &[u8], session: &mut Session) -> ser
     })
 }
 
-/// Moves a field out of an object. Null where there is none.
+/// Moves a field out of an object. It gives null where there is none.
 fn take(object: &mut Value, field: &str) -> Value {
     object.get_mut(field).map(Value::take).unwrap_or_default()
 }
@@ -39,7 +40,7 @@ fn list(value: Value) -> Vec<Value> {
     }
 }
 
-/// The text of a string, of a part with a `text` field, or of a list of either.
+/// Returns the text of a string, of a part with a `text` field, or of a list of either.
 fn text_of(content: Value) -> String {
     let part = |mut part: Value| string(if part.is_object() { take(&mut part, "text") } else { part });
     let parts = list(content).into_iter().map(part).filter(|text| !text.is_empty());

@@ -1,4 +1,5 @@
-//! A header and messages that later lines may replace or take back. The older form is one header that holds them all.
+//! Reads a header and messages that later lines may replace or take back. The older form is one header that holds them
+//! all.
 
 use serde_json::Value;
 

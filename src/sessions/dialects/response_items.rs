@@ -1,4 +1,4 @@
-//! A header line, then items of the OpenAI Responses API. The `event_msg` lines between them repeat those.
+//! Reads a header line, then items of the OpenAI Responses API. The `event_msg` lines between them repeat those.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -7,7 +7,7 @@ use super::{arguments, fill, list, opens_with, string, take, text_of};
 use crate::sessions::model::{Block, Message, Record, Role, Session};
 use crate::sessions::time;
 
-/// Context that the host sends as the user's. A prompt may open with `<` too, so each is named.
+/// This is context that the host sends as the user's. A prompt may open with `<` too, so each is named.
 const INJECTED: [&str; 4] =
     ["<environment_context>", "<permissions instructions>", "<user_instructions>", "# AGENTS.md"];
 

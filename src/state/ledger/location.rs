@@ -1,4 +1,4 @@
-//! Where a ledger lies, and how the paths in it are written.
+//! Works out where a ledger lies, and how the paths in it are written.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::error::Diagnostic;
 use crate::fs::paths;
 use crate::fs::view::{PLAIN, PRIVATE, View};
 
-/// Where a ledger lies, and the project that its paths are relative to.
+/// A location is where a ledger lies, and the project that its paths are relative to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Location {
     pub path: PathBuf,
@@ -27,7 +27,7 @@ impl Location {
         }
     }
 
-    /// Of a new ledger file.
+    /// Returns the mode of a new ledger file.
     pub fn mode(&self) -> u32 {
         if self.project.is_some() { PLAIN } else { PRIVATE }
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::{FileRecord, Installed, Ledger, SlotRecord};
 use crate::ids::Owner;
 
-/// What is still to be decided about the connectors of a merged ledger.
+/// This is what is still to be decided about the connectors of a merged ledger.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Merge {
     pub had_markers: bool,

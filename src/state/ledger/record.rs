@@ -1,4 +1,4 @@
-//! What a ledger says of one connector, of one file and of one slot.
+//! These records are what a ledger says of one connector, of one file and of one slot.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,10 +14,10 @@ use crate::state::secrets::Templates;
 use crate::state::slot::Slot;
 use crate::surface::Surface;
 
-/// The keys of a record that a later release added.
+/// These are the keys of a record that a later release added.
 pub type UnknownKeys = BTreeMap<String, Value>;
 
-/// A word from a list that later releases may extend.
+/// This is a word from a list that later releases may extend.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum OrUnknown<T> {
@@ -31,7 +31,7 @@ impl<T: Copy> OrUnknown<T> {
     }
 }
 
-/// A record that this release cannot read, since it is newer or damaged. It is written back as it is.
+/// This is a record that this release cannot read, since it is newer or damaged. It is written back as it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Undecoded {
     pub value: Value,
@@ -47,7 +47,7 @@ impl Undecoded {
     }
 }
 
-/// The choices of one connector that later runs remember.
+/// These are the choices of one connector that later runs remember.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Installed {
@@ -104,7 +104,7 @@ pub struct SlotRecord {
     pub fingerprint: Fingerprint,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub secrets: Templates,
-    /// Names the foreign content that `force` replaced, which is kept in the state folder.
+    /// This names the foreign content that `force` replaced, which is kept in the state folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub displaced: Option<String>,
     #[serde(flatten)]

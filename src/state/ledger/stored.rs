@@ -17,7 +17,7 @@ use crate::error::Diagnostic;
 
 const VERSION: u32 = 1;
 
-/// A ledger as it is on disk.
+/// This is a ledger as it is on disk.
 #[derive(Serialize, Deserialize)]
 struct Stored<Connectors: Default, Files: Default> {
     version: u32,
@@ -45,7 +45,7 @@ struct StoredFile<Slot> {
     unknown: UnknownKeys,
 }
 
-/// A record on its way to the disk.
+/// This is a record on its way to the disk.
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Printed<'a, T> {
@@ -188,7 +188,7 @@ impl<'de, T: DeserializeOwned, const LENIENT: bool> Deserialize<'de> for Read<T,
     }
 }
 
-/// The members of a JSON object. A key that a merge has left there twice is here twice.
+/// These are the members of a JSON object. A key that a merge has left there twice is here twice.
 struct Members<T>(Vec<(String, T)>);
 
 impl<T> Default for Members<T> {

@@ -68,7 +68,7 @@ fn starts_alike(a: &Server, b: &Server) -> bool {
     (&a.command, &a.args, &a.env, &a.url, &a.headers) == (&b.command, &b.args, &b.env, &b.url, &b.headers)
 }
 
-/// The servers that hosts have for the user and in the project, but for those that we put there.
+/// Returns the servers that hosts have for the user and in the project, but for those that we put there.
 fn sightings(store: &Store) -> (BTreeMap<String, Vec<Sighting>>, Vec<Diagnostic>) {
     let (mut sightings, mut warnings) = (BTreeMap::<_, Vec<Sighting>>::new(), Vec::new());
     for env in Scope::all().rev().map(|scope| store.env.at(scope)) {

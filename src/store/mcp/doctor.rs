@@ -40,7 +40,7 @@ fn examine(store: &Store) -> StoreChanges {
     changes
 }
 
-/// What the server needs of this machine, and does not find.
+/// Returns what the server needs of this machine, and does not find.
 fn needs(server: &Server, env: &Env) -> Vec<(ChangeKind, Code, String)> {
     let unset = server.strings().flat_map(template::parse).filter_map(|part| match part {
         Part::Env { name, default: None } if env.var(name).is_none() => {

@@ -1,4 +1,4 @@
-//! `mcp/<name>.json`: one bare server object. Other programs write these too, with their own extra keys.
+//! Each `mcp/<name>.json` holds one bare server object. Other programs write these too, with their own extra keys.
 
 use std::path::Path;
 
@@ -35,7 +35,8 @@ pub fn read(store: &Store, path: &Path) -> Result<Stored> {
     Ok(Stored { server, other_keys: others.into_iter().map(|(key, _)| key).collect() })
 }
 
-/// Hosts' own spellings, which a program that adopted the server may have kept. Most of them are restrictions.
+/// Translates hosts' own spellings, which a program that adopted the server may have kept. Most of them are
+/// restrictions.
 fn respell(fields: &mut Map<String, Value>) {
     if let Some(url) = fields.shift_remove("httpUrl") {
         fields.insert("url".into(), url);

@@ -1,4 +1,4 @@
-//! MCP servers in the store.
+//! Keeps MCP servers in the store.
 
 mod adopt;
 mod doctor;
@@ -28,6 +28,7 @@ use crate::surface::Surface;
 pub struct StoredServer {
     name: String,
     path: PathBuf,
+    /// The server is absent if the file has a problem.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional, type = "ServerDef")]
     server: Option<Server>,

@@ -1,4 +1,4 @@
-//! Spreads `permissions.yml` to the hosts. An approval never comes out wider than it was written.
+//! Gives the rules of `permissions.yml` to the hosts. An approval never comes out wider than it was written.
 
 mod profile;
 

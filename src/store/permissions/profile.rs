@@ -1,4 +1,4 @@
-//! `permissions.yml`: what the person lets their agents do without asking, and what never.
+//! `permissions.yml` says what the person lets their agents do without asking, and what never.
 
 use std::fmt::Display;
 use std::path::Path;
@@ -35,8 +35,10 @@ pub struct Profile {
 #[ts(optional_fields)]
 pub struct PermissionRule {
     pub kind: RuleKind,
+    /// This is the program, or the MCP server.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "text")]
     pub cmd: Option<String>,
+    /// The pattern is for the arguments, the paths, the domain or the MCP tool.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "text")]
     pub pattern: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,7 +87,7 @@ impl Profile {
 }
 
 impl PermissionRule {
-    /// A field that reads like a limit, but would set none.
+    /// Returns a field that reads like a limit, but would set none.
     fn unused(&self) -> Option<&'static str> {
         let limits = |field: &Option<String>| field.as_deref().is_some_and(|text| text != "*");
         match self.kind {
@@ -96,7 +98,7 @@ impl PermissionRule {
         }
     }
 
-    /// A shell rule's whole command line.
+    /// Returns a shell rule's whole command line.
     fn command(&self) -> String {
         let parts: Vec<&str> = self.cmd.iter().chain(&self.pattern).map(String::as_str).collect();
         if parts.iter().all(|part| *part == "*") { "*".to_owned() } else { parts.join(" ") }
@@ -115,7 +117,7 @@ impl PermissionRule {
         }
     }
 
-    /// For messages: `shell git status *`.
+    /// Names the rule for messages: `shell git status *`.
     pub fn label(&self) -> String {
         let kind = serde_json::to_value(self.kind).unwrap_or_default();
         let parts = [kind.as_str(), self.cmd.as_deref(), self.pattern.as_deref()];

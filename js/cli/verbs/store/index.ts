@@ -1,4 +1,4 @@
-// `agent-connector store …`: the verbs of `@agent-connector/core/store`.
+// `agent-connector store` offers the verbs of `@agent-connector/core/store`.
 
 import type { Permissions } from "../../../../types/store.js";
 import { shorten } from "../../paths.js";

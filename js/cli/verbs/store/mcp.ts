@@ -1,4 +1,4 @@
-// `store mcp`.
+// These are the verbs of `store mcp`.
 
 import type { ServerDef } from "../../../../index.js";
 import { count } from "../../../api/reports.js";

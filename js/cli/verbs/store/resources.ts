@@ -1,4 +1,4 @@
-// Skills, agents and the other kinds: discover, adopt, link.
+// These verbs discover, adopt and link skills, agents and the other kinds.
 
 import type { DiscoverOptions, Resource, ResourceKind } from "../../../../types/store.js";
 import { count } from "../../../api/reports.js";

@@ -1,4 +1,4 @@
-// `store sessions`.
+// These are the verbs of `store sessions`.
 
 import { count } from "../../../api/reports.js";
 import type {

@@ -1,4 +1,4 @@
-// What the store's verbs have in common.
+// This is what the store's verbs have in common.
 
 import type { Report, WriteOptions } from "../../../../index.js";
 import type { Store } from "../../../../types/store.js";
@@ -17,7 +17,7 @@ interface Usage {
 const { scope: _, project, targets, ...CHANGE_FLAGS } = WRITE_FLAGS;
 export const PROJECT_FLAG = { project } satisfies Flags;
 export const TARGETS_FLAG = { targets } satisfies Flags;
-/** For verbs that work on hosts' files. */
+/** These flags are for verbs that work on hosts' files. */
 export const HOST_FLAGS = {
   ...CONTEXT_FLAGS,
   scope: { ...CONTEXT_FLAGS.scope, help: "The hosts' files in the user's home (default) or in the project" },
@@ -32,7 +32,7 @@ export function verb(summary: string, usage: Usage, run: (store: Store, call: Ca
   return { summary, load: async () => ({ default: loaded }) };
 }
 
-/** A verb that writes, and prints a report. */
+/** Makes a verb that writes, and prints a report. */
 export function change(
   summary: string,
   usage: Usage,
@@ -44,7 +44,7 @@ export function change(
   );
 }
 
-/** A verb that prints a table, or the items with --json. */
+/** Makes a verb that prints a table, or the items with --json. */
 export function listing<Item extends object>(
   summary: string,
   usage: Usage,
@@ -73,13 +73,15 @@ export function warningLine(text: string): string {
   return `${paint("yellow", "warning")} ${shorten(text)}`;
 }
 
-/** On standard error, so that a redirected result stays clean. With --json they are part of the result. */
+/**
+ * Prints warnings on standard error, so that a redirected result stays clean. With --json they are part of the result.
+ */
 export function warn(call: Call, warnings: { detail: string }[]): void {
   const lines = call.flags.json ? [] : warnings.map(({ detail }) => warningLine(detail));
   print(lines, "stderr");
 }
 
-/** An operand that the verb's usage requires. */
+/** Returns an operand that the verb's usage requires. */
 export function operand<Text extends string = string>(call: Call, at: number): Text {
   return call.operands[at] as Text;
 }

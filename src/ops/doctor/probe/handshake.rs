@@ -17,21 +17,21 @@ use crate::fs::view::View;
 
 const PROTOCOL_VERSION: &str = "2025-06-18";
 const MAX_LINE_BYTES: u64 = 16 << 20;
-/// How long a server has to tidy up once its input is closed.
+/// A server has this long to tidy up once its input is closed.
 const GRACE: Duration = Duration::from_millis(500);
 
 pub enum ProbeFailure {
     NoFolder,
     NotFound,
     CannotStart(io::ErrorKind),
-    /// With the request that it left unanswered, as in the cases below.
+    /// The server ended. Here and below, the text names the request that it left unanswered.
     Ended(&'static str, Option<i32>),
     Silent(&'static str),
-    /// An error, or a result of the wrong shape.
+    /// It gave an error, or a result of the wrong shape.
     Refused(&'static str),
 }
 
-/// The number of tools on the first page of the server's list.
+/// Returns the number of tools on the first page of the server's list.
 pub fn count_tools(launch: &Launch, limit: Duration) -> Result<usize, ProbeFailure> {
     let mut child = start(launch)?;
     let (input, output) = (child.stdin.take().expect("piped"), child.stdout.take().expect("piped"));
@@ -65,7 +65,7 @@ fn start(launch: &Launch) -> Result<Child, ProbeFailure> {
     process_tree::spawn(&mut command).map_err(|error| ProbeFailure::CannotStart(error.kind()))
 }
 
-/// The lines that are JSON, until the output closes. Hosts pass over other lines too.
+/// Returns the lines that are JSON, until the output closes. Hosts pass over other lines too.
 fn replies(output: ChildStdout) -> Receiver<Value> {
     let (sender, receiver) = mpsc::sync_channel(1);
     thread::spawn(move || {
@@ -106,7 +106,7 @@ impl Connection {
         self.ask("tools/list", json!({}))?["tools"].as_array().map(Vec::len).ok_or(ProbeFailure::Refused("tools/list"))
     }
 
-    /// The result, which is null if the server answers with an error.
+    /// Returns the result, which is null if the server answers with an error.
     fn ask(&mut self, method: &'static str, params: Value) -> Result<Value, ProbeFailure> {
         self.sent += 1;
         self.send(&json!({ "jsonrpc": "2.0", "id": self.sent, "method": method, "params": params }));

@@ -1,4 +1,4 @@
-//! A server's entry, read the way its host reads it: the process that it would start.
+//! Reads a server's entry the way its host does, to find the process that it would start.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use crate::edit;
 use crate::env::{Env, Os};
 use crate::host::{CommandStyle, Mcp, Part, Variables};
 
-/// What any program needs, and so what even a host that keeps its environment to itself passes on.
+/// Any program needs these, so even a host that keeps its environment to itself passes them on.
 const BASIC_VARIABLES: &str = "HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER \
     APPDATA COMSPEC LOCALAPPDATA PATHEXT PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE";
 
@@ -19,15 +19,15 @@ const BASIC_VARIABLES: &str = "HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR T
 pub struct Launch {
     pub program: String,
     pub args: Vec<String>,
-    /// The whole environment.
+    /// This is the whole environment.
     pub vars: BTreeMap<String, String>,
     pub cwd: PathBuf,
-    /// Variables that the entry names, and that have neither a value nor a default. They count as empty.
+    /// The entry names these variables, which have neither a value nor a default. They count as empty.
     pub unset: BTreeSet<String>,
 }
 
 impl Launch {
-    /// `None` for a remote server, and for one that is turned off.
+    /// Returns `None` for a remote server, and for one that is turned off.
     pub fn of(entry: &Value, row: &Mcp, env: &Env) -> Option<Launch> {
         let (fields, variables) = (&row.fields, &row.variables);
         if field(entry, &fields.enabled) == Some(&false.into()) || field(entry, &fields.disabled) == Some(&true.into())
@@ -60,7 +60,7 @@ impl Launch {
     }
 }
 
-/// The program and its arguments as they are saved. Empty for a remote server.
+/// Returns the program and its arguments as they are saved. A remote server has none.
 pub fn command_words<'a>(entry: &'a Value, row: &Mcp, os: Os) -> Vec<&'a str> {
     let mut words: Vec<&str> = strings(field(entry, &row.fields.command)).collect();
     match (row.command_style, entry.as_str()) {
@@ -76,7 +76,7 @@ fn field<'a>(entry: &'a Value, name: &str) -> Option<&'a Value> {
     edit::value_at(entry, name.split('.')).filter(|_| !name.is_empty())
 }
 
-/// A string, or the strings of an array.
+/// Returns a string, or the strings of an array.
 fn strings(value: Option<&Value>) -> impl Iterator<Item = &str> {
     let values = value.map_or(&[][..], |value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
     values.iter().filter_map(Value::as_str)

@@ -1,4 +1,4 @@
-//! `probe`: starts each stdio server as its host would, and asks for its tools.
+//! With `probe`, doctor starts each stdio server as its host would, and asks for its tools.
 
 mod handshake;
 mod launch;
@@ -32,13 +32,13 @@ const LIMIT_VARIABLE: &str = "AGENT_CONNECTOR_PROBE_TIMEOUT_MS";
 const DEFAULT_LIMIT: Duration = Duration::from_secs(30);
 const SERVERS_AT_ONCE: usize = 8;
 
-/// A server as one host has it.
+/// This is a server as one host has it.
 struct SavedServer<'a> {
     host: &'static Host,
     name: &'a str,
     path: &'a Path,
     launch: Launch,
-    /// The program as it is saved, with references in place of secrets.
+    /// This is the program as it is saved, with references in place of secrets.
     shown: String,
 }
 
@@ -127,7 +127,8 @@ fn saved_entries<'a>(id: &'a Owner, hosts: &[&'static Host], snapshot: &'a Snaps
     entries
 }
 
-/// One start at a time, since two copies of a server may contend for a lock or a port. Equal launches share a start.
+/// Makes one start at a time, since two copies of a server may contend for a lock or a port. Equal launches share a
+/// start.
 fn probe_server(id: &Owner, entries: &[SavedServer], limit: Duration) -> Vec<Check> {
     let mut outcomes: Vec<(&Launch, Result<usize, ProbeFailure>)> = Vec::new();
     let mut checks = Vec::new();
