@@ -5,6 +5,7 @@ import type {
   Diagnosis,
   EditedText,
   HistoryEntry,
+  HistoryItem,
   HostInfo,
   Installation,
   ListedBlock,
@@ -153,7 +154,10 @@ export interface HostOverride {
 export function install(connector: Connector, options?: InstallOptions): Promise<Report>;
 
 /** Takes a connector out. Its id is enough, so this works after its package is gone. */
-export function uninstall(connector: Connector | string, options?: WriteOptions): Promise<Report>;
+export function uninstall(
+  connector: Connector | string,
+  options?: WriteOptions & { surfaces?: Surface[] },
+): Promise<Report>;
 
 /** For `postinstall` and `preuninstall` scripts. Never rejects and never prompts; prints one line if it changed anything. */
 export function runLifecycle(connector: Connector, options?: InstallOptions): Promise<Report>;
@@ -165,7 +169,7 @@ export function runLifecycle(connector: Connector, options?: InstallOptions): Pr
 export function doctor(connector?: Connector | string, options?: Context & { probe?: boolean }): Promise<Diagnosis>;
 
 /** Uninstalls the connectors whose package is gone. */
-export function prune(options?: WriteOptions): Promise<Report>;
+export function prune(options?: WriteOptions & { surfaces?: Surface[] }): Promise<Report>;
 
 /** The connectors installed at a scope. */
 export function status(options?: Context): Promise<Installation[]>;
@@ -186,7 +190,9 @@ export function ingest(
 export function history(options?: Context): Promise<HistoryEntry[]>;
 
 /** Undoes one history entry, the newest by default. */
-export function revert(options?: WriteOptions & { id?: string }): Promise<Report>;
+export function revert(
+  options?: WriteOptions & Pick<InstallOptions, "surfaces" | "secrets"> & { id?: string },
+): Promise<Report>;
 
 export interface Context {
   /** Default `"project"`. */
@@ -199,7 +205,7 @@ export interface Context {
   env?: Record<string, string | undefined>;
   /**
    * Only these hosts. Default: the hosts of the last run, else the connector's own list, else the detected ones.
-   * `detect`, `history`, `ingest` and `revert` ignore it.
+   * `detect`, `history` and `ingest` ignore it.
    */
   targets?: HostId[] | "all";
 }

@@ -3,7 +3,7 @@
 //! Run it with `cargo run --example install`.
 
 use agent_connector::{
-    CallContext, Connector, ContextOptions, InstallOptions, System, Targets, WriteOptions, install, uninstall,
+    CallContext, Connector, ContextOptions, InstallOptions, System, Targets, UninstallOptions, install, uninstall,
 };
 use serde_json::json;
 
@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("Wrote {}", path.display());
     }
 
-    uninstall(&context, "acme", &WriteOptions::default())?;
+    uninstall(&context, "acme", &UninstallOptions::default())?;
     // Only an empty folder can be removed this way.
     std::fs::remove_dir(project.path())?;
     println!("The uninstall left the project empty.");

@@ -1,9 +1,10 @@
 // Bundles js/ into dist/. The code is CommonJS, once, so that `import` and `require` share its classes and state. Each
 // ES entry point is a wrapper that uses `createRequire`, since importing CommonJS makes Node parse it a second time.
 
-import { chmodSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
+import { RUNNER } from "./build-runner.mjs";
 import { root } from "./run.mjs";
 
 /** The public entry points, each with its types as seen from dist/. */
@@ -35,6 +36,8 @@ export async function buildJs() {
       codeSplitting: { groups: [CORE, CLI] },
     },
   });
+
+  copyFileSync(RUNNER, join(dist, "runner-script.js"));
 
   for (const { isEntry, name, exports, fileName } of output) {
     if (!isEntry) continue;

@@ -16,7 +16,7 @@ const LAYERS = [
   ["render", "apply"],
   ["plan"],
   ["state"],
-  ["handlers", "runner"],
+  ["handlers"],
   ["claim"],
   ["connector"],
   ["host"],

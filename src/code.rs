@@ -136,6 +136,8 @@ pub enum Code {
     WriteFailed,
     /// Another run is under way, or was stopped and is not yet finished.
     Interrupted,
+    /// Another process held the lock for longer than we wait.
+    Locked,
     /// The ledger has merge-conflict markers.
     LedgerConflict,
     /// A newer release wrote the ledger, or this part of it.
@@ -272,6 +274,7 @@ impl Code {
             | Self::ReadOnly
             | Self::WriteFailed
             | Self::Interrupted
+            | Self::Locked
             | Self::LedgerConflict
             | Self::LedgerNewer
             | Self::LedgerUnreadable

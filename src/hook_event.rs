@@ -36,6 +36,10 @@ impl HookEvent {
         ("PreCompact", HookEvent::PreCompact),
     ];
 
+    pub fn named(name: &str) -> Option<HookEvent> {
+        HookEvent::NAMED.into_iter().find(|(known, _)| *known == name).map(|(_, event)| event)
+    }
+
     pub fn as_str(self) -> &'static str {
         HookEvent::NAMED[self as usize].0
     }

@@ -44,8 +44,6 @@ mod plan;
 mod read;
 mod render;
 mod report;
-#[allow(clippy::disallowed_methods, reason = "a hook has no view, and no time to build one")]
-mod runner;
 #[allow(clippy::disallowed_methods, reason = "logs are streamed, since they may be larger than memory")]
 mod sessions;
 mod state;
@@ -62,11 +60,11 @@ pub use crate::handlers::location::Programs;
 pub use crate::host::{Detected, Evidence, HostInfo, SurfaceInfo, hosts};
 pub use crate::ids::HostId;
 pub use crate::ops::doctor::{DoctorOptions, DoctorTarget, doctor};
-pub use crate::ops::history::{history, revert};
+pub use crate::ops::history::{RevertOptions, history, revert};
 pub use crate::ops::install::{InstallOptions, install};
 pub use crate::ops::prune::prune;
 pub use crate::ops::status::{Installation, detect, status};
-pub use crate::ops::uninstall::uninstall;
+pub use crate::ops::uninstall::{UninstallOptions, uninstall};
 pub use crate::report::{Change, ChangeKind, Check, Diagnosis, Report, Status, Subject};
-pub use crate::state::history::Summary;
+pub use crate::state::history::{StoreItem, Summary};
 pub use crate::surface::Surface;

@@ -66,6 +66,7 @@ export type Code =
   | "read-only"
   | "write-failed"
   | "interrupted"
+  | "locked"
   | "ledger-conflict"
   | "ledger-newer"
   | "ledger-unreadable"
@@ -220,9 +221,17 @@ export type HistoryEntry = {
    */
   time: string;
   /**
-   * Where several connectors changed, their ids have commas between them.
+   * Where several connectors changed, their ids have commas between them. For the store it is `_store`.
    */
   connectorId: string;
+  /**
+   * These connectors changed.
+   */
+  connectorIds: Array<string>;
+  /**
+   * These things in the store changed.
+   */
+  items: Array<HistoryItem>;
   /**
    * This is the name of the call, such as `install`.
    */
@@ -362,6 +371,20 @@ export type SurfaceInfo = {
    * The source was read on this day, written as `YYYY-MM-DD`.
    */
   verifiedOn: string;
+};
+
+/**
+ * This names one thing in the store, as the store's calls take it.
+ */
+export type HistoryItem = {
+  /**
+   * The kind is `skill`, `agent`, `mcp` or the like.
+   */
+  kind: string;
+  /**
+   * This is its name in the store.
+   */
+  name: string;
 };
 
 /**

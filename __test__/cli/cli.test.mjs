@@ -291,3 +291,16 @@ test("the example's server answers", (t) => {
   assert.equal(hello.serverInfo.name, "acme-db");
   assert.match(columns.content[0].text, /email text/);
 });
+
+test("control characters in a connector's text reach the terminal escaped", (t) => {
+  const prompt = "Seen.\u001b[8m Hidden.\u009b8m\u202e";
+  const box = scratch(t, {
+    "c.cjs": `module.exports = ${JSON.stringify({ id: "acme", commands: [{ name: "x", prompt }] })}`,
+  });
+  const { stdout } = box.cli(["install", "--connector", "c.cjs", "--targets", "claude-code", "--dry-run"]);
+  assert.match(stdout, /Seen\.\\.*\[8m Hidden/);
+  assert.deepEqual(
+    [...stdout].filter((it) => "\u001b\u009b\u202e".includes(it)),
+    [],
+  );
+});

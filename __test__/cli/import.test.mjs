@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { ingest } from "@agent-connector/core";
-import { prettify, scratch } from "../support/index.mjs";
+import { prettify, scratch, snapshot } from "../support/index.mjs";
 
 const posix = { skip: process.platform === "win32" };
 const AWKWARD = 'A `tick`, ${code}, "quotes", a \\ and */ </script> \u2028 too';
@@ -90,4 +90,19 @@ test("for an installed connector it shows the user's edits, and neither losses n
   assert.match(stdout, /has 5 edits/);
   assert.match(stdout, /commands\[1\]\.prompt was changed\n {2}-Ship {{args}}\.\n {2}\+Test, then ship {{args}}\./);
   assert.match(stdout, /subagents\[0\] was removed/);
+});
+
+test("import leaves private files out, and names them", (t) => {
+  const box = scratch(t, {
+    "CLAUDE.md": "Shared.\n",
+    "CLAUDE.local.md": "hunter2\n",
+    ".claude/skills/sort/SKILL.md": "---\ndescription: Sorts\n---\nSort.",
+    ".claude/skills/sort/.env": "KEY=hunter2\n",
+    ".claude/skills/sort/.env.example": "KEY=\n",
+  });
+  const { stdout } = box.cli(["import", "claude", "out"]);
+  assert.match(stdout, /CLAUDE\.local\.md/);
+  assert.match(stdout, /"\.env" is left out/);
+  assert.doesNotMatch(JSON.stringify(snapshot(box.path("out"))), /hunter2/);
+  assert.equal(box.exists("out/skills/sort/.env.example"), true);
 });

@@ -114,12 +114,14 @@ describe("at user scope", posix, () => {
     const files = { [`${modules}/rules/index.js`]: 'module.exports = "deny";', [`${modules}/acme/server.js`]: "" };
     const box = machine(t, { scope: "user", files });
     const fields = `server: { command: "node", args: [new URL("server.js", import.meta.url).pathname] },
+      commands: [{ name: "serve", prompt: "Read " + new URL("server.js", import.meta.url).pathname + " first." }],
       hooks: { PreToolUse: { handler: async () => ({ decision: (await import("rules")).default }) } }`;
     await box.install(fields, { at: `${modules}/acme/connector.mjs` });
     remove(box.path("~/.npm"));
 
     assert.ok(await denies(box));
     assert.ok(fs.existsSync(box.parse("~/.claude.json").mcpServers.acme.args[0]));
+    assert.ok(fs.existsSync(/Read (.*) first/.exec(box.read("~/.claude/commands/serve.md"))[1]));
     assert.doesNotMatch(JSON.stringify(box.snapshot()), /_npx/);
     assert.deepEqual((await prune(box.call)).changes, []);
     assert.equal((await doctor("acme", box.call)).ok, true);
@@ -139,19 +141,15 @@ describe("at user scope", posix, () => {
     assert.match(box.parse("~/.claude.json").mcpServers.acme.args[0], /_npx/);
   });
 
-  test("each connector runs on its own version of this package, and keeps it when another goes", async (t) => {
+  test("each connector runs on its own copy of the runner, and keeps it when another goes", async (t) => {
     const box = machine(t, { scope: "user" });
     await box.install(GUARD, { id: "other", at: "~/other/connector.mjs" });
     const other = box.command("claude-code");
+    fs.writeFileSync(join(box.state, "connectors/other/run.cjs"), 'console.log("its own");');
     await box.install(GUARD);
-    const core = "~/other/node_modules/@agent-connector/core";
-    box.write({
-      [`${core}/package.json`]: "{}",
-      [`${core}/runner.js`]: 'exports.main = () => console.log("its own");',
-    });
     assert.ok(await denies(box));
     await uninstall("acme", box.call);
-    assert.equal((await box.sh(other, HOSTS["claude-code"].bash("ls"))).stdout, "its own\n");
+    assert.equal((await box.sh(other, HOSTS["claude-code"].bash("ls"))).stdout, "its own");
   });
 
   test("a plain module, with no copy of this package beside it, runs on the installer's", async (t) => {

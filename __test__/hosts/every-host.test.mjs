@@ -175,7 +175,9 @@ function usersFiles({ row, scope, platform }) {
   }
   for (const folder of places("skills")) files[`${folder}/mine/SKILL.md`] = "---\r\nname: mine\r\n---";
   const candidates = row.memory?.[scope]?.paths ? places("memory") : [];
-  const notes = row.memory?.pick !== "first" && candidates.includes("AGENTS.md") ? "AGENTS.md" : candidates[0];
+  // A project's override file is one person's own, so the team's block never goes there.
+  const shared = candidates.filter((name) => name.startsWith("~/") || !name.endsWith(".override.md"));
+  const notes = row.memory?.pick !== "first" && shared.includes("AGENTS.md") ? "AGENTS.md" : shared[0];
   if (notes) files[notes] = { content: "\uFEFF# Mine  \r\n\r\n* keep\tthis", mode: 0o640 };
   return { files, servers, notes };
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { defineConnector, history, install, revert, status, uninstall } from "@agent-connector/core";
@@ -97,8 +97,9 @@ test("an older entry can be reverted, and leaves later connectors what they shar
   const box = scratch(t, { "AGENTS.md": "Mine.\n" });
   const before = box.snapshot();
   const options = { ...box.options, targets: ["claude-code"] };
-  await install(acme(1), options);
-  await install(acme(1, { id: "other" }), options);
+  const platforms = { "claude-code": { memory: { mode: "agents-import" } } };
+  await install(acme(1, { platforms }), options);
+  await install(acme(1, { id: "other", platforms }), options);
   await revert({ ...box.options, id: (await history(box.options))[1].id });
 
   assert.deepEqual(
@@ -134,4 +135,25 @@ test("history keeps the newest 200 entries, and at most 64 MiB", async (t) => {
   await say("Two.");
   assert.equal(readdirSync(folder).length, 2);
   assert.equal((await history(box.options)).length, 2);
+});
+
+test("an empty history file is passed over, and with none there is nothing to undo", async (t) => {
+  const box = scratch(t);
+  const { status: exit, stdout } = box.cli(["revert"]);
+  assert.deepEqual([exit, /nothing to revert/.test(stdout)], [0, true]);
+  await install(acme(1), { ...box.options, targets: ["claude-code"] });
+  const folder = join(box.state, "history");
+  writeFileSync(join(folder, readdirSync(folder)[0].replace(/^\d+/, "2")), "");
+  await revert(box.options);
+  assert.deepEqual(box.snapshot(), {});
+});
+
+test("a comment in an entry that force replaced comes back once, also after a revert", async (t) => {
+  const box = scratch(t, { ".codex/config.toml": '[mcp_servers.acme]\ncommand = "mine" # my note\n' });
+  const [before, options] = [box.snapshot(), { ...box.options, targets: ["codex"] }];
+  await install(acme(), { ...options, force: true });
+  await uninstall("acme", options);
+  await revert(box.options);
+  await uninstall("acme", options);
+  assert.deepEqual(box.snapshot(), before);
 });

@@ -93,3 +93,34 @@ test("a diff shows no value that we did not write: not a neighbour's, nor one ad
   assert.ok(told.every((report) => report.changes[0].diff.includes("@@")));
   assert.doesNotMatch(JSON.stringify(told), /dummy/);
 });
+
+test("history holds no secret that stood in an entry which force replaced, and revert brings the entry back", async (t) => {
+  const theirs = { command: "old", args: [`--token=${SECRET}`], headers: { Other: SECRET } };
+  const { box, entry, options } = user(t, {
+    [FILE]: { content: JSON.stringify({ mcpServers: { acme: theirs } }), mode: 0o600 },
+  });
+  const preview = await install(connector(), { ...options, secrets, force: true, dryRun: true });
+  await install(connector(), { ...options, secrets, force: true });
+  assert.doesNotMatch(JSON.stringify([preview, snapshot(box.state, { skip: /^(backups|displaced)$/ })]), /dummy-/);
+  await revert(options);
+  assert.deepEqual(entry(), theirs);
+});
+
+test("a secret that the host would expand gives a warning that does not show it", async (t) => {
+  const { options } = user(t);
+  const report = await install(connector(), { ...options, targets: ["gemini-cli"], secrets: { TOKEN: "dummy$HOME" } });
+  assert.deepEqual(
+    report.changes.filter(({ action }) => action === "warn").map(({ code }) => code),
+    ["lossy"],
+  );
+  assert.doesNotMatch(JSON.stringify(report), /dummy/);
+});
+
+test("revert takes the secrets file that it asks for", async (t) => {
+  const { box, entry, options } = user(t, { "secrets.json": JSON.stringify(secrets) });
+  await install(connector(), { ...options, secrets });
+  await uninstall("acme", options);
+  assert.match(box.cli(["revert", "--scope", "user", "--dry-run"]).stdout, /--secrets-file/);
+  assert.equal(box.cli(["revert", "--scope", "user", "--secrets-file", "secrets.json"]).status, 0);
+  assert.equal(entry().env.AUTH, `Bearer ${SECRET}`);
+});

@@ -52,7 +52,7 @@ for (const [what, change] of Object.entries(ADDITIONS)) {
   });
 }
 
-test("a connector's own upgrade keeps the later keys and surfaces, and its uninstall takes them out", async (t) => {
+test("a connector's own upgrade keeps the later keys and surfaces, and its uninstall leaves only what it cannot judge", async (t) => {
   const { box, options } = await withLedger(t, (ledger) => {
     for (const what of ["a key of a connector", "a key of a slot", "a key of a fingerprint"]) ADDITIONS[what](ledger);
     ledger.files[".claude/rules/later.md"] = structuredClone(ledger.files[COMMAND]);
@@ -67,8 +67,9 @@ test("a connector's own upgrade keeps the later keys and surfaces, and its unins
   assert.deepEqual([ledger.connectors.later.inputs, serverSlot(ledger).since], [{ region: "eu" }, 3]);
   assert.equal(serverSlot(ledger).print.size, undefined, "it described the old content");
   assert.ok(box.exists(".claude/rules/later.md"));
-  await uninstall("later", options);
-  assert.deepEqual([box.exists(".claude/rules/later.md"), box.exists(LEDGER)], [false, false]);
+  const report = await uninstall("later", options);
+  assert.deepEqual(outcome(report, box.path(".claude/rules/later.md")), ["warn ledger-newer"]);
+  assert.deepEqual(Object.keys(box.parse(LEDGER).files), [".claude/rules/later.md"]);
 });
 
 test("an uninstall keeps a slot of a later kind on record, and says who can remove it", async (t) => {

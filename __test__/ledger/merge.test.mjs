@@ -1,10 +1,11 @@
 // Git merges two branches that both changed the ledger. The next run resolves what Git could not.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+
 import { describe, test } from "node:test";
 import { defineConnector, doctor, install, status, uninstall } from "@agent-connector/core";
 import { acme, outcome, writes } from "../support/acme.mjs";
+import { repository } from "../support/git.mjs";
 import { scratch, snapshot } from "../support/index.mjs";
 import { seeded } from "../support/random.mjs";
 
@@ -23,18 +24,14 @@ const commands = (id, names, version = 1) =>
 async function merged(t, { base = async () => {}, ours, theirs, style = "merge" }) {
   const box = scratch(t, { "AGENTS.md": "# Mine\n" });
   const options = { ...box.options, targets };
-  const env = { ...box.processEnv, PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
-  const settings = ["user.name=t", "user.email=t@example.com", `merge.conflictStyle=${style}`];
-  const git = (...args) =>
-    spawnSync("git", [...settings.flatMap((it) => ["-c", it]), ...args], { cwd: box.project, env, encoding: "utf8" });
+  const git = repository(box, { settings: [`merge.conflictStyle=${style}`] });
   const commit = async (work) => {
     await work(options);
-    git("add", "--all");
-    assert.equal(git("commit", "--allow-empty", "--message", "Work").status, 0);
+    git.commit();
   };
   const tree = () => snapshot(box.project, { skip: /^\.git$/ });
   const before = tree();
-  git("init", "--initial-branch", "main");
+
   await commit(base);
   git("checkout", "-b", "side");
   await commit(theirs);

@@ -135,7 +135,7 @@ describe("what the release d6d4b3d stored", { skip: process.platform === "win32"
   }
 
   for (const scope of ["project", "user"]) {
-    test(`the saved commands of ${scope} scope still answer, and a new install saves the same`, async (t) => {
+    test(`the saved commands of ${scope} scope still answer, before and after a new install rewrites them`, async (t) => {
       const { box } = restore(t, `d6d4b3d/${scope}-handlers`);
       box.linkPackage();
       // A fixture cannot hold a binary, so today's launcher reads the stored manifests.
@@ -155,16 +155,23 @@ describe("what the release d6d4b3d stored", { skip: process.platform === "win32"
       };
 
       const commands = hostsWithFiles.map(commandOf);
-      for (const [index, id] of hostsWithFiles.entries()) {
-        assert.equal(HOSTS[id].verdict(JSON.parse(run(commands[index], HOSTS[id].bash("ls")))), "deny", id);
-      }
+      const assertDenials = (saved) =>
+        hostsWithFiles.forEach((id, index) => {
+          assert.equal(HOSTS[id].verdict(JSON.parse(run(saved[index], HOSTS[id].bash("ls")))), "deny", id);
+        });
+      assertDenials(commands);
       const { statusLine } = box.parse(HOSTS["claude-code"][scope]);
       assert.equal(run(statusLine.command), "guarding claude-code");
       assert.equal(run(statusLine.command.replace(/statusline claude-code$/, "action gemini-cli ping")), "pong\n");
 
       const connector = await importConnector(box.path("guard.mjs"));
       await install(connector, { ...box.options, scope, targets: hostsWithFiles, force: true });
-      assert.deepEqual(hostsWithFiles.map(commandOf), commands);
+      assertDenials(commands);
+      assertDenials(hostsWithFiles.map(commandOf));
+      // The user's fixture has no ledger, which would hold hashes of one machine's paths.
+      if (scope === "user") return;
+      assert.doesNotMatch(commandOf("cursor"), /exit 0/);
+      assert.equal(box.parse(HOSTS.cursor[scope]).hooks.preToolUse.length, 1);
     });
   }
 

@@ -20,7 +20,7 @@ const ENTRIES = {
       HookDef HookDefs HookEvent HookEventName HookResponse HostCtx HostId HostInfo HostOverride InstallOptions MemoryDef
       Report Scope ServerDef SkillDef StatuslineContext StatuslineDef StatuslineOptions SubagentDef Surface
       SurfaceToolPolicy WriteOptions Check CheckStatus Code DetectedHost EditedText HistoryEntry Installation ListedBlock
-      SurfaceInfo`),
+      SurfaceInfo HistoryItem`),
   },
   "./cli": { files: ["types/cli.d.ts"], values: ["createConnectorCli"], types: [] },
   "./test": { files: ["types/test.d.ts"], values: ["explain", "sandbox", "simulate"], types: ["Simulated"] },

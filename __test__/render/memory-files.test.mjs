@@ -32,10 +32,11 @@ test("AGENTS.md wherever the host reads it, and otherwise its own file", async (
   ]);
 });
 
-test("Claude Code goes on reading a project's own AGENTS.md", async (t) => {
+test("Claude Code goes on reading a project's own AGENTS.md, and those of its packages", async (t) => {
   const options = { targets: ["claude-code"], files: { "AGENTS.md": mine } };
-  const result = await expectBlocks(t, options, { "AGENTS.md": BLOCK, "CLAUDE.md": IMPORT });
-  assert.equal(listBlocks(result.read("CLAUDE.md"))[0].content, "@AGENTS.md");
+  for (const files of [options.files, { ...options.files, "packages/a/AGENTS.md": mine }, { "a/b/AGENTS.md": mine }]) {
+    await expectBlocks(t, { ...options, files }, { "AGENTS.md": BLOCK });
+  }
 
   for (const own of ["CLAUDE.md", ".claude/CLAUDE.md"]) {
     await expectBlocks(t, { ...options, files: { "AGENTS.md": mine, [own]: mine } }, { "CLAUDE.md": BLOCK });
@@ -57,7 +58,8 @@ test("the import is shared, and stays until the last connector goes", async (t) 
   const box = scratch(t, { "AGENTS.md": mine });
   const before = box.snapshot();
   const options = { ...box.options, targets: ["claude-code"] };
-  for (const id of ["one", "two"]) await install(defineConnector({ id, memory }), options);
+  const platforms = { "claude-code": { memory: { mode: "agents-import" } } };
+  for (const id of ["one", "two"]) await install(defineConnector({ id, memory, platforms }), options);
   await uninstall("one", options);
   assert.deepEqual(
     listBlocks(box.read("CLAUDE.md")).map((block) => block.id),
@@ -115,10 +117,22 @@ test("a link that Git checked out as text is not written to", async (t) => {
 
 test("a host that reads its first file gets the one that it reads now", async (t) => {
   await expectBlocks(t, { targets: ["opencode"], files: { "CLAUDE.md": mine } }, { "CLAUDE.md": BLOCK });
-  await expectBlocks(t, { targets: ["codex"], files: { "AGENTS.override.md": mine } }, { "AGENTS.override.md": BLOCK });
+  const override = "~/.codex/AGENTS.override.md";
+  await expectBlocks(t, { scope: "user", targets: ["codex"], files: { [override]: mine } }, { [override]: BLOCK });
   await expectBlocks(t, { targets: ["codex"], files: { "AGENTS.override.md": "" } }, { "AGENTS.md": BLOCK });
   const files = { "~/.claude/CLAUDE.md": mine };
   await expectBlocks(t, { scope: "user", targets: ["opencode"], files }, { "~/.claude/CLAUDE.md": BLOCK });
+});
+
+test("a project's files do not depend on one person's private ones, which get a warning if they hide ours", async (t) => {
+  const setting = JSON.stringify({ context: { fileName: "CONTEXT.md" } });
+  for (const [host, files, file, warning] of [
+    ["codex", { "AGENTS.override.md": mine }, "AGENTS.md", "hides codex"],
+    ["claude-code", { "AGENTS.md": mine, "CLAUDE.local.md": mine }, "AGENTS.md", "hides claude-code"],
+    ["gemini-cli", { "~/.gemini/settings.json": setting }, "GEMINI.md", "inactive gemini-cli"],
+  ]) {
+    await expectBlocks(t, { targets: [host], files }, { [file]: BLOCK }, [warning]);
+  }
 });
 
 test("another target takes a file that hides nothing, or else there is a warning", async (t) => {
@@ -139,7 +153,7 @@ test("Gemini CLI's `context.fileName` is followed and never changed", async (t) 
   const setting = (fileName) => `// mine\n${JSON.stringify({ context: { fileName } })}`;
   for (const [files, file] of [
     [{ ".gemini/settings.json": setting(["GEMINI.md", "AGENTS.md"]) }, "AGENTS.md"],
-    [{ "~/.gemini/settings.json": setting("CONTEXT.md") }, "CONTEXT.md"],
+
     [{ "~/.gemini/settings.json": setting("CONTEXT.md"), ".gemini/settings.json": setting("OURS.md") }, "OURS.md"],
     [{ ".gemini/settings.json": setting("../outside.md") }, "GEMINI.md"],
     [{ ".gemini/settings.json": setting([]) }, "GEMINI.md"],

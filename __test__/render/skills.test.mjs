@@ -168,3 +168,36 @@ test("switching between copies and links leaves nothing stale", unix, async (t) 
     assert.deepEqual(box.snapshot(), {});
   }
 });
+
+const knots = (id) => defineConnector({ id, skills: [{ name: "knots", description: "d", body: "Ours." }] });
+const IN_CLAUDE = ".claude/skills/knots/SKILL.md";
+
+test("a stray file in a copy does not cost the skill when `link` is turned on", unix, async (t) => {
+  const box = scratch(t);
+  const options = { ...box.options, targets: ["claude-code", "codex"] };
+  await install(knots("acme"), options);
+  box.write({ ".claude/skills/knots/.DS_Store": "x" });
+  assert.deepEqual(warnings(await install(knots("acme"), { ...options, link: true })), ["foreign claude-code"]);
+  assert.match(box.read(IN_CLAUDE), /Ours/);
+});
+
+test("no link is left dangling when the targets change", unix, async (t) => {
+  const box = scratch(t, { ".agents/skills/knots/SKILL.md": "Mine.\n" });
+  const before = box.snapshot();
+  await install(knots("acme"), { ...box.options, targets: ["qwen-code"] });
+  await install(knots("acme"), { ...box.options, targets: ["claude-code"], link: true });
+  await install(knots("acme"), box.options);
+  assert.match(box.read(IN_CLAUDE), /Ours/);
+  await uninstall("acme", box.options);
+  assert.deepEqual(box.snapshot(), before);
+});
+
+test("a skill that two connectors share stays when the one that linked it goes", unix, async (t) => {
+  const box = scratch(t);
+  await install(knots("one"), { ...box.options, targets: ["claude-code", "codex"], link: true });
+  await install(knots("two"), { ...box.options, targets: ["claude-code"] });
+  await uninstall("one", box.options);
+  assert.match(box.read(IN_CLAUDE), /Ours/);
+  await uninstall("two", box.options);
+  assert.deepEqual(box.snapshot(), {});
+});

@@ -1,7 +1,8 @@
 // Installs a connector with handlers, and runs its commands the way that hosts do: as saved, through a shell.
 
 import { spawn } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { install } from "@agent-connector/core";
@@ -146,3 +147,15 @@ export const GUARD = `hooks: { PreToolUse: { matcher: "Bash", handler({ toolInpu
 export const warnings = (report, code) =>
   report.changes.filter((change) => change.action === "warn" && (!code || change.code === code));
 export const writes = (report) => report.changes.filter(({ action }) => !["skip", "warn"].includes(action));
+
+/** Makes the user's ledger take `command` for the PreToolUse entry that we wrote for a host. It knows one by its hash. */
+export function recordCommand(box, host, command) {
+  const path = join(box.state, "ledger.json");
+  const ledger = JSON.parse(readFileSync(path, "utf8"));
+  const isEntry = ({ name, owners }) => name === "PreToolUse" && Object.values(owners).flat().includes(host);
+  const { slot } = Object.values(ledger.files)
+    .flatMap(({ slots }) => slots)
+    .find(isEntry);
+  slot.id = createHash("sha256").update(JSON.stringify(command)).digest("hex").slice(0, 16);
+  writeFileSync(path, JSON.stringify(ledger));
+}

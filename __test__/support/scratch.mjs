@@ -8,6 +8,7 @@ import { snapshot } from "./snapshot.mjs";
 
 /** The repository. */
 export const root = fileURLToPath(new URL("../..", import.meta.url));
+const PACKAGE_FILES = ["package.json", "dist", "native"];
 
 /**
  * A home, a project and a state folder that go when the test `t` ends. Nothing of the real environment gets in.
@@ -56,12 +57,20 @@ export function scratch(t, files = {}) {
       fs.symlinkSync(root, join(dir, "node_modules", "@agent-connector", "core"), "junction");
     },
 
+    /** Does as `linkPackage`, but with a copy, which another user can read and a test can damage. Returns its folder. */
+    copyPackage() {
+      const copy = join(dir, "node_modules", "@agent-connector", "core");
+      fs.rmSync(copy, { force: true });
+      for (const name of PACKAGE_FILES) fs.cpSync(join(root, name), join(copy, name), { recursive: true });
+      return copy;
+    },
+
     /** Puts the built example, and this package, in the project's node_modules. Returns the path of its command. */
     addExample() {
       const copy = (from, to, names) => {
         for (const name of names) fs.cpSync(join(from, name), path(`node_modules/${to}/${name}`), { recursive: true });
       };
-      copy(root, "@agent-connector/core", ["package.json", "dist", "native"]);
+      copy(root, "@agent-connector/core", PACKAGE_FILES);
       copy(join(root, "examples", "acme-db"), "acme-db", ["package.json", "dist", "skills"]);
       box.write({ "package.json": '{ "devDependencies": { "acme-db": "1" } }' });
       return path("node_modules/acme-db/dist/cli.js");

@@ -3,9 +3,19 @@
 async function ask(event, cwd, payload) {
   if (!settings().events.includes(event)) return {};
   try {
-    return JSON.parse((await call([event], cwd, JSON.stringify(payload))).stdout);
+    return JSON.parse((await call([event], cwd, asJson(payload))).stdout);
   } catch {
     return {};
+  }
+}
+
+// A model can nest its input too deeply to be written. The hook is then sent nothing, and its `onError` decides.
+// prettier-ignore
+function asJson(payload) {
+  try {
+    return JSON.stringify(payload, (_, value) => (typeof value === "bigint" ? Number(value) : value));
+  } catch {
+    return "";
   }
 }
 

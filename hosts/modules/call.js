@@ -14,6 +14,9 @@ async function call(args, cwd, input = "") {
   child.stdin?.on("error", () => {}).end(input);
   return new Promise((resolve) => {
     child.on("error", (error) => resolve({ ...result, stderr: error.message }));
-    child.on("close", (status) => resolve({ ...result, ok: status === 0 }));
+    const finish = (status) => resolve({ ...result, ok: status === 0 });
+    child.on("close", finish);
+    // A process that an action leaves running keeps the pipes open.
+    child.on("exit", (status) => setTimeout(finish, 500, status).unref?.());
   });
 }

@@ -9,6 +9,8 @@ import { copyOf, encode, fromWire, isPlain, mapValues } from "./wire.js";
 // A connector carries no mark of having been checked. Every operation checks it again, so one that another copy of
 // this package made is as good as ours.
 export function defineConnector(config: ConnectorConfig): Connector {
+  // The runner sets this while it loads a connector for its handlers, which have to work without the addon.
+  if (Reflect.has(globalThis, Symbol.for("agent-connector.loading-handlers"))) return config as Connector;
   const copy = copyOf(config);
   // Any bytes are valid, so they need not travel.
   call(

@@ -4,17 +4,19 @@ import type * as api from "../../index.js";
 import { codeOf, messageOf } from "./errors.js";
 import { callAsync } from "./native.js";
 import { request } from "./operations.js";
-import { count, placeOf, writes } from "./reports.js";
+import { count, escapeControls, placeOf, writes } from "./reports.js";
 
 export const runLifecycle: typeof api.runLifecycle = async (connector, options) => {
   try {
     const { report, removing } = await callAsync("runLifecycle", request(options, connector));
     const line = summary(report, removing);
-    if (line) console.log(`${connector.id}: ${line}`);
+    if (line) console.log(escapeControls(`${connector.id}: ${line}`));
     return report;
   } catch (error) {
     const detail = messageOf(error);
-    console.log(`${connector?.id ?? "The connector"} was not set up: ${detail.replace(/\s*\n\s*/g, " ")}`);
+    console.log(
+      escapeControls(`${connector?.id ?? "The connector"} was not set up: ${detail.replace(/\s*\n\s*/g, " ")}`),
+    );
     return {
       ok: false,
       connectorId: connector?.id,

@@ -35,7 +35,7 @@ export async function callAsync<Name extends keyof Calls>(
 /** Returns what the core may know of this process. It looks nothing up itself. */
 export function system(): System {
   const launcher = join(binariesDir(), sep === "\\" ? "launcher.exe" : "launcher");
-  const programs = { node: process.execPath, launcher, runner: join(__dirname, "runner.js") };
+  const programs = { node: process.execPath, launcher };
   return { home: homedir(), cwd: process.cwd(), env: process.env, os: SYSTEMS[process.platform] ?? "linux", programs };
 }
 

@@ -2,7 +2,7 @@
 
 import { emitKeypressEvents, type Key } from "node:readline";
 import { shorten } from "./paths.js";
-import { columns, paint } from "./terminal.js";
+import { columns, paint, printable } from "./terminal.js";
 
 const ESCAPES = { hideCursor: "\x1b[?25l", showCursor: "\x1b[?25h", noWrap: "\x1b[?7l", wrap: "\x1b[?7h" };
 const erase = (lines: number) => (lines > 0 ? `\x1b[${lines}F\x1b[J` : "");
@@ -23,7 +23,7 @@ export function pick<Id>(question: string, choices: { id: Id; name: string; reas
     const first = Math.max(0, cursor + 1 - room);
     const keys = paint("dim", "↑↓ move, space ticks, a ticks all or none, enter installs, esc cancels");
     const lines = [paint("bold", question), ...columns(rows).slice(first, first + room), keys];
-    stdout.write(`${erase(drawn)}${lines.join("\n")}\n`);
+    stdout.write(erase(drawn) + printable(lines));
     drawn = lines.length;
   };
 

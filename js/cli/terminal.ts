@@ -1,14 +1,14 @@
 // Colours text, aligns it in columns, and prints it.
 
 import { fstatSync, writeSync } from "node:fs";
+import { escapeControls } from "../api/reports.js";
 
 const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
 export type Style = keyof typeof CODES;
 
-/* oxlint-disable no-control-regex -- these are about control characters */
-const STYLE = /\x1b\[\d+m/g;
-const STYLE_OR_CONTROL = /\x1b\[\d+m|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
-/* oxlint-enable no-control-regex */
+/** Until it is printed, a style starts with half of a surrogate pair, which no text from a file or the core can hold. */
+const STYLE_START = "\udbff";
+const STYLE = /\udbff(\d+)m/gu;
 
 let mayBeTerminal: boolean | undefined;
 let isStreaming = false;
@@ -44,16 +44,17 @@ export function write(text: string): void {
 
 export function paint(style: Style, text: string): string {
   const [on, off] = CODES[style];
-  return text && hasColor() ? `\x1b[${on}m${text}\x1b[${off}m` : text;
+  return text && hasColor() ? `${STYLE_START}${on}m${text}${STYLE_START}${off}m` : text;
 }
 
-/** Diffs and names come from files that we do not trust, so no control character but a colour reaches the terminal. */
+/** Returns the lines as a terminal is to get them. No control character but those of our own styles is among them. */
+export function printable(lines: string[]): string {
+  return `${escapeControls(lines.join("\n")).replace(STYLE, "\x1b[$1m")}\n`;
+}
+
 export function print(lines: string[], to: "stdout" | "stderr" = "stdout"): void {
   if (lines.length === 0) return;
-  const color = hasColor();
-  const shown = (found: string) =>
-    color && found.length > 1 ? found : found === "\r" ? "" : `\uFFFD${found.slice(1)}`;
-  const text = `${lines.join("\n").replace(STYLE_OR_CONTROL, shown)}\n`;
+  const text = printable(lines);
   if (to === "stdout") write(text);
   else process.stderr.write(text);
 }

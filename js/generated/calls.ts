@@ -20,15 +20,12 @@ import type { ResourceKind, SessionRole } from "../../types/store-results.js";
 
 /** Maps each call of the addon to its types. */
 export interface Calls {
-  abandonChildren: { request: null; reply: null };
   detect: { request: Request; reply: Array<DetectedHost> };
   doctor: { request: Request; reply: Diagnosis };
   edits: { request: Request; reply: Edits | null };
   explain: { request: Request; reply: Array<Change> };
-  giveReply: { request: null; reply: null };
   history: { request: Request; reply: Array<HistoryEntry> };
   hookSample: { request: HookSample; reply: Json };
-  hookStep: { request: HookCall; reply: HookStep };
   hostIds: { request: Array<string>; reply: Array<HostId> };
   hosts: { request: null; reply: Array<HostInfo> };
   ingest: { request: Request; reply: Ingested };
@@ -37,16 +34,14 @@ export interface Calls {
   installedModule: { request: Request; reply: string | null };
   listBlocks: { request: ListBlocks; reply: Array<ListedBlock> };
   loadSkill: { request: string; reply: Json };
+  protocol: { request: ProtocolRequest; reply: Protocol };
   prune: { request: Request; reply: Report };
-  readPayload: { request: null; reply: string };
   removeBlock: { request: RemoveBlock; reply: EditedText };
   revert: { request: Request; reply: Report };
   runLifecycle: { request: Request; reply: LifecycleResult };
   sandboxSigns: { request: Request; reply: Array<InstallSign | null> };
-  setFallbackReply: { request: FallbackReply; reply: null };
   skillFile: { request: Json; reply: string };
   status: { request: Request; reply: Array<Installation> };
-  statuslineFields: { request: StatuslinePayload; reply: Json };
   store: { request: StoreRequest; reply: Json };
   tally: { request: TallyRequest; reply: Tally };
   uninstall: { request: Request; reply: Report };
@@ -76,45 +71,6 @@ export type HookSample = { host: string; event: HookEventName; input: object };
  */
 export type Json = unknown;
 
-export type HookCall = {
-  connectorId: string;
-  /**
-   * The host whose entry was run.
-   */
-  host: string;
-  event: HookEventName;
-  payload: string;
-  handlers: { matcher?: string; timeoutMs?: number; denyOnError?: boolean }[];
-  /**
-   * Of the handlers that have run so far.
-   */
-  outcomes: Array<HandlerOutcome>;
-  /**
-   * As in the manifest.
-   */
-  servers?: Array<string>;
-  muted?: Array<string>;
-  /**
-   * Known at project scope.
-   */
-  projectDir?: string;
-  /**
-   * The folder of the manifests. A simulated call has none.
-   */
-  folder?: string;
-};
-
-export type HookStep = {
-  /**
-   * Absent when the reply is final.
-   */
-  next?: NextHandler;
-  /**
-   * What to say if no further handler ends.
-   */
-  reply: HookReply;
-};
-
 export type Ingested = { config: unknown; warnings: Array<string> };
 
 export type BriefRequest = { install: Request; mostNotes: number };
@@ -129,6 +85,23 @@ export type BriefReport = {
 
 export type ListBlocks = { text: string };
 
+export type ProtocolRequest = { host: string; connectorId: string };
+
+/**
+ * A protocol holds all that the runner knows of one host.
+ */
+export type Protocol = {
+  /**
+   * The first is for the host itself. The others are for its guests, which run its hook file too.
+   */
+  hooks: Array<HookProtocol>;
+  statusline?: { [key in string]: Array<string> };
+  /**
+   * An author may name the host by one of these in `statusline.hosts`.
+   */
+  aliases?: Array<string>;
+};
+
 export type RemoveBlock = { text: string; id: string };
 
 export type LifecycleResult = {
@@ -141,10 +114,6 @@ export type LifecycleResult = {
 
 export type InstallSign =
   { kind: "folder"; path: string } | { kind: "program"; path: string } | { kind: "file"; path: string };
-
-export type FallbackReply = { reply: string; withinMs: number };
-
-export type StatuslinePayload = { host: string; payload: string };
 
 export type StoreRequest = { system: System; options: Options; call: StoreCall };
 
@@ -253,23 +222,28 @@ export type HookEventName =
   | "SubagentStop"
   | "PreCompact";
 
-/**
- * How one handler ended.
- */
-export type HandlerOutcome = { returned: string } | "threw" | "timed-out";
-
-export type NextHandler = { index: number; timeoutMs: number; event: unknown };
-
-export type HookReply = {
-  stdout: string;
+export type HookProtocol = {
+  host: HostId;
   /**
-   * What the host will do differently from what was said.
+   * The host's own entries name this manifest.
    */
-  losses: Array<string>;
+  runsAs: string;
+  guest?: GuestSigns;
+  projectVariable?: string;
+  payload: { [key in string]: Array<string> };
   /**
-   * Why handlers failed.
+   * This is printed when there is nothing to say.
    */
-  failures: Array<string>;
+  silence: string;
+  /**
+   * This maps the host's name for a tool to Claude Code's names.
+   */
+  tools: { [key in string]: Array<string> };
+  splitTools: { [key in string]: SplitTool };
+  mcpTool?: string;
+  inputs: { [key in string]: { [key in string]: string } };
+  appliedKeys: { [key in string]: Array<string> };
+  events: { [key in HookEventName]?: EventProtocol };
 };
 
 /**
@@ -363,13 +337,34 @@ export type Programs = {
    * This is the launcher among the package's binaries.
    */
   launcher: string;
-  /**
-   * This is the package's `runner.js`.
-   */
-  runner: string;
 };
 
 export type WrittenTargets = Array<string> | string;
+
+/**
+ * A payload is a guest's if it has one of these fields while the variable is set.
+ */
+export type GuestSigns = { fields: Array<string>; variable?: string };
+
+export type SplitTool = {
+  key: string;
+  /**
+   * This maps each value of the key to Claude Code's name for the tool.
+   */
+  tools: { [key in string]: string };
+};
+
+export type EventProtocol = {
+  /**
+   * A handler gets these fields.
+   */
+  fields: Array<string>;
+  realOnlyWith?: string;
+  /**
+   * A case that is left out gets silence.
+   */
+  replies: { [key in ReplyCase]?: ReplyForm };
+};
 
 export type Search = {
   /**
@@ -416,5 +411,33 @@ export type Route = { source: string; target: string; id?: string; context?: Dep
  * It counts items and not files, so a skill with two resources is one. Warnings and errors are only marked, with 0.
  */
 export type ItemCount = { action: Action; items: number };
+
+/**
+ * A case is what the handlers of one event have said together. Context may come with any other.
+ */
+export type ReplyCase =
+  "nothing" | "deny" | "ask" | "allow" | "rewrite" | "askRewrite" | "allowRewrite" | "partialRewrite" | "context";
+
+/**
+ * This is the reply for one case.
+ */
+export type ReplyForm = {
+  /**
+   * A string that is exactly `<reason>`, `<context>` or `<input>` stands for that value.
+   */
+  template?: unknown;
+  /**
+   * This is the reason where the handlers gave none.
+   */
+  defaultReason?: string;
+  /**
+   * This tells the user and the model why the decision is not the handlers'.
+   */
+  explanation?: string;
+  /**
+   * Only `simulate` needs these, so a manifest has none.
+   */
+  losses?: Array<string>;
+};
 
 export type Depth = "brief" | "full";

@@ -1,61 +1,134 @@
-// Calls the handlers that the core names, one at a time. The core reads the payload and writes the reply.
+// Takes one event through its handlers. It calls none itself: each step names the next, and the reply so far.
 
-import type { Connector, HookDef } from "../../index.js";
-import type * as calls from "../generated/calls.js";
-import type { HandlerOutcome, HookReply, HookStep } from "../generated/calls.js";
-import { call } from "../api/native.js";
+import { isDeepStrictEqual } from "node:util";
+import type { Connector, HookDef, HookEventName } from "../../index.js";
+import { messageOf } from "../api/errors.js";
+import type { EventProtocol, HookProtocol } from "../generated/calls.js";
+import { own, type Members } from "./json.js";
+import type { Handler } from "./manifest.js";
+import { matches } from "./matcher.js";
+import { hostInput, parsePayload, readEvent, type Event } from "./payload.js";
+import { writeReply, type Reply } from "./reply.js";
+import { combine, outcomeOf, type Outcome, type Response } from "./response.js";
 
-/** An event is what stays the same while its handlers run. */
-export type HookCall = Omit<calls.HookCall, "handlers" | "outcomes">;
-export type Handler = calls.HookCall["handlers"][number];
+const DEFAULT_TIMEOUT_MS = 30_000;
+const MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000;
 
-type AnyEvent = Parameters<HookDef["handler"]>[0];
+export const UNFINISHED: Outcome = { failure: "did not finish" };
+export const TIMED_OUT: Outcome = { failure: "timed out" };
 
-/** How the runner takes part. A simulation has no deadline, and no process to guard. */
-export interface Watch {
-  /** Before each handler. Returns the time that it may take. */
-  before(fallback: HookReply, timeoutMs: number): number;
-  timedOut(): void;
-  threw(error: unknown): void;
+export interface HookCall {
+  connectorId: string;
+  event: HookEventName;
+  protocol: HookProtocol;
+  payload: string;
+  servers: string[];
+  projectDir?: string;
 }
 
-export function step(hookCall: HookCall, handlers: Handler[], outcomes: HandlerOutcome[] = []): HookStep {
-  return call("hookStep", { ...hookCall, handlers, outcomes });
+export interface Step {
+  /** These are the indexes of the handlers that fit and have yet to run. With none, the reply is final. */
+  waiting: number[];
+  /** The host gets this if no further handler ends. */
+  reply: Reply;
+  /** This is the tool's input as the earlier handlers left it, if they changed it. */
+  toolInput?: Members;
 }
 
-export async function runHook(connector: Connector, hookCall: HookCall, watch: Watch): Promise<HookReply> {
-  const hooks = [connector.hooks?.[hookCall.event] ?? []].flat() as HookDef[];
-  const handlers = hooks.map(({ matcher, timeoutMs, onError }) => ({
-    matcher,
-    timeoutMs,
-    denyOnError: onError === "deny",
+export class Hook {
+  private readonly rules: EventProtocol;
+  /** This is the event as it came, or why it cannot be read. No handler gets this copy. */
+  readonly original: Event | string;
+
+  constructor(
+    private readonly call: HookCall,
+    raw?: Members,
+  ) {
+    this.rules = call.protocol.events[call.event]!;
+    try {
+      this.original = this.read(raw ?? parsePayload(call.payload));
+    } catch (error) {
+      this.original = error instanceof RangeError ? "the host's input is nested too deeply" : messageOf(error);
+    }
+  }
+
+  /** Handlers run in order, each on the input as the earlier ones left it, until one denies. */
+  step(handlers: Handler[], outcomes: Outcome[]): Step {
+    if (typeof this.original === "string") return this.unreadable(handlers, this.original);
+    const { fields, toolNames } = this.original;
+    const fitting = [...handlers.keys()].filter((index) => matches(handlers[index]!.matcher, toolNames));
+    const failures: string[] = [];
+    let said: Response = {};
+    let count = 0;
+    for (const index of fitting) {
+      const { response = {}, failure } = outcomes[count++] ?? UNFINISHED;
+      const isSame =
+        response.updatedInput && isDeepStrictEqual(response.updatedInput, said.updatedInput ?? fields["toolInput"]);
+      said = combine(said, isSame || !fields["toolInput"] ? { ...response, updatedInput: undefined } : response);
+      if (failure) failures.push(this.sentence(failure));
+      // A handler that keeps failing must not keep the agent from ever stopping.
+      const deniesNow = failure && handlers[index]!.denyOnError && fields["stopHookActive"] !== true;
+      if (deniesNow && said.decision !== "deny") said = combine(said, { decision: "deny", reason: failures.at(-1) });
+      if (said.decision === "deny") break;
+    }
+    const waiting = count > outcomes.length ? fitting.slice(outcomes.length) : [];
+    return { waiting, reply: { ...this.reply(said, this.original), failures }, toolInput: said.updatedInput };
+  }
+
+  /** Calls a handler on a copy of the event that is all its own. */
+  async attempt(hook: HookDef, { toolInput }: Step, onError: (error: unknown) => void): Promise<Outcome> {
+    try {
+      const { fields } = this.read(parsePayload(this.call.payload));
+      if (toolInput) fields["toolInput"] = structuredClone(toolInput);
+      return outcomeOf(await hook.handler(fields as unknown as Parameters<HookDef["handler"]>[0]));
+    } catch (error) {
+      onError(error);
+      return { failure: "threw an error" };
+    }
+  }
+
+  private read(raw: Members): Event {
+    const { protocol, servers, event, connectorId } = this.call;
+    const { fields, toolNames } = readEvent(protocol, this.rules.fields, raw, servers);
+    const projectDir = this.call.projectDir ?? fields["projectDir"] ?? fields["cwd"];
+    const context = { ...(projectDir !== undefined && { projectDir }), event, host: protocol.host, connectorId, raw };
+    return { fields: { ...fields, ...context }, toolNames };
+  }
+
+  private reply(said: Response, { fields, toolNames }: Event): Reply {
+    const { protocol } = this.call;
+    if (!said.updatedInput) return writeReply(this.rules, protocol.silence, said);
+    const forHost = (input: Members) => hostInput(protocol, toolNames[0]!, input);
+    const [before, updatedInput] = [forHost(fields["toolInput"] as Members), forHost(said.updatedInput)];
+    const applied = own(protocol.appliedKeys, toolNames.at(-1)!);
+    const isKept = (key: string) =>
+      applied?.includes(key) !== false || isDeepStrictEqual(before[key], updatedInput[key]);
+    const isApplied = Object.keys({ ...before, ...updatedInput }).every(isKept);
+    return writeReply(this.rules, protocol.silence, { ...said, updatedInput }, isApplied);
+  }
+
+  /** No matcher can be tried, so every handler has failed. */
+  private unreadable(handlers: Handler[], cause: string): Step {
+    const failure = this.sentence(`could not run: ${cause}`);
+    const said: Response = handlers.some((it) => it.denyOnError) ? { decision: "deny", reason: failure } : {};
+    return { waiting: [], reply: { ...writeReply(this.rules, this.call.protocol.silence, said), failures: [failure] } };
+  }
+
+  private sentence(failure: string): string {
+    return `The ${this.call.event} hook of "${this.call.connectorId}" ${failure}.`;
+  }
+}
+
+export function hooksOf(connector: Connector, event: HookEventName): (HookDef & Handler)[] {
+  const hooks = [connector.hooks?.[event] ?? []].flat() as HookDef[];
+  return hooks.map((hook) => ({
+    matcher: hook.matcher,
+    timeoutMs: hook.timeoutMs,
+    denyOnError: hook.onError === "deny",
+    handler: (given) => hook.handler(given),
   }));
-  const outcomes: HandlerOutcome[] = [];
-  for (;;) {
-    const { next, reply } = step(hookCall, handlers, outcomes);
-    if (!next) return reply;
-    outcomes.push(
-      await attempt(hooks[next.index]!, next.event as AnyEvent, watch.before(reply, next.timeoutMs), watch),
-    );
-  }
 }
 
-/** The error's own text stays out of the outcome, which may reach the model: it can hold a secret. */
-async function attempt(hook: HookDef, event: AnyEvent, timeoutMs: number, watch: Watch): Promise<HandlerOutcome> {
-  let timer: NodeJS.Timeout | undefined;
-  const timeUp = new Promise<HandlerOutcome>((resolve) => {
-    timer = setTimeout(() => {
-      watch.timedOut();
-      resolve("timed-out");
-    }, timeoutMs);
-  });
-  const returned = async () => ({ returned: JSON.stringify(await hook.handler(event)) ?? "null" });
-  try {
-    return await Promise.race([timeUp, returned()]);
-  } catch (error) {
-    watch.threw(error);
-    return "threw";
-  } finally {
-    clearTimeout(timer);
-  }
+export function timeoutOf({ timeoutMs = DEFAULT_TIMEOUT_MS }: Handler): number {
+  return Math.min(timeoutMs, MAX_TIMEOUT_MS);
 }

@@ -6,6 +6,7 @@ use crate::fs::paths::{self, PathSet};
 use crate::fs::view::Node;
 use crate::plan::overlay::{Durability, Step};
 use crate::state::journal::{JournalEntry, NodeDigest};
+use crate::state::pending::STAGED_NAME;
 
 /// Windows will not rename a folder while a virus scanner has one of its files open.
 const MOVES_FOLDERS: bool = !cfg!(windows);
@@ -50,7 +51,9 @@ pub fn entries(renames: &[StagedRename], stamp: &str) -> Vec<JournalEntry> {
             !inside.is_empty() || matches!(step.after, Node::File(_)) || matches!(step.before, Node::File(_));
         JournalEntry {
             path: step.path.clone(),
-            staged: folder.filter(|_| is_staged).map(|it| it.join(format!(".agent-connector-{stamp}-{index}.tmp"))),
+            staged: folder
+                .filter(|_| is_staged)
+                .map(|it| it.join(format!("{}{stamp}-{index}{}", STAGED_NAME.0, STAGED_NAME.1))),
             before: NodeDigest::of(&step.before),
             after: NodeDigest::of(&step.after),
             inside: inside

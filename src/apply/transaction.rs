@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::staging::{self, StagedRename};
-use super::writer::{Op, Writer};
-use crate::fs::view::{Node, PRIVATE};
-use crate::fs::{disk, paths};
+use super::writer::{Op, Writer, may_write, replace_unsynced};
+use crate::fs::disk::{self, Disk};
+use crate::fs::paths;
+use crate::fs::view::{Node, PLAIN, PRIVATE};
 use crate::parallel;
 use crate::plan::overlay::{Durability, Step};
-use crate::state::journal::{self, Journal, JournalEntry, NodeDigest};
+use crate::state::journal::{self, Journal, JournalEntry, JournalFiles, NodeDigest};
 use crate::state::ledger::Location;
+use crate::state::pending::Pending;
 
 /// Fewer steps than this are staged sooner than a thread starts.
 const STEPS_PER_THREAD: usize = 64;
@@ -42,22 +44,21 @@ pub struct Transaction<'a> {
 impl Transaction<'_> {
     pub fn run(&self, ledger: &Location) -> Result<(), Failure> {
         let renames = staging::group(self.steps);
-        let journal = Journal {
-            version: journal::VERSION,
-            ledger: ledger.clone(),
-            steps: staging::entries(&renames, self.stamp),
-        };
+        let steps = staging::entries(&renames, self.stamp);
+        let mut journal = Journal { version: journal::VERSION, ledger: ledger.clone(), steps, stamp: None };
+        journal.stamp = self.write_pending(&journal)?.then(|| self.stamp.to_owned());
         let work: Vec<(&StagedRename, &JournalEntry)> = renames.iter().zip(&journal.steps).collect();
-        let (staging, committed) = (journal::staging_path(self.state), journal::committed_path(self.state));
+        let files = JournalFiles::current(self.state);
+        let JournalFiles { staging, committed, .. } = &files;
         let in_state = |error| Failure::Io { place: self.state.to_owned(), error };
 
         let prepared = self
-            .write_journal(&journal, &staging)
+            .write_journal(&journal, &files)
             .map_err(in_state)
             .and_then(|()| self.stage_all(&work))
-            .and_then(|()| self.writer.perform(Op::Rename { from: &staging, to: &committed }).map_err(in_state));
+            .and_then(|()| self.writer.perform(Op::Rename { from: staging, to: committed }).map_err(in_state));
         if let Err(failure) = prepared {
-            self.clear(&journal, &staging);
+            self.clear(&journal, &files);
             return Err(failure);
         }
 
@@ -71,19 +72,35 @@ impl Transaction<'_> {
         });
         if let Err(failure) = finished {
             self.roll_back(&work[..done])?;
-            let renamed = self.writer.perform(Op::Rename { from: &committed, to: &staging });
-            renamed.map_err(|error| Failure::Stuck { place: committed, error })?;
-            self.clear(&journal, &staging);
+            let renamed = self.writer.perform(Op::Rename { from: committed, to: staging });
+            renamed.map_err(|error| Failure::Stuck { place: committed.clone(), error })?;
+            self.clear(&journal, &files);
             return Err(failure);
         }
         // A journal that stays describes finished work, which recovery leaves as it is.
-        _ = self.writer.perform(Op::Remove(&committed));
+        _ = remove_records(self.writer, &journal, &files);
         Ok(())
     }
 
-    fn write_journal(&self, journal: &Journal, path: &Path) -> io::Result<()> {
-        let bytes = serde_json::to_vec(journal).map_err(io::Error::other)?;
-        self.writer.perform(Op::Create { path, bytes: &bytes, mode: PRIVATE, replaces: None, sync: true })
+    /// Tells whether the project now has a list of the staged files. One whose own folder is read-only goes without.
+    fn write_pending(&self, journal: &Journal) -> Result<bool, Failure> {
+        let Some((project, path)) = journal.ledger.project.as_ref().zip(Pending::path(&journal.ledger)) else {
+            return Ok(false);
+        };
+        let bytes = &Pending::text_for(journal, project, self.stamp);
+        let written = self.writer.perform(Op::Create { path: &path, bytes, mode: PLAIN, replaces: None, sync: false });
+        let Err(error) = written else { return Ok(true) };
+        _ = self.writer.perform(Op::Remove(&path));
+        let is_read_only = matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem);
+        if is_read_only { Ok(false) } else { Err(in_folder(&path, error)) }
+    }
+
+    fn write_journal(&self, journal: &Journal, files: &JournalFiles) -> io::Result<()> {
+        let bytes = &serde_json::to_vec(journal).map_err(io::Error::other)?;
+        self.writer.perform(Op::Create { path: &files.staging, bytes, mode: PRIVATE, replaces: None, sync: true })?;
+        let ledger = self.steps.iter().rfind(|step| step.path == journal.ledger.path);
+        let copy = ledger.and_then(|step| if let Node::File(file) = &step.after { Some(&**file.bytes) } else { None });
+        replace_unsynced(self.writer, &files.ledger, copy)
     }
 
     fn stage_all(&self, work: &[(&StagedRename, &JournalEntry)]) -> Result<(), Failure> {
@@ -93,6 +110,13 @@ impl Transaction<'_> {
         let failed = AtomicBool::new(false);
         let stage = |&(rename, entry): &(&StagedRename, &JournalEntry)| {
             let Some(staged) = &entry.staged else { return Ok(()) };
+            if matches!(rename.step.before, Node::File(_))
+                && rename.step.after != Node::Absent
+                && !may_write(&rename.step.path)
+            {
+                failed.store(true, Ordering::Relaxed);
+                return Err(Failure::Io { place: rename.step.path.clone(), error: ErrorKind::PermissionDenied.into() });
+            }
             let mut inside = rename.inside.iter().zip(&entry.inside);
             let outcome = self
                 .stage(rename.step, staged)
@@ -180,13 +204,13 @@ impl Transaction<'_> {
     }
 
     /// Clears the staged files away. If this fails, the journal stays, and the next run clears the rest.
-    fn clear(&self, journal: &Journal, journal_path: &Path) {
-        _ = clear(self.writer, journal, journal_path);
+    fn clear(&self, journal: &Journal, files: &JournalFiles) {
+        _ = clear(self.writer, journal, files);
     }
 }
 
 /// Removes what is still staged, and then the journal.
-pub(super) fn clear(writer: &dyn Writer, journal: &Journal, journal_path: &Path) -> io::Result<()> {
+pub(super) fn clear(writer: &dyn Writer, journal: &Journal, files: &JournalFiles) -> io::Result<()> {
     for entry in journal.unpacked().iter().rev() {
         let Some(staged) = entry.staged.as_deref().filter(|staged| staged.exists()) else { continue };
         match writer.perform(if entry.after == NodeDigest::Folder {
@@ -199,7 +223,19 @@ pub(super) fn clear(writer: &dyn Writer, journal: &Journal, journal_path: &Path)
             outcome => outcome?,
         }
     }
-    if journal_path.exists() { writer.perform(Op::Remove(journal_path)) } else { Ok(()) }
+    remove_records(writer, journal, files)
+}
+
+/// The project's list goes after the journal, since a journal without it counts as one that someone else has repaired.
+fn remove_records(writer: &dyn Writer, journal: &Journal, files: &JournalFiles) -> io::Result<()> {
+    let pending = Pending::path(&journal.ledger).filter(|_| journal.stamp.is_some() && is_current(journal));
+    let paths = [&files.ledger, &files.staging, &files.committed].into_iter().chain(&pending);
+    paths.filter(|path| path.exists()).try_for_each(|path| writer.perform(Op::Remove(path)))
+}
+
+/// Tells whether the project is still as this journal's run left it, and no run with another state folder has been there.
+pub(super) fn is_current(journal: &Journal) -> bool {
+    journal.stamp.is_none() || Pending::load(&journal.ledger, &Disk::default()).map(|it| it.stamp) == journal.stamp
 }
 
 /// Returns the one operation that turns `before` into `after`.

@@ -86,9 +86,18 @@ impl Items {
         }
     }
 
-    /// Returns every server, with each host's own versions.
-    pub(super) fn all_servers_mut(&mut self) -> impl Iterator<Item = &mut Server> {
-        let overridden = self.platforms.values_mut().flat_map(|platform| platform.servers.values_mut().flatten());
-        self.servers.values_mut().chain(overridden)
+    /// Returns the author's texts on a surface that may name a file, with each host's own versions of a server.
+    pub fn texts_mut(&mut self, surface: Surface) -> Vec<&mut String> {
+        match surface {
+            Surface::Mcp => {
+                let overridden = self.platforms.values_mut().flat_map(|it| it.servers.values_mut().flatten());
+                self.servers.values_mut().chain(overridden).flat_map(Server::launch_texts_mut).collect()
+            }
+            Surface::Commands => self.commands.iter_mut().map(|command| &mut command.prompt).collect(),
+            Surface::Skills => self.skills.iter_mut().map(|skill| &mut skill.body).collect(),
+            Surface::Subagents => self.subagents.iter_mut().map(|subagent| &mut subagent.prompt).collect(),
+            Surface::Memory => self.memory.iter_mut().map(|entry| &mut entry.content).collect(),
+            Surface::Hooks | Surface::Statusline | Surface::Actions => Vec::new(),
+        }
     }
 }

@@ -27,6 +27,7 @@ pub use self::surfaces::{
 };
 use crate::error::Result;
 use crate::ids::{HostId, Name, Owner};
+use crate::surface::Surface;
 
 /// A connector is a definition that has been checked.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,9 +82,15 @@ impl Connector {
             moved.module = Some(to.join(inside));
         }
         let (from, to) = (from.to_string_lossy(), to.to_string_lossy());
-        for Server { command, args, env, cwd, .. } in moved.items.all_servers_mut() {
-            for text in command.iter_mut().chain(args).chain(env.values_mut()).chain(cwd) {
+        for surface in Surface::all() {
+            for text in moved.items.texts_mut(surface) {
                 *text = text.replace(from.as_ref(), &to);
+            }
+        }
+        let resources = moved.items.skills.iter_mut().flat_map(|skill| skill.resources.values_mut());
+        for Resource { bytes, .. } in resources {
+            if let Some(text) = str::from_utf8(bytes).ok().filter(|text| text.contains(from.as_ref())) {
+                *bytes = text.replace(from.as_ref(), &to).into_bytes().into();
             }
         }
         moved

@@ -1,6 +1,7 @@
 //! Checks for relative paths that can exist, and mean the same, on every OS.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::check::quote;
 
@@ -118,4 +119,13 @@ impl SkillFolder {
         self.seen.extend(nodes.iter().map(|&(node, is_file)| (node.to_lowercase(), (node.to_owned(), is_file))));
         Ok(path)
     }
+}
+
+/// Tells whether a file is by custom one person's own, and kept out of version control: `.env`, `CLAUDE.local.md`.
+pub fn is_private(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_template = [".example", ".sample", ".template", ".dist"].iter().any(|end| name.ends_with(end));
+    let holds_variables = name.starts_with(".env.") || name.ends_with(".env") || name == ".envrc";
+    let holds_keys = [".npmrc", ".netrc", ".pypirc", "id_rsa", "id_ecdsa", "id_ed25519"].contains(&&*name);
+    !is_template && (holds_variables || holds_keys || name.contains(".local.") || name.ends_with(".override.md"))
 }

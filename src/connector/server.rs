@@ -57,6 +57,10 @@ impl ToolFilter {
 }
 
 impl Server {
+    /// Returns the strings that say how a stdio server is started.
+    pub fn launch_texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.command.iter_mut().chain(&mut self.args).chain(self.env.values_mut()).chain(&mut self.cwd)
+    }
     /// Returns every string that may hold references.
     pub fn strings(&self) -> impl Iterator<Item = &str> {
         let launch = self.command.iter().chain(&self.args).chain(self.env.values()).chain(&self.cwd);

@@ -72,11 +72,13 @@ impl Skill {
 pub struct Resource {
     pub bytes: Bytes,
     pub executable: bool,
+    /// It was read from a file that not everyone may read, so only its owner may read a copy.
+    pub private: bool,
 }
 
 impl From<File> for Resource {
     fn from(file: File) -> Resource {
-        Resource { executable: file.is_executable(), bytes: file.bytes }
+        Resource { executable: file.is_executable(), private: !file.is_public(), bytes: file.bytes }
     }
 }
 

@@ -77,6 +77,11 @@ pub fn print(format: Format, value: &Value) -> Result<String, EditError> {
 }
 
 impl Format {
+    /// Returns the size of the largest document that is read, where the format has a limit of its own.
+    pub fn max_bytes(self) -> Option<usize> {
+        matches!(self, Format::Toml | Format::Yaml).then_some(MAX_TREE_BYTES)
+    }
+
     fn parse(self, text: &str) -> Result<Arc<dyn Syntax>, EditError> {
         Ok(match self {
             Format::Toml | Format::Yaml if text.len() > MAX_TREE_BYTES => {

@@ -39,6 +39,8 @@ pub(super) struct Plan {
     pub ledger: Ledger,
     /// These are the folders in which a file of the ledger is written, or was found again after a move.
     pub folders: PathSet,
+    /// Skills have to be copied to these paths, where the plan has links.
+    pub unlinkable: PathSet,
 }
 
 pub(super) fn plan(
@@ -91,22 +93,24 @@ pub(super) fn plan(
             &mut planner,
             snapshot,
             &history,
-            Summary { id, time, connector_id: String::new(), operation: operation.into(), paths: Vec::new() },
+            Summary { id, time, operation: operation.into(), ..Summary::default() },
         )?;
         steps = planner.overlay.into_steps();
     }
-    let (ledger, mut folders) = (planner.ledger, planner.followed);
+    let (ledger, mut folders, unlinkable) = (planner.ledger, planner.followed, planner.unlinkable);
     folders
         .add_all(steps.iter().filter(|step| ledger.files.contains(&step.path)).filter_map(|step| step.path.parent()));
     let next_steps = next_steps(request.next_steps, &changes);
     changes.extend(request.notes);
     changes.sort_by_cached_key(|change| change.subject.surface);
-    Ok(Plan { changes, next_steps, steps, stamp, ledger, folders })
+    Ok(Plan { changes, next_steps, steps, stamp, ledger, folders, unlinkable })
 }
 
 /// Adds the ledger and the history entry to the overlay, so that they are written with the rest or not at all.
 fn record(planner: &mut Planner, snapshot: &Snapshot, history: &History, summary: Summary) -> Result<(), Diagnostic> {
     let Snapshot { location, ledger: before, .. } = snapshot;
+    planner.update_holders(before, location)?;
+    planner.set_secrets_aside()?;
     let (ledger, slots) = (&planner.ledger, planner.outcome.undo.as_slice());
     if ledger == before && slots.is_empty() {
         return Ok(());
@@ -148,11 +152,10 @@ fn history_entry(
     let written = slots.iter().filter(|undo| undo.written && !paths::is_within(&snapshot.state, &undo.path));
     summary.paths = PathSet::of(written.map(|undo| &undo.path)).paths().map(Path::to_owned).collect();
 
-    serde_json::to_vec(&history::HistoryEntry { version: history::VERSION, summary, connectors, slots })
-        .map(Some)
-        .map_err(|error| {
-            Diagnostic::new(Code::WriteFailed, format!("This operation cannot be recorded: {error}; rename that path."))
-        })
+    let version = if slots.iter().any(|slot| slot.set_aside.is_some()) { history::VERSION } else { 1 };
+    serde_json::to_vec(&history::HistoryEntry { version, summary, connectors, slots }).map(Some).map_err(|error| {
+        Diagnostic::new(Code::WriteFailed, format!("This operation cannot be recorded: {error}; rename that path."))
+    })
 }
 
 /// Our own files in the state folder, which may be a whole package, make one line for each thing done to them.

@@ -4,6 +4,7 @@
 mod attempt;
 mod context;
 mod options;
+mod repair;
 mod snapshot;
 
 use std::io::{self, ErrorKind};
@@ -14,15 +15,19 @@ use self::attempt::{Plan, plan};
 pub use self::context::CallContext;
 pub use self::options::{ContextOptions, System, Targets, WriteOptions};
 pub use self::snapshot::Snapshot;
-use crate::apply::lock::Lock;
-use crate::apply::recover::recover;
+
 use crate::apply::transaction::{Failure, Transaction};
-use crate::apply::writer::{Op, Writer, replace_unsynced};
+use crate::apply::writer::{Writer, remove_tree, replace_unsynced};
 use crate::code::Code;
 use crate::error::{Diagnostic, Error, Result};
+use crate::fs::disk::Disk;
+use crate::fs::hash;
+use crate::fs::paths::{self, PathSet};
+use crate::fs::view::Node;
 use crate::ids::Owner;
 use crate::plan::{Blocked, WriteObstacle};
 use crate::report::{Change, ChangeKind, Report, Subject};
+use crate::state::backups;
 use crate::state::folder_ids::FolderIds;
 use crate::state::history::History;
 
@@ -82,12 +87,17 @@ fn attempt(
     operation: &str,
     decide: &dyn Fn(&Snapshot) -> Result<PlanRequest>,
 ) -> Result<Plan, Halt> {
-    let _lock = (!options.dry_run).then(|| lock_and_repair(context)).transpose()?;
+    let _lock = (!options.dry_run).then(|| repair::lock(context)).transpose()?;
     let (mut blocked, mut can_link, mut races) = (Blocked::default(), true, 0);
+    let mut unlinkable = PathSet::default();
     loop {
-        let snapshot = Snapshot { can_link, ..Snapshot::take(&context.env)? };
+        let snapshot = Snapshot { can_link, unlinkable: unlinkable.clone(), ..Snapshot::take(&context.env)? };
         let request = decide(&snapshot).map_err(Halt::WrongCall)?;
         let plan = plan(context, options, operation, &snapshot, request, &blocked)?;
+        if plan.unlinkable.paths().any(|path| !unlinkable.contains(path)) {
+            unlinkable.add_all(plan.unlinkable.paths());
+            continue;
+        }
         if races < MAX_RACES && !options.dry_run && snapshot.disk.any_still_changing(plan.half_written()) {
             races += 1;
             continue;
@@ -96,14 +106,12 @@ fn attempt(
             return Ok(plan);
         }
 
-        let transaction =
-            Transaction { writer: &*context.writer, state: &snapshot.state, steps: &plan.steps, stamp: &plan.stamp };
+        // A killed run with another state folder may have had the same time and number.
+        let stamp = &format!("{}-{}", plan.stamp, std::process::id());
+        let transaction = Transaction { writer: &*context.writer, state: &snapshot.state, steps: &plan.steps, stamp };
         match transaction.run(&snapshot.location) {
             Ok(()) => {
-                // What cannot be removed now goes next time.
-                for entry in History::of(&context.env, &snapshot.state).expired() {
-                    _ = context.writer.perform(Op::Remove(&entry));
-                }
+                remove_expired(context, &plan, &snapshot);
                 // Without the record, more files count as the user's, so a failure here harms nothing.
                 _ = record_folders(&plan, &snapshot, &*context.writer);
                 return Ok(plan);
@@ -122,7 +130,7 @@ fn attempt(
             }
         }
         // A rollback that could not clear its staged files has left its journal.
-        recover(&*context.writer, &snapshot.state)?;
+        repair::killed_run(context)?;
     }
 }
 
@@ -130,20 +138,21 @@ fn attempt(
 fn record_folders(plan: &Plan, snapshot: &Snapshot, writer: &dyn Writer) -> io::Result<()> {
     let path = FolderIds::path(&snapshot.state, &snapshot.location);
     let before = FolderIds::load(&path, &snapshot.disk);
-    let after = before.updated(plan.folders.paths(), &plan.ledger, &snapshot.disk);
+    let mut after = before.updated(plan.folders.paths(), &plan.ledger, &snapshot.disk);
+    if let Some(step) = plan.steps.iter().rfind(|step| step.path == snapshot.location.path) {
+        after.ledger_hash = if let Node::File(file) = &step.after { Some(hash::quick(&*file.bytes)) } else { None };
+    }
     if after == before { Ok(()) } else { replace_unsynced(writer, &path, after.to_bytes().as_deref()) }
 }
 
-fn lock_and_repair(context: &CallContext) -> Result<Lock, Diagnostic> {
-    let Snapshot { state, location, .. } = Snapshot::without_ledger(&context.env);
-    let lock = Lock::acquire(&state, location.project.as_deref()).map_err(|error| {
-        let detail = format!(
-            "The state folder {} cannot be used: {error}; set AGENT_CONNECTOR_STATE_DIR to a folder that can be written.",
-            state.display()
-        );
-        Diagnostic::new(Code::WriteFailed, detail)
-    })?;
-    recover(&*context.writer, &state).map(|()| lock)
+/// What cannot be removed now goes next time.
+fn remove_expired(context: &CallContext, plan: &Plan, Snapshot { state, .. }: &Snapshot) {
+    let mut expired = History::of(&context.env, state).expired();
+    let folder = backups::folder(state);
+    if plan.steps.iter().any(|step| paths::is_below(&folder, &step.path)) {
+        expired.extend(backups::expired(state, &Disk::default()));
+    }
+    expired.iter().for_each(|path| _ = remove_tree(&*context.writer, path));
 }
 
 /// A place that will not take writes costs only its own files. Any other failure costs the whole operation.

@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 use crate::env::Env;
 use crate::error::{Diagnostic, Result};
 use crate::fs::disk::Disk;
+use crate::fs::hash;
 use crate::fs::paths::PathSet;
-use crate::fs::view::View;
+use crate::fs::view::{Node, View};
 use crate::host::{self, Detected, Host};
 use crate::ids::{HostId, Owner};
-use crate::plan::merge;
+use crate::plan::{merge, own_writes};
 use crate::render::PriorInstall;
 use crate::report::Subject;
+use crate::state::folder_ids::FolderIds;
+use crate::state::history::History;
 use crate::state::ledger::{Ledger, Location};
 
 pub struct Snapshot<'a> {
@@ -24,6 +27,8 @@ pub struct Snapshot<'a> {
     pub ledger: Ledger,
     /// This is false once an attempt has shown that symbolic links cannot be made.
     pub can_link: bool,
+    /// An attempt has shown that a skill cannot be linked at these paths.
+    pub unlinkable: PathSet,
 }
 
 impl<'a> Snapshot<'a> {
@@ -31,13 +36,31 @@ impl<'a> Snapshot<'a> {
         let mut snapshot = Snapshot::without_ledger(env);
         snapshot.ledger = Ledger::load(&snapshot.location, &snapshot.disk)?;
         merge::settle(&mut snapshot.ledger, env, &snapshot.disk);
+        if env.destination().is_committed && snapshot.is_ledger_from_elsewhere() {
+            let writes = History::of(env, &snapshot.state).last_writes();
+            own_writes::add_from_history(&mut snapshot.ledger, writes, env, &snapshot.disk);
+        }
         Ok(snapshot)
+    }
+
+    fn is_ledger_from_elsewhere(&self) -> bool {
+        let Ok(Node::File(file)) = self.disk.node(&self.location.path) else { return false };
+        FolderIds::load(&FolderIds::path(&self.state, &self.location), &self.disk).ledger_hash
+            != Some(hash::quick(&*file.bytes))
     }
 
     pub fn without_ledger(env: &'a Env) -> Snapshot<'a> {
         let disk = Disk::default();
         let (state, location) = (disk.real_path(&env.state_dir()), Location::of(env, &disk));
-        Snapshot { env, disk, state, location, ledger: Ledger::default(), can_link: true }
+        Snapshot {
+            env,
+            disk,
+            state,
+            location,
+            ledger: Ledger::default(),
+            can_link: true,
+            unlinkable: PathSet::default(),
+        }
     }
 
     /// What only we made is no sign of a host, at either scope.
@@ -68,7 +91,11 @@ impl<'a> Snapshot<'a> {
                 (!hosts.is_empty()).then(|| (path.to_owned(), Subject { hosts, surface, name }))
             })
         });
-        PriorInstall { created: self.ledger.created(), other_hosts_items: kept.collect() }
+        PriorInstall {
+            created: self.ledger.created(),
+            other_hosts_items: kept.collect(),
+            unlinkable: self.unlinkable.clone(),
+        }
     }
 
     fn is_only_ours(&self, path: &Path, created: &PathSet) -> bool {

@@ -33,6 +33,16 @@ pub fn not_utf8(path: &Path) -> Diagnostic {
         .at(path)
 }
 
+/// This is for a name that a folder lists, and that leads to nothing.
+pub fn odd_name(path: &Path) -> Diagnostic {
+    let cause = if path.to_string_lossy().contains('\u{fffd}') {
+        "has a name that is not UTF-8; rename it"
+    } else {
+        "went away while it was read; run again"
+    };
+    Diagnostic::new(Code::Unreadable, format!("{} {cause}.", path.display())).at(path)
+}
+
 /// Returns `None` for a file that is not there.
 pub fn optional<T>(read: Result<T, Diagnostic>) -> Result<Option<T>, Diagnostic> {
     match read {

@@ -43,6 +43,14 @@ pub fn mode(metadata: &Metadata) -> u32 {
 }
 
 impl File {
+    /// Tells whether no one but its owner may read it.
+    pub fn is_private(&self) -> bool {
+        self.mode & 0o077 == 0
+    }
+    pub fn is_public(&self) -> bool {
+        self.mode & 0o044 == 0o044
+    }
+
     pub fn is_executable(&self) -> bool {
         self.mode & 0o100 != 0
     }

@@ -8,8 +8,10 @@ use crate::claim::Desired;
 use crate::code::Code;
 use crate::connector::{Connector, MAX_BYTES, MAX_FILES};
 use crate::env::Env;
+use crate::fs::files;
 use crate::fs::package::MODULES;
 use crate::fs::view::{Node, View};
+use crate::surface::Surface;
 
 /// This is a cache's `node_modules`, which holds one package and its dependencies.
 #[derive(Debug)]
@@ -32,35 +34,32 @@ pub fn holding(path: &Path) -> Option<&Path> {
     is_cache.then_some(modules)
 }
 
-/// Tells whether the connector lies in a cache, and one of its servers names a path there.
-pub fn holds_a_server(connector: &Connector) -> bool {
-    let cache = connector.module().and_then(holding);
-    cache.is_some_and(|cache| connector.relocated(cache, Path::new("")).items() != connector.items())
+/// Returns the surfaces on which an item names a path in the cache that holds the connector.
+pub fn surfaces_in_cache(connector: &Connector) -> Vec<Surface> {
+    let Some(cache) = connector.module().and_then(holding) else { return Vec::new() };
+    let (cache, mut items) = (cache.to_string_lossy(), connector.items().clone());
+    Surface::all().filter(|&surface| items.texts_mut(surface).iter().any(|text| text.contains(&*cache))).collect()
 }
 
 impl CachedPackage {
-    /// Copies the cache of the first of these paths that is in one.
-    pub fn of<'a>(
-        mut paths: impl Iterator<Item = &'a Path>,
+    /// Copies the cache that holds the module, if one does.
+    pub fn of(
+        module: &Path,
         connector_id: &str,
         env: &Env,
         view: &dyn View,
     ) -> Result<Option<CachedPackage>, Obstacle> {
-        let Some(from) = paths.find_map(holding) else { return Ok(None) };
+        let Some(from) = holding(module) else { return Ok(None) };
         let to = command::folder(env, connector_id).join(MODULES);
         let mut copy = CachedPackage { from: from.to_owned(), to, files: Vec::new() };
         copy.read(view)?;
         Ok(Some(copy))
     }
 
-    /// This is for a connector without handlers, which needs a copy only if a server runs from its package.
-    pub fn for_servers(connector: &Connector, env: &Env, view: &dyn View) -> Result<Option<CachedPackage>, Obstacle> {
-        CachedPackage::of(
-            connector.module().into_iter().filter(|_| holds_a_server(connector)),
-            connector.id(),
-            env,
-            view,
-        )
+    /// This is for a connector without handlers, which needs a copy only if one of its items names a file of its package.
+    pub fn for_items(connector: &Connector, env: &Env, view: &dyn View) -> Result<Option<CachedPackage>, Obstacle> {
+        let module = connector.module().filter(|_| !surfaces_in_cache(connector).is_empty());
+        module.map_or(Ok(None), |module| CachedPackage::of(module, connector.id(), env, view))
     }
 
     /// Returns where the copy of a path is.
@@ -80,7 +79,7 @@ impl CachedPackage {
                 if it.code == Code::TooLarge { Obstacle::CacheTooLarge } else { Obstacle::CacheUnreadable(it) }
             })?;
             let desired = match node {
-                Node::Absent => continue,
+                Node::Absent => return Err(Obstacle::CacheUnreadable(files::odd_name(&path))),
                 Node::Folder => {
                     // The package manager's own, and no part of any package.
                     let is_kept = |name: &String| !matches!(name.as_str(), ".bin" | ".cache" | ".package-lock.json");

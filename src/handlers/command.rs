@@ -1,13 +1,13 @@
-//! Builds the commands that hosts save. Their text is frozen: it tells our entries from others, and Codex's trust rests
-//! on it.
+//! Builds the commands that hosts save. Their text changes only to fix a fault, since Codex's trust rests on it.
 
 use std::path::{Path, PathBuf};
 
 use agent_connector_launcher::manifest::SCRIPT;
 
-use crate::destination::HandlerStart;
+use crate::destination::{HandlerStart, PROJECT_FOLDER};
 use crate::env::{Env, Os};
-use crate::host::Shell;
+use crate::fs::paths;
+use crate::host::{self, Hooks, Shell};
 
 /// Returns where a connector's manifests and script lie, and at user scope its launcher.
 pub fn folder(env: &Env, connector_id: &str) -> PathBuf {
@@ -34,13 +34,35 @@ enum Program {
 }
 
 impl SavedCommand {
-    /// `project_variable` is where the host names the project, if it does.
-    pub fn new(env: &Env, connector_id: &str, project_variable: Option<&str>, args: &[&str]) -> SavedCommand {
+    /// `saved_in` is the host's file that will hold the command. `project_variable` is where the host names the project.
+    pub fn new(
+        env: &Env,
+        connector_id: &str,
+        saved_in: &Path,
+        project_variable: Option<&str>,
+        args: &[&str],
+    ) -> SavedCommand {
         let program = match env.destination().handler_start {
             HandlerStart::Launcher => Program::Launcher { path: launcher(env, connector_id), os: env.os },
-            HandlerStart::Search => Program::Search(search(connector_id, project_variable)),
+            HandlerStart::Search => {
+                Program::Search(search(connector_id, &paths::from(&env.project, saved_in), project_variable))
+            }
         };
         SavedCommand { program, args: args.iter().map(|&arg| arg.to_owned()).collect() }
+    }
+
+    /// Returns a hook's command line. As far as the hosts that run it allow, its exit status is always 0.
+    pub fn hook_line(&self, row: &Hooks, shell: Option<Shell>) -> String {
+        let line = shell.map_or_else(|| self.line(row.windows_shell), |shell| self.line_for(shell));
+        let mut guests = row.guests.iter().filter_map(|guest| host::find(&guest.host)?.hooks.as_ref());
+        match (row.appends_payload, guests.any(|guest| guest.appends_payload), &self.program) {
+            // Some hosts deny the tool when its hook fails, as it would where Node or the launcher is missing. POSIX
+            // shells and PowerShell see a second command here; cmd passes three more arguments, which are ignored.
+            (false, false, _) => format!("{line}{ALWAYS_SUCCEED}"),
+            // A group takes the here-document as a whole, but only a POSIX shell knows one.
+            (false, true, Program::Launcher { os: Os::Linux | Os::Macos, .. }) => format!("{{ {line}; exit 0; }}"),
+            _ => line,
+        }
     }
 
     /// Returns the command for a module, which starts it without a shell.
@@ -67,21 +89,20 @@ impl SavedCommand {
     }
 }
 
-/// Some hosts deny the tool when its hook fails, as it would where Node or the launcher is missing. POSIX shells and
-/// PowerShell see a second command here; cmd passes three more arguments, which are ignored.
-pub fn never_failing(line: String) -> String {
-    line + " ; exit 0"
-}
+pub const ALWAYS_SUCCEED: &str = " ; exit 0";
 
-/// Looks for the connector's script from the working folder upwards. Within double quotes it means the same to every
-/// shell, since it has no `$`, `%`, `!`, backquote, backslash or double quote. Nor has it `{{`, a slot in Warp.
-fn search(connector_id: &str, project_variable: Option<&str>) -> String {
+/// Looks for the connector's script from the working folder upwards, as far as the project: that is the folder whose
+/// file `saved_in` holds this command.
+///
+/// Within double quotes it means the same to every shell, since it has no `$`, `%`, `!`, backquote, backslash or double
+/// quote. Nor has it `{{`, a slot in Warp.
+fn search(connector_id: &str, saved_in: &str, project_variable: Option<&str>) -> String {
     // The host's word is better: the agent may have changed into another project's folder.
     let start = project_variable.map_or("'.'".to_owned(), |name| format!("process.env.{name}||'.'"));
     format!(
-        "for(let d=path.resolve({start}),f;;d=path.dirname(d))\
-         if(fs.existsSync(f=d+'/.agent-connector/connectors/{connector_id}/{SCRIPT}')){{require(f);break}}\
-         else if(d==path.dirname(d))break"
+        "for(let s='/{PROJECT_FOLDER}/connectors/{connector_id}/{SCRIPT}',d=path.resolve({start}),f;;d=path.dirname(d))\
+         if(fs.existsSync(f=d+s)){{require(f);break}}\
+         else if(d==path.dirname(d)||fs.existsSync(f=d+'/{saved_in}')&&fs.readFileSync(f).includes(s))break"
     )
 }
 

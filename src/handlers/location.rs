@@ -28,8 +28,6 @@ pub struct Programs {
     pub node: PathBuf,
     /// This is the launcher among the package's binaries.
     pub launcher: PathBuf,
-    /// This is the package's `runner.js`.
-    pub runner: PathBuf,
 }
 
 /// The default is for a machine that was not looked at: nothing is amiss, and the files are empty.
@@ -37,15 +35,15 @@ pub struct Programs {
 pub struct HandlerLocation {
     /// This says why handlers cannot be installed.
     pub obstacle: Option<Obstacle>,
-    /// A server of the connector runs from a package runner's cache.
-    pub has_cached_server: bool,
-    /// The next three are as in the manifest.
+    /// On these surfaces, an item names a path in a package runner's cache.
+    pub surfaces_in_cache: Vec<Surface>,
+    /// The next two are as in the manifest.
     pub package: Option<String>,
     pub module: String,
-    pub runner: Option<PathBuf>,
+
     pub node: Vec<PathBuf>,
     pub launcher: Bytes,
-    /// The project has no copy of this package for the module to run on.
+    /// The module imports this package, and the project has no copy of it.
     pub lacks_core: bool,
     pub copy: Option<CachedPackage>,
 }
@@ -58,21 +56,26 @@ impl HandlerLocation {
                 module_of(connector, view).and_then(|module| in_project(&module, env, view))
             }
             (true, HandlerStart::Launcher) => for_user(connector, programs, env, view),
-            (false, HandlerStart::Launcher) => CachedPackage::for_servers(connector, env, view)
+            (false, HandlerStart::Launcher) => CachedPackage::for_items(connector, env, view)
                 .map(|copy| HandlerLocation { copy, ..HandlerLocation::default() }),
             (false, HandlerStart::Search) => Ok(HandlerLocation::default()),
         };
-        gathered.unwrap_or_else(|obstacle| HandlerLocation {
-            obstacle: Some(obstacle),
-            has_cached_server: cache::holds_a_server(connector),
-            ..HandlerLocation::default()
-        })
+        let location = gathered
+            .unwrap_or_else(|obstacle| HandlerLocation { obstacle: Some(obstacle), ..HandlerLocation::default() });
+        HandlerLocation { surfaces_in_cache: cache::surfaces_in_cache(connector), ..location }
     }
 }
 
 fn module_of(connector: &Connector, view: &dyn View) -> Result<PathBuf, Obstacle> {
     let module = connector.module().ok_or(Obstacle::NoModule)?;
-    if view.exists(module) { Ok(view.real_path(module)) } else { Err(Obstacle::ModuleGone(module.to_owned())) }
+    let real = view.real_path(module);
+    if !view.exists(module) {
+        Err(Obstacle::ModuleGone(module.to_owned()))
+    } else if slashed(&real).contains('\\') {
+        Err(Obstacle::Backslash(real))
+    } else {
+        Ok(real)
+    }
 }
 
 fn for_user(
@@ -82,15 +85,15 @@ fn for_user(
     view: &dyn View,
 ) -> Result<HandlerLocation, Obstacle> {
     let module = module_of(connector, view)?;
-    let runner = (!has_core(&module, view)).then(|| view.real_path(&programs.runner));
+
     let Ok(Node::File(launcher)) = view.node(&view.real_path(&programs.launcher)) else {
         return Err(Obstacle::NoLauncher(programs.launcher.clone()));
     };
-    let copy = CachedPackage::of([&*module].into_iter().chain(runner.as_deref()), connector.id(), env, view)?;
+    let copy = CachedPackage::of(&module, connector.id(), env, view)?;
     let lasting = |path: PathBuf| copy.as_ref().and_then(|copy| copy.moved(&path)).unwrap_or(path);
     Ok(HandlerLocation {
         module: lasting(module).to_string_lossy().into_owned(),
-        runner: runner.map(lasting),
+
         node: node_paths(&programs.node, env, view),
         launcher: launcher.bytes,
         copy,
@@ -114,7 +117,7 @@ fn node_paths(running: &Path, env: &Env, view: &dyn View) -> Vec<PathBuf> {
 fn in_project(module: &Path, env: &Env, view: &dyn View) -> Result<HandlerLocation, Obstacle> {
     let location = |package: Option<String>, inside: String| {
         let file = find_module(package.as_deref(), &inside, &env.project, view);
-        let lacks_core = file.is_some_and(|file| !has_core(&file, view));
+        let lacks_core = file.is_some_and(|file| lacks_core(&file, view));
         Ok(HandlerLocation { package, module: inside, lacks_core, ..HandlerLocation::default() })
     };
     let inside = module.strip_prefix(&env.project).ok().map(slashed);
@@ -149,6 +152,11 @@ fn find_module(package: Option<&str>, file: &str, project: &Path, view: &dyn Vie
         None => vec![project.to_owned()],
     };
     roots.iter().map(|root| join(root, file)).find(|file| view.exists(file)).map(|file| view.real_path(&file))
+}
+
+/// Tells whether the module names this package, and Node would not find it.
+pub fn lacks_core(module: &Path, view: &dyn View) -> bool {
+    !has_core(module, view) && view.text(module).is_some_and(|text| text.contains(CORE))
 }
 
 /// Tells whether Node would find this package from the module.

@@ -2,13 +2,23 @@
 //!
 //! ```text
 //! user scope:     launcher ─┐
-//! project scope:  node -e … ─┴─▶ run.cjs ─▶ js/runner ─▶ runner::hook::step ⇄ the author's handlers
+//! project scope:  node -e … ─┴─▶ run.cjs + <host>.json ─▶ the author's handlers
 //! ```
+//!
+//! Nothing of this library runs then. `protocol` compiles the host's row into the manifest, and `run.cjs` follows that.
 
+pub mod adapter;
 pub mod cache;
 pub mod command;
 pub mod location;
 pub mod obstacle;
+pub mod protocol;
+pub mod replies;
+pub mod sample;
 
-/// The script is the same for every connector, so that doctor can tell whether a project's copy is ours.
+/// This is the runner, bundled from `js/runner/`. It is the same for every connector, so that doctor can tell whether a
+/// project's copy is ours.
 pub const SCRIPT_TEXT: &str = include_str!("run.cjs");
+
+/// Ledgers and reports give this name to the files in a connector's folder, which belong to no one surface.
+pub const FILES_NAME: &str = "runner";

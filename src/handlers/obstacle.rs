@@ -6,7 +6,7 @@ use super::location::CORE;
 use crate::code::Code;
 use crate::connector::{MAX_BYTES, MAX_FILES};
 use crate::error::Diagnostic;
-use crate::surface::Surface;
+use crate::surface::{ItemForm, Surface};
 
 const SET_MODULE: &str = "set `module: import.meta.url` in the file whose default export is the connector";
 const NOT_IN_PROJECT: &str = "the connector is not in this project or among its dependencies";
@@ -17,6 +17,8 @@ pub enum Obstacle {
     NoModule,
     #[error("{} does not exist; {SET_MODULE}", .0.display())]
     ModuleGone(PathBuf),
+    #[error("Node imports no module with a backslash in its path, as {} has; rename that folder or file", .0.display())]
+    Backslash(PathBuf),
     #[error("{} cannot be read; install {CORE} again", .0.display())]
     NoLauncher(PathBuf),
     #[error("{NOT_IN_PROJECT}; add it with `npm install --save-dev {0}`, or use user scope")]
@@ -36,7 +38,7 @@ pub enum Obstacle {
 impl Obstacle {
     pub fn code(&self) -> Code {
         match self {
-            Obstacle::NoModule | Obstacle::ModuleGone(_) => Code::MissingModule,
+            Obstacle::NoModule | Obstacle::ModuleGone(_) | Obstacle::Backslash(_) => Code::MissingModule,
             Obstacle::NoLauncher(_) => Code::BinaryMissing,
             Obstacle::NotADependency(_) | Obstacle::OutsideProject => Code::NotInProject,
             Obstacle::CacheTooLarge => Code::TooLarge,
@@ -47,6 +49,10 @@ impl Obstacle {
     pub fn sentence(&self, surface: Surface) -> String {
         match surface {
             Surface::Mcp => format!("The servers stop working when the cache is cleared, since {self}."),
+            _ if surface.facts().form == ItemForm::Text => format!(
+                "The paths in the {} stop working when the cache is cleared, since {self}.",
+                surface.facts().noun
+            ),
             _ => format!("Left out the {}, since {self}.", surface.facts().noun),
         }
     }

@@ -4,8 +4,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use ts_rs::TS;
 
 use super::dialect::{Dialect, Form};
 use super::{Host, Names};
@@ -23,7 +24,7 @@ pub struct Hooks {
     pub config: Option<HookConfig>,
     /// For a host that loads JavaScript, this names a template in `hosts/modules/`. The place is the file to write.
     pub module: Option<String>,
-    /// This is the id in the saved command, for rows that inherit this table and so write the same file.
+    /// This is the id in the saved command, for rows that write the same file as another.
     pub runs_as: Option<String>,
     /// The host has these events, each under its own name for it.
     pub events: BTreeMap<HookEvent, String>,
@@ -46,6 +47,18 @@ pub struct Hooks {
     /// For each tool, by Claude Code's name, this maps the host's keys in its input to Claude Code's.
     #[serde(default)]
     pub inputs: BTreeMap<String, BTreeMap<String, String>>,
+    /// These tools do the work of several of Claude Code's, and a key of their input says which.
+    #[serde(default)]
+    pub split_tools: BTreeMap<String, SplitTool>,
+    /// For these tools, by the host's names, the host takes only the listed keys from a new input.
+    #[serde(default)]
+    pub applied_keys: BTreeMap<String, Vec<String>>,
+    /// The host may append the payload to the command line as a here-document, which only the last command there gets.
+    #[serde(default)]
+    pub appends_payload: bool,
+    /// The host loads only one hook file, and the project's comes before the user's.
+    #[serde(default)]
+    pub first_only: bool,
     /// These other hosts run this host's hook file too.
     #[serde(default)]
     pub guests: Vec<Guest>,
@@ -72,6 +85,19 @@ pub struct HookConfig {
     #[serde(default)]
     pub max_seconds: BTreeMap<HookEvent, u64>,
     pub older: Option<OlderFile>,
+    /// The file may hold the events under this key. The host then ignores those outside it.
+    pub wrapper: Option<String>,
+    /// The file may name an event as Claude Code does. The host refuses a file that has both spellings of one.
+    #[serde(default)]
+    pub takes_claude_names: bool,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct SplitTool {
+    pub key: String,
+    /// This maps each value of the key to Claude Code's name for the tool.
+    pub tools: BTreeMap<String, String>,
 }
 
 /// This is a file beside the usual one whose hooks count only until the usual one exists. While it has any, ours join
@@ -89,8 +115,8 @@ pub struct OlderFile {
 #[serde(deny_unknown_fields)]
 pub struct Guest {
     pub host: HostId,
-    /// This is a pointer at which only the guest's payloads have something.
-    pub field: String,
+    /// Only the guest's payloads have something at one of these pointers.
+    pub fields: Vec<String>,
     /// This is a variable that the guest sets as well.
     pub variable: Option<String>,
     /// This is what it speaks to this file's hooks, where that is not its own dialect.

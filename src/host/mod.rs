@@ -28,7 +28,7 @@ use serde::Deserialize;
 pub use detect::{Detect, Detected, detect};
 pub use dialect::{Dialect, Form};
 pub use gates::{Gate, Grant, Marker};
-pub use handlers::{ActionShape, Actions, HookConfig, Hooks, Shell, Statusline};
+pub use handlers::{ActionShape, Actions, Guest, HookConfig, Hooks, Shell, SplitTool, Statusline};
 pub use info::{HostInfo, SurfaceInfo, hosts};
 pub use mcp::{CommandStyle, Mcp, Part, TimeUnit, Variables};
 pub use memory::{Budget, Memory, Pick, Rules, Setting};
@@ -37,7 +37,7 @@ pub use pattern::Pattern;
 pub use places::{Evidence, Places, SurfaceRow};
 pub use prompts::{Interpolation, ManualFile, Prompts, Skills, Syntax, ToolStyle};
 pub use store::{LogDialect, Permissions, StoreRow};
-pub use table::{all, find, find_or_suggest, ids, require};
+pub use table::{all, find, find_or_suggest, require};
 pub use tools::{Names, Tools};
 
 use crate::env::Env;

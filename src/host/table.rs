@@ -12,11 +12,6 @@ const ROWS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rows.rs"));
 
 static PARSED: [OnceLock<Box<Host>>; ROWS.len()] = [const { OnceLock::new() }; ROWS.len()];
 
-/// Returns the ids, sorted. It parses no row.
-pub fn ids() -> impl Iterator<Item = &'static str> {
-    ROWS.iter().map(|(id, _)| *id)
-}
-
 /// Returns the hosts in the order of their ids.
 pub fn all() -> impl Iterator<Item = &'static Host> {
     (0..ROWS.len()).map(row)

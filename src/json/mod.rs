@@ -7,10 +7,9 @@ mod definition;
 mod describe;
 mod operations;
 mod options;
+mod panics;
 mod runner;
 mod tally;
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -18,6 +17,7 @@ use serde_json::json;
 
 use self::describe::Types;
 pub use self::describe::describe;
+pub use self::panics::catch as catch_panic;
 use crate::code::Code;
 use crate::error::{Error, Result};
 use crate::sessions::Progress;
@@ -62,14 +62,9 @@ calls! {
     "upsertBlock" => definition::upsert_block,
     "removeBlock" => definition::remove_block,
     "listBlocks" => definition::list_blocks,
-    "hookStep" => runner::hook_step,
+    "protocol" => runner::protocol,
     "hookSample" => runner::hook_sample,
-    "statuslineFields" => runner::statusline_fields,
     "hostIds" => runner::host_ids,
-    "setFallbackReply" => runner::set_fallback_reply,
-    "abandonChildren" => runner::abandon_children,
-    "readPayload" => runner::read_payload,
-    "giveReply" => runner::give_reply,
 }
 
 /// This one call reports its progress.
@@ -80,20 +75,13 @@ const STORE: &str = "store";
 /// A long call gives `on_progress` a JSON message from time to time.
 pub fn call(name: &str, request: &str, on_progress: &(dyn Fn(String) + Sync)) -> String {
     let report = |progress: Progress| on_progress(json!(progress).to_string());
-    let reply = catch_unwind(AssertUnwindSafe(|| match name {
+    let reply = panics::catch(|| match name {
         STORE => answer(request, |request| operations::store(request, &report)),
         _ => dispatch(name, request),
-    }));
+    });
     let error = match reply {
-        Ok(Ok(value)) => return format!(r#"{{"value":{value}}}"#),
-        Ok(Err(error)) => error,
-        Err(panic) => {
-            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Error::call(
-                Code::Internal,
-                format!("A bug in agent-connector, please report it: {}", cause.unwrap_or("panic")),
-            )
-        }
+        Ok(value) => return format!(r#"{{"value":{value}}}"#),
+        Err(error) => error,
     };
     let issues = if let Error::Config(issues) = &error { Some(issues) } else { None };
     json!({ "error": { "code": error.code(), "message": error.to_string(), "issues": issues } }).to_string()

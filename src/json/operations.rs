@@ -89,11 +89,11 @@ pub fn install_briefly(request: BriefRequest) -> Result<BriefReport> {
 
 pub fn uninstall(request: Request) -> Result<Report> {
     let id = request.connector_id()?;
-    ops::uninstall::uninstall(&request.context()?, id, &request.options.write()?)
+    ops::uninstall::uninstall(&request.context()?, id, &request.options.uninstall()?)
 }
 
 pub fn prune(request: Request) -> Result<Report> {
-    ops::prune::prune(&request.context()?, &request.options.write()?)
+    ops::prune::prune(&request.context()?, &request.options.uninstall()?)
 }
 
 pub fn doctor(request: Request) -> Result<Diagnosis> {
@@ -119,12 +119,12 @@ pub fn history(request: Request) -> Result<Vec<Summary>> {
 }
 
 pub fn revert(request: Request) -> Result<Report> {
-    ops::history::revert(&request.context()?, request.options.id.as_deref(), &request.options.write()?)
+    ops::history::revert(&request.context()?, &request.options.revert()?)
 }
 
 pub fn explain(request: Request) -> Result<Vec<Change>> {
     let connector = request.connector()?;
-    Ok(ops::install::explain(&request.context()?, &connector, &request.options.secrets()?))
+    Ok(ops::install::explain(&request.context()?, &connector, &request.options.install()?))
 }
 
 pub fn hosts((): ()) -> Result<Vec<HostInfo>> {
@@ -132,7 +132,12 @@ pub fn hosts((): ()) -> Result<Vec<HostInfo>> {
 }
 
 pub fn ingest(request: Request) -> Result<Ingested> {
-    ops::ingest::ingest(&request.context()?, request.host()?, request.options.secrets()?)
+    ops::ingest::ingest(
+        &request.context()?,
+        request.host()?,
+        request.options.secrets()?,
+        request.options.surfaces.as_deref(),
+    )
 }
 
 pub fn edits(request: Request) -> Result<Option<Edits>> {
@@ -162,6 +167,7 @@ pub struct StoreRequest {
 }
 
 pub fn store(StoreRequest { system, options, call }: StoreRequest, on_progress: OnProgress) -> Result<Json> {
-    let store_options = StoreOptions { write: options.write()?, link: options.link };
+    let store_options =
+        StoreOptions { write: options.write()?, link: options.link, surfaces: options.surfaces.clone() };
     call::run(&call, &system, &options.context(Scope::User)?, &store_options, on_progress).map(Json)
 }

@@ -11,7 +11,9 @@ use crate::code::Code;
 use crate::destination::Scope;
 use crate::engine::{ContextOptions, Targets, WriteOptions};
 use crate::error::{Error, Result};
+use crate::ops::history::RevertOptions;
 use crate::ops::install::InstallOptions;
+use crate::ops::uninstall::UninstallOptions;
 use crate::state::secrets::Secrets;
 use crate::surface::Surface;
 
@@ -27,14 +29,14 @@ pub struct Options {
     targets: Option<WrittenTargets>,
     dry_run: Option<bool>,
     force: Option<bool>,
-    surfaces: Option<Vec<Surface>>,
+    pub surfaces: Option<Vec<Surface>>,
     pub link: Option<bool>,
     /// The secrets are checked later, since serde would quote a value of the wrong type.
     #[ts(optional, type = "unknown")]
     secrets: Option<Value>,
     pub probe: Option<bool>,
     /// This is the history entry to revert.
-    pub id: Option<String>,
+    id: Option<String>,
 }
 
 #[derive(Clone, Deserialize, TS)]
@@ -81,6 +83,14 @@ impl Options {
             force: self.force == Some(true),
             secrets: self.secrets()?,
         })
+    }
+
+    pub fn uninstall(&self) -> Result<UninstallOptions> {
+        Ok(UninstallOptions { write: self.write()?, surfaces: self.surfaces.clone() })
+    }
+
+    pub fn revert(&self) -> Result<RevertOptions> {
+        Ok(RevertOptions { write: self.write()?, id: self.id.clone(), surfaces: self.surfaces.clone() })
     }
 
     pub fn install(&self) -> Result<InstallOptions> {

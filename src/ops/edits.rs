@@ -62,7 +62,7 @@ fn compare(mut reader: HostReader, connector: &Connector, has_server: bool) -> O
     let is_installed = |surface: &Surface| installed.chosen_surfaces().contains(surface);
     let surfaces = [Surface::Mcp, Surface::Commands, Surface::Skills, Surface::Subagents, Surface::Memory];
     let surfaces: Vec<Surface> = surfaces.into_iter().filter(is_installed).collect();
-    let prior = &PriorInstall { created: ledger.created(), other_hosts_items: Vec::new() };
+    let prior = &PriorInstall { created: ledger.created(), ..PriorInstall::default() };
     let (skills, location) = (SkillMode::Copies, &Default::default());
     let input = RenderInput {
         items: connector.items(),
@@ -73,6 +73,7 @@ fn compare(mut reader: HostReader, connector: &Connector, has_server: bool) -> O
         view,
         prior,
         location,
+        secrets: &reader.secrets,
     };
     let mut claims = render::render(&input).claims;
     claims.retain(|claim| claim.subject.hosts.contains(&host.id));
@@ -88,7 +89,7 @@ fn compare(mut reader: HostReader, connector: &Connector, has_server: bool) -> O
 
     let defined = Rendering::of(&claims, view).read_back(&reader);
     reader.warnings.clear();
-    let found = reader.ingest();
+    let found = reader.ingest(Surface::ALL);
     let is_claimed = |warning: &Diagnostic| claims.iter().any(|claim| warning.path.as_ref() == Some(&claim.path));
     let mut warnings: Vec<String> =
         found.warnings.into_iter().filter(is_claimed).map(|warning| warning.detail).collect();
@@ -188,7 +189,10 @@ impl<'a> Rendering<'a> {
             let (format, at, value) = match desired {
                 Desired::Key { format, at, value, .. } | Desired::Item { format, at, value, .. } => (format, at, value),
                 Desired::File { bytes, executable, .. } => {
-                    files.insert(path.clone(), Resource { bytes: bytes.clone(), executable: *executable });
+                    files.insert(
+                        path.clone(),
+                        Resource { bytes: bytes.clone(), executable: *executable, private: false },
+                    );
                     continue;
                 }
                 Desired::Link { .. } | Desired::Block { .. } | Desired::UntrackedFile { .. } | Desired::Deleted => {
@@ -204,7 +208,7 @@ impl<'a> Rendering<'a> {
         }
         for (path, (format, document)) in documents {
             let bytes = edit::print(format, &document).unwrap_or_default().into_bytes().into();
-            files.insert(path.to_owned(), Resource { bytes, executable: false });
+            files.insert(path.to_owned(), Resource { bytes, executable: false, private: false });
         }
         Rendering { files, machine }
     }
@@ -220,7 +224,7 @@ impl<'a> Rendering<'a> {
         let recorded =
             |path: &PathBuf| Some((path.clone(), like.ledger.files.get(&self.machine.real_path(path))?.clone()));
         let ledger = Ledger::of_files(self.files.keys().filter_map(recorded).collect());
-        json!(HostReader::new(like.host, like.env, self, &ledger).ingest().config)
+        json!(HostReader::new(like.host, like.env, self, &ledger).ingest(Surface::ALL).config)
     }
 }
 

@@ -5,8 +5,23 @@ use serde::de::IgnoredAny;
 use crate::code::Code;
 use crate::engine::{self, CallContext, PlanRequest, Snapshot, WriteOptions};
 use crate::error::{Error, Result};
+use crate::host;
+use crate::ids::HostId;
 use crate::report::{Change, ChangeKind, Report, Subject};
-use crate::state::history::{History, Summary};
+use crate::state::displaced;
+use crate::state::history::{History, HistoryEntry, SlotChange, Summary};
+use crate::surface::Surface;
+
+/// These are the options of [`revert`].
+#[derive(Clone, Default)]
+pub struct RevertOptions {
+    /// These say whether to write, and what may be replaced.
+    pub write: WriteOptions,
+    /// This is the history entry to undo. The default is the newest.
+    pub id: Option<String>,
+    /// Undoes only what the entry did to these surfaces.
+    pub surfaces: Option<Vec<Surface>>,
+}
 
 /// Lists the operations that changed files at this scope, newest first.
 pub fn history(context: &CallContext) -> Vec<Summary> {
@@ -14,12 +29,12 @@ pub fn history(context: &CallContext) -> Vec<Summary> {
     history.ids().iter().filter_map(|id| history.read::<IgnoredAny>(id)).map(|entry| entry.summary).collect()
 }
 
-/// Undoes the history entry with this id, or else the newest. An entry is undone whole, whatever the targets.
-pub fn revert(context: &CallContext, id: Option<&str>, options: &WriteOptions) -> Result<Report> {
-    engine::run(context, options, "revert", None, |snapshot| {
+/// Undoes a history entry. With targets or surfaces, it undoes only what concerns nothing but those.
+pub fn revert(context: &CallContext, options: &RevertOptions) -> Result<Report> {
+    engine::run(context, &options.write, "revert", None, |snapshot| {
         let history = History::of(&context.env, &snapshot.state);
         let ids = history.ids();
-        let Some(chosen) = id.or(ids.first().map(String::as_str)) else {
+        let Some(chosen) = options.id.as_ref().or_else(|| ids.iter().find(|id| !history.is_damaged(id))) else {
             let note = Change::new(
                 ChangeKind::Skip,
                 Code::NoHistory,
@@ -28,13 +43,51 @@ pub fn revert(context: &CallContext, id: Option<&str>, options: &WriteOptions) -
             );
             return Ok(PlanRequest { notes: vec![note], ..PlanRequest::default() });
         };
-        let entry =
-            ids.iter().any(|known| known == chosen).then(|| history.read(chosen)).flatten().ok_or_else(|| {
-                Error::call(
-                    Code::UnknownEntry,
-                    format!("There is no history entry {chosen:?} that this release can read; `history` lists them."),
-                )
-            })?;
-        Ok(PlanRequest { revert: Some(entry), ..PlanRequest::default() })
+        let mut entry = ids.contains(chosen).then(|| history.read(chosen)).flatten().ok_or_else(|| {
+            Error::call(
+                Code::UnknownEntry,
+                format!("There is no history entry {chosen:?} that this release can read; `history` lists them."),
+            )
+        })?;
+        let mut notes = narrow(&mut entry, context, options.surfaces.as_deref());
+        notes.extend(fetch_set_aside(&mut entry, snapshot));
+        Ok(PlanRequest { revert: Some(entry), notes, ..PlanRequest::default() })
     })
+}
+
+/// Leaves out the slots that the call is not about. Returns a warning for each that a target shares with another host.
+fn narrow(entry: &mut HistoryEntry, context: &CallContext, surfaces: Option<&[Surface]>) -> Vec<Change> {
+    let targets = context.targets.as_deref().map(host::ids_of);
+    let is_target = |host: &HostId| targets.as_ref().is_none_or(|targets| targets.contains(host));
+    // The files behind saved commands have no surface, and go back only with all the rest.
+    let has_surface =
+        |it: &SlotChange| surfaces.is_none_or(|surfaces| it.subject.surface.is_some_and(|own| surfaces.contains(&own)));
+    let is_whole = entry.slots.iter().all(|it| it.subject.surface.is_none() || has_surface(it));
+    let is_chosen = |it: &SlotChange| is_whole || has_surface(it);
+    let others: Vec<SlotChange> =
+        entry.slots.extract_if(.., |it| !is_chosen(it) || !it.subject.hosts.iter().all(is_target)).collect();
+    if !others.is_empty() {
+        entry.connectors.clear();
+    }
+    let shared = others.into_iter().filter(|it| is_chosen(it) && it.subject.hosts.iter().any(is_target));
+    let warning = |it: SlotChange| {
+        let detail =
+            format!("Left {}, which is for {} together; name them all.", it.slot.label(), it.subject.hosts.join(", "));
+        Change::warn(Code::Shared, it.subject, detail).at(it.path)
+    };
+    shared.map(warning).collect()
+}
+
+/// Gets the content that the entry only names. Returns a warning for each slot whose content has expired.
+fn fetch_set_aside(entry: &mut HistoryEntry, snapshot: &Snapshot) -> Vec<Change> {
+    for change in &mut entry.slots {
+        if let Some(name) = &change.set_aside {
+            change.before = displaced::load(&snapshot.state, name, &change.path, &change.slot, &snapshot.disk);
+        }
+    }
+    let warning = |it: SlotChange| {
+        let detail = format!("Left {}, since what it held before is no longer among the backups.", it.slot.label());
+        Change::warn(Code::Missing, it.subject, detail).at(it.path)
+    };
+    entry.slots.extract_if(.., |it| it.set_aside.is_some() && it.before.is_none()).map(warning).collect()
 }

@@ -5,9 +5,10 @@ use crate::error::Result;
 use crate::host;
 use crate::read::{HostReader, Ingested};
 use crate::state::secrets::Secrets;
+use crate::surface::Surface;
 
 /// Each of the `secrets` comes back as `${secret:NAME}` wherever a server has its value.
-pub fn ingest(context: &CallContext, host: &str, secrets: Secrets) -> Result<Ingested> {
+pub fn ingest(context: &CallContext, host: &str, secrets: Secrets, surfaces: Option<&[Surface]>) -> Result<Ingested> {
     let env = &context.env;
     let (snapshot, trouble) = match Snapshot::take(env) {
         Ok(snapshot) => (snapshot, None),
@@ -18,5 +19,5 @@ pub fn ingest(context: &CallContext, host: &str, secrets: Secrets) -> Result<Ing
     let mut reader = HostReader::new(host::require(host)?, env, &snapshot.disk, &snapshot.ledger);
     reader.secrets = secrets;
     reader.warnings.extend(trouble);
-    Ok(reader.ingest())
+    Ok(reader.ingest(surfaces.unwrap_or(Surface::ALL)))
 }

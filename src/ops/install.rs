@@ -39,13 +39,15 @@ pub fn install(context: &CallContext, connector: &Connector, options: &InstallOp
 }
 
 /// Returns what each host would get, lose or skip on a machine with no files. Without targets, that is every host.
-pub fn explain(context: &CallContext, connector: &Connector, secrets: &Secrets) -> Vec<Change> {
+pub fn explain(context: &CallContext, connector: &Connector, options: &InstallOptions) -> Vec<Change> {
+    let secrets = &options.write.secrets;
     let hosts = context.targets.clone().or_else(|| own_targets(connector)).unwrap_or_else(|| host::all().collect());
     let (env, prior) = (&context.env, &PriorInstall::default());
     let input = RenderInput {
         items: connector.items(),
         hosts: &hosts,
-        surfaces: Surface::ALL,
+        surfaces: options.surfaces.as_deref().unwrap_or(Surface::ALL),
+        secrets,
         skills: SkillMode::Copies,
         env,
         view: &Empty,
@@ -84,7 +86,7 @@ pub(super) fn request(
         return only(Change::warn(Code::NoHosts, Subject::default(), detail));
     }
     let installed = choices(connector, &context.env, options, &hosts, last.cloned().unwrap_or_default());
-    request_for(connector, &hosts, installed, context, snapshot)
+    request_for(connector, &hosts, installed, &options.write.secrets, context, snapshot)
 }
 
 /// Returns what this call chose, and for the rest what the last one did.
@@ -106,6 +108,7 @@ fn request_for(
     connector: &Connector,
     hosts: &[&'static Host],
     mut installed: Installed,
+    secrets: &Secrets,
     context: &CallContext,
     snapshot: &Snapshot,
 ) -> PlanRequest {
@@ -123,8 +126,17 @@ fn request_for(
     let location = &HandlerLocation::gather(connector, &context.programs, env, view);
     let copied = location.copy.as_ref().map(|copy| copy.relocate(connector));
     let connector = copied.as_ref().unwrap_or(connector);
-    let input =
-        RenderInput { items: connector.items(), hosts, surfaces: &surfaces, skills, env, view, prior, location };
+    let input = RenderInput {
+        items: connector.items(),
+        hosts,
+        surfaces: &surfaces,
+        skills,
+        env,
+        view,
+        prior,
+        location,
+        secrets,
+    };
     let Rendered { mut claims, notes, next_steps } = render::render(&input);
     if copied.is_some() && claims.iter().any(|claim| Some(&*claim.path) == connector.module()) {
         installed.module = prune::module_to_record(connector, env);
@@ -132,8 +144,12 @@ fn request_for(
     claims.extend(neighbours_entries(&input, &known(&others), &claims));
 
     let memory_files = super::uninstall::memory_files(hosts, snapshot);
-    let claimed =
-        OwnerClaims { owner: connector.owner(), claims, only_hosts, installed: Some(installed), memory_files };
+    let claimed = OwnerClaims {
+        only_hosts,
+        installed: Some(installed),
+        memory_files,
+        ..OwnerClaims::new(connector.owner(), claims)
+    };
     PlanRequest { owners: vec![claimed], notes, next_steps, ..PlanRequest::default() }
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::install::{self, InstallOptions};
-use super::uninstall;
+use super::uninstall::{self, UninstallOptions};
 use crate::code::Code;
 use crate::connector::Connector;
 use crate::destination::Scope;
@@ -64,7 +64,8 @@ pub fn run(
     };
     let removing = env.var("npm_lifecycle_event").is_some_and(|event| event.ends_with("uninstall"));
     let report = if removing {
-        uninstall::uninstall(&context, connector.id(), &options.write)?
+        let InstallOptions { write, surfaces, .. } = options.clone();
+        uninstall::uninstall(&context, connector.id(), &UninstallOptions { write, surfaces })?
     } else {
         install::install(&context, connector, options)?
     };

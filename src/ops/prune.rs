@@ -2,23 +2,29 @@
 
 use std::path::{Component, Path};
 
-use super::uninstall;
+use super::uninstall::{self, UninstallOptions};
 use crate::connector::Connector;
-use crate::engine::{self, CallContext, PlanRequest, Snapshot, WriteOptions};
+use crate::engine::{self, CallContext, PlanRequest, Snapshot};
 use crate::env::Env;
 use crate::error::Result;
+use crate::fs::files;
 use crate::fs::package::{self, MODULES};
-use crate::fs::view::View;
+use crate::fs::view::{Kind, View};
 use crate::handlers::cache;
 use crate::report::Report;
 use crate::state::ledger::Installed;
 
+/// A workspace lies at most this many folders below the top.
+const WORKSPACE_DEPTH: usize = 4;
+
 /// Uninstalls the connectors whose package is gone.
-pub fn prune(context: &CallContext, options: &WriteOptions) -> Result<Report> {
-    engine::run(context, options, "prune", None, |snapshot| {
+pub fn prune(context: &CallContext, options: &UninstallOptions) -> Result<Report> {
+    engine::run(context, &options.write, "prune", None, |snapshot| {
         let orphans = snapshot.ledger.connectors.iter().filter(|(_, installed)| is_orphan(installed, snapshot));
         Ok(PlanRequest {
-            owners: orphans.map(|(id, _)| uninstall::no_claims(id, context, snapshot)).collect(),
+            owners: orphans
+                .map(|(id, _)| uninstall::no_claims(id, options.surfaces.as_deref(), context, snapshot))
+                .collect(),
             ..PlanRequest::default()
         })
     })
@@ -57,7 +63,7 @@ pub fn is_orphan(installed: &Installed, snapshot: &Snapshot) -> bool {
     })
 }
 
-/// In a fresh clone the package is not gone: it is declared, and nothing is installed yet.
+/// After a clone or a pull, a package that the project declares is not gone, but only not installed yet.
 fn awaits_install(module: &str, snapshot: &Snapshot) -> bool {
     let (true, Some((folder, rest))) = (snapshot.env.destination().is_committed, module.split_once("node_modules/"))
     else {
@@ -65,7 +71,15 @@ fn awaits_install(module: &str, snapshot: &Snapshot) -> bool {
     };
     let folder = snapshot.env.project.join(folder);
     let name = rest.split('/').take(if rest.starts_with('@') { 2 } else { 1 }).collect::<Vec<_>>().join("/");
-    let manifest = package::manifest(&folder, &snapshot.disk);
-    (package::declares(&manifest, &name) || !manifest["workspaces"].is_null())
-        && !snapshot.disk.exists(&folder.join(MODULES))
+    let declares = |folder: &Path| package::declares(&package::manifest(folder, &snapshot.disk), &name);
+    let has_workspaces = !package::manifest(&folder, &snapshot.disk)["workspaces"].is_null()
+        || snapshot.disk.exists(&folder.join("pnpm-workspace.yaml"));
+    let mut is_declared = declares(&folder);
+    // A workspace's dependency is installed at the top.
+    files::walk(&snapshot.disk, &folder, if has_workspaces { WORKSPACE_DEPTH } else { 0 }, &mut |path, kind| {
+        let is_source = kind == Kind::Folder && !path.ends_with(MODULES) && !path.ends_with(".git");
+        is_declared |= is_source && declares(path);
+        is_source && !is_declared
+    });
+    is_declared
 }

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::install::InstallOptions;
+use super::uninstall::UninstallOptions;
 use crate::apply::writer::{Op, RealWriter, Writer};
 use crate::claim::{Claim, Desired, Ownership};
 use crate::code::Code;
@@ -27,6 +28,8 @@ use crate::plan::OwnerClaims;
 use crate::report::{ChangeKind, Report, Subject};
 
 const MCP: &str = "project/.mcp.json";
+/// The last operations remove the journal, its copy of the ledger and the project's list. The work is done by then.
+const CLEAN_UP_TURNS: usize = 3;
 
 /// A tree maps each path to its mode and content.
 type Tree = BTreeMap<PathBuf, (u32, Vec<u8>)>;
@@ -185,7 +188,7 @@ fn upgrade_to_copies(context: &CallContext) -> Report {
 }
 
 fn uninstall(context: &CallContext) -> Report {
-    ops::uninstall::uninstall(context, "acme", &WriteOptions::default()).unwrap()
+    ops::uninstall::uninstall(context, "acme", &UninstallOptions::default()).unwrap()
 }
 
 fn prepared(earlier: &[Operation]) -> Machine {
@@ -211,9 +214,12 @@ fn assert_all_or_nothing(earlier: &[Operation], operation: Operation) {
     for turn in 0..turns {
         let machine = prepared(earlier);
         let report = operation(&machine.context(failing_at(turn)));
+        if turn >= turns - CLEAN_UP_TURNS {
+            machine.recover();
+        }
         assert!(machine.tree("project") == *if report.ok { &after } else { &before }, "failing at {turn}: {report:#?}");
         assert!(report.ok || report.changes.iter().all(|change| !change.writes()), "failing at {turn}: {report:#?}");
-        assert!(!report.ok || turn == turns - 1, "a failure at {turn} went unreported");
+        assert!(!report.ok || turn >= turns - CLEAN_UP_TURNS, "a failure at {turn} went unreported");
 
         let machine = prepared(earlier);
         operation(&machine.context(stopping_at(turn)));
@@ -282,7 +288,7 @@ fn a_stopped_recovery_is_finished_by_the_next() {
 }
 
 fn uninstall_nothing(context: &CallContext) -> Report {
-    ops::uninstall::uninstall(context, "someone-else", &WriteOptions::default()).unwrap()
+    ops::uninstall::uninstall(context, "someone-else", &UninstallOptions::default()).unwrap()
 }
 
 fn add_setting(path: &Path) {
@@ -342,7 +348,7 @@ fn install_enough_for_threads(context: &CallContext) -> Report {
 fn staging_on_several_threads_is_all_or_nothing() {
     let (before, after, turns) = undisturbed(&[], install_enough_for_threads);
     assert!(turns > 300, "only {turns} operations");
-    for turn in (0..turns - 1).step_by(23) {
+    for turn in (0..turns - CLEAN_UP_TURNS).step_by(23) {
         let machine = prepared(&[]);
         assert!(!install_enough_for_threads(&machine.context(failing_at(turn))).ok, "failing at {turn}");
         assert!(machine.tree("project") == before, "failing at {turn}");

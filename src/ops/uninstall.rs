@@ -1,5 +1,6 @@
 //! An uninstall plans no claims. It needs only the connector's id.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::code::Code;
@@ -10,13 +11,26 @@ use crate::ids::{HostId, Name, Owner};
 use crate::plan::OwnerClaims;
 use crate::render;
 use crate::report::{Change, ChangeKind, Report, Subject};
-use crate::state::ledger::Installed;
+use crate::state::ledger::{Installed, OrUnknown, SlotRecord};
+use crate::surface::Surface;
+
+/// These are the options of [`uninstall`] and of [`prune`](crate::prune).
+#[derive(Clone, Default)]
+pub struct UninstallOptions {
+    /// These say whether to write, and what may be removed.
+    pub write: WriteOptions,
+    /// Removes only these surfaces. Later installs leave them out too, unless only some hosts are named.
+    pub surfaces: Option<Vec<Surface>>,
+}
 
 /// Takes a connector out. Its id is enough, so this works after its package is gone.
-pub fn uninstall(context: &CallContext, id: &str, options: &WriteOptions) -> Result<Report> {
+pub fn uninstall(context: &CallContext, id: &str, options: &UninstallOptions) -> Result<Report> {
     let id = &connector_owner(id)?;
-    let mut report = engine::run(context, options, "uninstall", Some(id), |snapshot| {
-        Ok(PlanRequest { owners: vec![no_claims(id, context, snapshot)], ..PlanRequest::default() })
+    let mut report = engine::run(context, &options.write, "uninstall", Some(id), |snapshot| {
+        Ok(PlanRequest {
+            owners: vec![no_claims(id, options.surfaces.as_deref(), context, snapshot)],
+            ..PlanRequest::default()
+        })
     })?;
     if report.changes.is_empty() {
         let detail = format!("{id} has nothing installed at {} scope.", context.env.scope);
@@ -30,23 +44,43 @@ pub(super) fn connector_owner(id: &str) -> Result<Owner> {
     Name::parse(id).map(Owner::Connector).ok_or_else(|| Error::call(Code::InvalidOption, message()))
 }
 
-pub(super) fn no_claims(id: &Owner, context: &CallContext, snapshot: &Snapshot) -> OwnerClaims {
+pub(super) fn no_claims(
+    id: &Owner,
+    surfaces: Option<&[Surface]>,
+    context: &CallContext,
+    snapshot: &Snapshot,
+) -> OwnerClaims {
     let hosts = context.targets.clone().unwrap_or_else(|| host::all().collect());
     let leaving = context.targets.as_deref().map(host::ids_of);
     let last = snapshot.ledger.connectors.get(id);
+    let everything =
+        OwnerClaims { memory_files: memory_files(&hosts, snapshot), ..OwnerClaims::new(id.clone(), Vec::new()) };
+    let stays = |record: &SlotRecord| {
+        record.surface.is_some() && surfaces.is_some_and(|it| record.surface().is_none_or(|own| !it.contains(&own)))
+    };
+    if let Some(surfaces) =
+        surfaces.filter(|_| last.is_none() || snapshot.ledger.slots_of(id).any(|(_, record)| stays(record)))
+    {
+        let installed = last.map(|last| without(last, surfaces, leaving.as_ref()));
+        return OwnerClaims { only_hosts: leaving, only_surfaces: Some(surfaces.into()), installed, ..everything };
+    }
     let installed = last
         .zip(leaving.as_ref())
         .map(|(last, leaving)| Installed { hosts: &last.hosts - leaving, ..last.clone() })
         .filter(|rest| !rest.hosts.is_empty());
     // The last recorded host takes with it what belongs to no host.
     let only_hosts = leaving.filter(|_| installed.is_some() || last.is_none());
-    OwnerClaims {
-        owner: id.to_owned(),
-        claims: Vec::new(),
-        only_hosts,
-        installed,
-        memory_files: memory_files(&hosts, snapshot),
+    OwnerClaims { only_hosts, installed, ..everything }
+}
+
+/// The ledger remembers one choice of surfaces for all hosts, so that changes only if all of them are `leaving`.
+fn without(last: &Installed, surfaces: &[Surface], leaving: Option<&BTreeSet<HostId>>) -> Installed {
+    if leaving.is_some_and(|leaving| !leaving.is_superset(&last.hosts)) {
+        return last.clone();
     }
+    let mut chosen = last.surfaces.clone().unwrap_or_else(|| Surface::all().map(OrUnknown::Known).collect());
+    chosen.retain(|surface| surface.known().is_none_or(|known| !surfaces.contains(&known)));
+    Installed { surfaces: Some(chosen), ..last.clone() }
 }
 
 pub(super) fn memory_files(hosts: &[&'static Host], snapshot: &Snapshot) -> Vec<(PathBuf, HostId)> {

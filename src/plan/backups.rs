@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::overlay::{Durability, Overlay};
-use crate::code::Code;
 use crate::error::Diagnostic;
 use crate::fs::hash;
 use crate::fs::view::{Node, PRIVATE, View};
-use crate::state::displaced;
 use crate::state::slot::{Content, Slot};
+use crate::state::{backups, displaced};
 
 pub struct Backups<'a> {
     pub state: &'a Path,
@@ -28,7 +27,7 @@ impl Backups<'_> {
                 Path::new(&hash::hex(path.as_os_str().as_encoded_bytes(), 8)).join(path.file_name().unwrap_or_default())
             }
         };
-        let backup = self.state.join("backups").join(self.stamp).join(mirrored);
+        let backup = backups::folder(self.state).join(self.stamp).join(mirrored);
         // The first copy is the one that holds the user's original.
         if !overlay.exists(&backup) {
             copy(path, &backup, overlay)?;
@@ -44,10 +43,11 @@ impl Backups<'_> {
         content: &Content,
         overlay: &mut Overlay,
     ) -> Result<String, Diagnostic> {
-        let (name, bytes) = displaced::encode(path, slot, content).map_err(|error| {
-            Diagnostic::new(Code::Unreadable, format!("{} cannot be set aside: {error}.", path.display()))
-        })?;
-        overlay.put_record(&displaced::path(self.state, &name), Arc::new(bytes), PRIVATE, Durability::Backup)?;
+        let (name, bytes) = displaced::encode(path, slot, content)?;
+        let place = displaced::path(self.state, &name);
+        if !overlay.exists(&place) {
+            overlay.put_record(&place, Arc::new(bytes), PRIVATE, Durability::Backup)?;
+        }
         Ok(name)
     }
 }

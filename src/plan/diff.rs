@@ -7,6 +7,7 @@ use similar::TextDiff;
 
 use super::judge::{SlotContext, Verdict};
 use super::open_file::{OpenFile, Write};
+use super::task::TaskKind;
 use crate::claim::Ownership;
 use crate::edit::{self, Format};
 use crate::fs::paths;
@@ -24,6 +25,7 @@ pub fn unified(context: &SlotContext, verdict: &Verdict, file: &OpenFile, root: 
     let format = file.format;
     let merged = matches!(verdict.write, Some(Write::Merge { .. }));
     let before = context.found.content.as_ref().map(|content| match (content.value(), context.record) {
+        (None, _) if !may_show(context, content) => format!("{HIDDEN}\n"),
         (Some(entry), Some(record)) if merged => {
             let ours = fields::select(entry, |pointer| record.fingerprint.fields.contains_key(pointer));
             show(context, &Content::Value(ours), context.record, format)
@@ -35,10 +37,22 @@ pub fn unified(context: &SlotContext, verdict: &Verdict, file: &OpenFile, root: 
     let name = paths::from(root, context.path);
     let old = if file.before == Node::Absent { "/dev/null".into() } else { format!("a/{name}") };
     let new = if after.is_some() || format.is_some() { format!("b/{name}") } else { "/dev/null".into() };
-    let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
+    // An earlier version may have had as plain text what is now given as a secret.
+    let hide_secrets = |text: String| context.secrets.values().fold(text, |text, secret| text.replace(secret, HIDDEN));
+    let (before, after) = (hide_secrets(before.unwrap_or_default()), after.unwrap_or_default());
     let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&before, &after);
     let diff = diff.unified_diff().header(&old, &new).to_string();
     Some(if diff.is_empty() { format!("--- {old}\n+++ {new}\n") } else { diff })
+}
+
+/// A ledger or a link may name any file. So text that we did not write is shown only at a path that is being installed.
+fn may_show(context: &SlotContext, found: &Content) -> bool {
+    !matches!(found, Content::File(_))
+        || match &context.task.kind {
+            TaskKind::Claim(wanted) if !wanted.is_behind_link => true,
+            TaskKind::UntrackedFile { .. } => true,
+            _ => context.record.is_some_and(|record| record.fingerprint.matches(context.path, found)),
+        }
 }
 
 /// Returns what the slot would hold, to show or to add by hand. It is `None` if nothing is written, and `Some(None)`

@@ -19,13 +19,52 @@ pub struct Entries {
 struct Searched {
     /// This is any slot in the array.
     slot: Slot,
-    /// Each element comes after its id.
-    items: Vec<(Option<String>, Value)>,
+    occurrences: Vec<Occurrence>,
+}
+
+/// An occurrence is an element of an array, or one member of an element that is a group.
+///
+/// A hook's entry is a group, `{"hooks": [ours]}`, and the user may add hooks of their own to it. Each member then
+/// counts as if it had the group to itself.
+#[derive(Clone)]
+pub struct Occurrence {
+    pub id: String,
+    pub index: usize,
+    pub value: Value,
+    /// This is the member's index in a group that has several.
+    member: Option<usize>,
 }
 
 /// Returns what tells an array's element from its neighbours.
 pub fn item_id(item: &Value, identity: &str) -> Option<String> {
     item.pointer(identity).map(meaning::of_value)
+}
+
+/// Returns the key of the list in a group, if the identity leads through one.
+fn list_key(identity: &str) -> Option<&str> {
+    identity.strip_prefix('/')?.split_once("/0/").map(|(key, _)| key)
+}
+
+/// Whole elements come before the members of shared groups.
+pub fn occurrences(items: &[Value], identity: &str) -> Vec<Occurrence> {
+    let mut found = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        let mut add = |value: Value, member| {
+            found.extend(item_id(&value, identity).map(|id| Occurrence { id, index, value, member }))
+        };
+        match list_key(identity).and_then(|key| Some((key, item.get(key)?.as_array()?))) {
+            Some((key, members)) if members.len() > 1 => {
+                for (at, member) in members.iter().enumerate() {
+                    let mut alone = item.clone();
+                    alone[key] = Value::Array(vec![member.clone()]);
+                    add(alone, Some(at));
+                }
+            }
+            _ => add(item.clone(), None),
+        }
+    }
+    found.sort_by_key(|occurrence| occurrence.member.is_some());
+    found
 }
 
 impl Entries {
@@ -34,11 +73,15 @@ impl Entries {
     }
 
     pub fn find(&self, slot: &Slot) -> Result<SlotContent, EditError> {
+        let shared: Vec<Occurrence> = self.copies(slot)?.into_iter().filter(|copy| copy.member.is_some()).collect();
         let (container, places) = (container(slot), self.places(slot)?);
         let excerpt = places.first().map(|place| self.document.excerpt(&below(&container, place))).transpose()?;
         Ok(SlotContent {
-            content: excerpt.flatten().map(Content::Excerpt),
-            duplicates: places.len().saturating_sub(1),
+            content: excerpt
+                .flatten()
+                .map(Content::Excerpt)
+                .or_else(|| Some(Content::Value(shared.first()?.value.clone()))),
+            duplicates: (places.len() + shared.len()).saturating_sub(1),
             hash_matches: false,
         })
     }
@@ -47,7 +90,13 @@ impl Entries {
     pub fn write(&mut self, edits: &[(&Slot, Write)]) -> Result<(), EditError> {
         let container = edits.first().map(|(slot, _)| container(slot)).unwrap_or_default();
         let (mut new, mut changed, mut copies, mut leaving) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for (slot, write) in edits {
+        let mut rest = Vec::with_capacity(edits.len());
+        for edit @ (slot, write) in edits {
+            if !self.write_in_shared_groups(slot, write.value())? {
+                rest.push(edit);
+            }
+        }
+        for (slot, write) in rest {
             let key = if let Slot::Key { at } = slot { at.last().map(String::as_str) } else { None };
             match (self.places(slot)?.split_first(), write.value()) {
                 (None, value) => new.extend(value.map(|value| (key, value))),
@@ -64,6 +113,29 @@ impl Entries {
         self.editable().append(&container, &new)?;
         let places: Result<Vec<_>, _> = leaving.into_iter().map(|slot| self.places(slot)).collect();
         self.editable().remove_all(&container, &places?.concat())
+    }
+
+    /// Takes the slot out of the groups that it shares. Returns true if it was given `value` in one of them instead.
+    fn write_in_shared_groups(&mut self, slot: &Slot, value: Option<&Value>) -> Result<bool, EditError> {
+        let Slot::Item { identity, .. } = slot else { return Ok(false) };
+        let Some(key) = list_key(identity) else { return Ok(false) };
+        let without_list = |group: &Value| {
+            let mut rest = group.clone();
+            rest[key] = Value::Null;
+            rest
+        };
+        loop {
+            let copies = self.copies(slot)?;
+            let Some(Occurrence { index, member: Some(member), value: found, .. }) = copies.last() else {
+                return Ok(false);
+            };
+            let inside = [PathSegment::Index(*index), PathSegment::Key(key.to_owned()), PathSegment::Index(*member)];
+            let path = [container(slot), inside.into()].concat();
+            match value.filter(|value| copies.len() == 1 && without_list(value) == without_list(found)) {
+                Some(value) => return self.editable().set(&path, &value[key][0]).map(|()| true),
+                None => self.editable().remove(&path)?,
+            }
+        }
     }
 
     /// Each slot is there once.
@@ -96,23 +168,30 @@ impl Entries {
                 let mut path = steps(at);
                 Ok(Vec::from_iter(self.document.has(&path)?.then(|| path.pop()).flatten()))
             }
-            Slot::Item { at, identity, id } => {
-                let searched = match self.searched.take().filter(|searched| searched.slot.is_beside(slot)) {
-                    Some(searched) => searched,
-                    None => {
-                        let items = self.document.items(&steps(at))?.into_iter();
-                        Searched { slot: slot.clone(), items: items.map(|it| (item_id(&it, identity), it)).collect() }
-                    }
-                };
-                let items = &searched.items;
-                let ours = items.iter().find(|(found, _)| found.as_ref() == Some(id));
-                let places =
-                    (0..items.len()).filter(|&index| Some(&items[index]) == ours).map(PathSegment::Index).collect();
-                self.searched.replace(Some(searched));
-                Ok(places)
-            }
-            _ => Ok(Vec::new()),
+            _ => Ok(self
+                .copies(slot)?
+                .iter()
+                .filter(|it| it.member.is_none())
+                .map(|it| PathSegment::Index(it.index))
+                .collect()),
         }
+    }
+
+    /// Returns the first occurrence of an array's slot, and those that are equal to it.
+    fn copies(&self, slot: &Slot) -> Result<Vec<Occurrence>, EditError> {
+        let Slot::Item { at, identity, id } = slot else { return Ok(Vec::new()) };
+        let searched = match self.searched.take().filter(|searched| searched.slot.is_beside(slot)) {
+            Some(searched) => searched,
+            None => {
+                Searched { slot: slot.clone(), occurrences: occurrences(&self.document.items(&steps(at))?, identity) }
+            }
+        };
+        let mut copies: Vec<Occurrence> = searched.occurrences.iter().filter(|it| it.id == *id).cloned().collect();
+        if let Some(first) = copies.first().map(|first| first.value.clone()) {
+            copies.retain(|copy| copy.value == first);
+        }
+        self.searched.replace(Some(searched));
+        Ok(copies)
     }
 }
 

@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::blocked::WriteObstacle;
+use super::entries::item_id;
 use super::judge::{SlotContext, Verdict};
 use super::open_file::{Closed, OpenFile, Write, text_node};
 use super::overlay::Durability;
@@ -14,7 +17,7 @@ use crate::destination::PROJECT_FOLDER;
 use crate::edit::Format;
 use crate::error::Diagnostic;
 use crate::fs::paths;
-use crate::fs::view::{Node, View};
+use crate::fs::view::{Kind, Node, View};
 use crate::report::{Change, ChangeKind};
 use crate::state::displaced;
 use crate::state::history::SlotChange;
@@ -47,10 +50,14 @@ impl Planner<'_> {
         tasks.sort_by_key(|task| (!matches!(task.kind, TaskKind::Claim(_)), is_scaffold(task, &record)));
 
         let planned = self.plan_slots(path, open_as, &tasks, record);
+        let is_link = open_as == OpenAs::Link && tasks.iter().any(|task| matches!(task.kind, TaskKind::Claim(_)));
         if let Err(problem) = planned.and_then(|plan| self.finish_file(path, &tasks, plan)) {
             for task in &tasks {
                 self.outcome.refuse(&task.owner, &task.subject, path, &problem);
             }
+        }
+        if is_link && self.overlay.kind(path) == Kind::Folder {
+            self.unlinkable.insert(path, ());
         }
     }
 
@@ -98,7 +105,11 @@ impl Planner<'_> {
             displaced: displaced.and_then(|name| displaced::load(self.state, name, path, &task.slot, &self.overlay)),
             private: file.is_private(),
             holds_secrets: self.env.destination().holds_secrets,
-            force: self.options.force,
+            // Force does not replace a folder with a link while someone else has files in it.
+            force: self.options.force
+                && !(file.before == Node::Folder
+                    && self.holder(path).is_some()
+                    && matches!(task.kind, TaskKind::Claim(_))),
             secrets: self.options.secrets,
             meanings: &self.meanings,
         };
@@ -114,6 +125,11 @@ impl Planner<'_> {
             verdict.write = None;
         }
         let writes = verdict.write.is_some();
+        // An array's element is known by a part of its value, which the write may change.
+        let slot = verdict.write.as_ref().and_then(Write::value).and_then(|value| renamed(&task.slot, value));
+        if let Some((slot, record)) = slot.as_ref().zip(verdict.record.as_mut()) {
+            record.slot = slot.clone();
+        }
         if let Some((_, by_hand)) = &mut plan.obstacle
             && writes
             && matches!(task.slot.open_as(), OpenAs::Document | OpenAs::Text)
@@ -127,11 +143,14 @@ impl Planner<'_> {
         let displaces = matches!(verdict.write, Some(Write::Displace(_)));
         plan.judged.push(Judged {
             change: (!is_quiet).then(|| self.change(&context, &verdict, file)),
-            undo: SlotChange::of(&context, &verdict, format),
+            undo: SlotChange::of(&context, &verdict, slot.as_ref().unwrap_or(&task.slot), format),
             backup: verdict.backup && writes,
             displaced: found.content.filter(|_| displaces).map(|content| (task.slot.clone(), content)),
         });
-        plan.record.put(&task.slot, verdict.record);
+        if slot.is_some() {
+            plan.record.put(&task.slot, None);
+        }
+        plan.record.put(slot.as_ref().unwrap_or(&task.slot), verdict.record);
         plan.written |= writes;
         Ok(verdict.write)
     }
@@ -144,6 +163,7 @@ impl Planner<'_> {
             if let Some((cause, by_hand)) = obstacle {
                 return Err(cause.diagnostic(path, &by_hand));
             }
+            file.check_size()?;
             self.keep_what_is_lost(path, &mut judged, &mut record)?;
             record.created |= file.before == Node::Absent;
             self.save(path, file, &mut record)?;
@@ -281,6 +301,13 @@ impl Planner<'_> {
         self.ledger.folders.add_all(made.into_iter().filter(is_recorded));
         Ok(())
     }
+}
+
+/// Returns the slot that `value` will be found in, if that is another than the one that it is written to.
+fn renamed(slot: &Slot, value: &Value) -> Option<Slot> {
+    let Slot::Item { at, identity, id } = slot else { return None };
+    let id = item_id(value, identity).filter(|new| new != id)?;
+    Some(Slot::Item { at: at.clone(), identity: identity.clone(), id })
 }
 
 fn is_scaffold(task: &Task, record: &FileRecord) -> bool {

@@ -11,18 +11,16 @@ use super::task::{DesiredContent, Task, TaskKind};
 use super::{OwnerClaims, Planner};
 use crate::claim::Claim;
 use crate::code::Code;
+use crate::edit::block;
 use crate::fs::links::Follower;
 use crate::fs::paths;
 use crate::fs::view::View;
-use crate::ids::HostId;
+use crate::ids::{HostId, Owner};
 use crate::report::{Change, Subject};
 use crate::state::history::SlotChange;
-use crate::state::ledger::{Ledger, OrUnknown};
+use crate::state::ledger::{Ledger, OrUnknown, SlotRecord};
 use crate::state::slot::{Content, OpenAs, Slot};
 use crate::surface::Surface;
-
-/// Blocks under this prefix belong to all connectors.
-const SHARED_BLOCKS: &str = "_shared/";
 
 /// This holds tasks in the order of their files' paths, and within a file in the order that they came in.
 #[derive(Default)]
@@ -54,16 +52,21 @@ impl Planner<'_> {
     /// Adds one task for each slot that the claims come to once links are followed.
     pub(super) fn gather_claims(&mut self, claimed: &OwnerClaims, claims: Vec<Claim>, pending: &mut TasksByFile) {
         let mut links = Follower::new(&self.overlay);
-        for Claim { path, desired, subject, requires } in claims {
+        for Claim { path: claimed_path, desired, subject, requires } in claims {
+            let path = &claimed_path;
             let open_as = if desired.stops_at_link() { OpenAs::Link } else { OpenAs::File };
-            let path = match self.boundary.locate(&path, open_as, &mut links) {
+            let path = match self.boundary.locate(path, open_as, &mut links) {
                 Ok(real) => real,
                 Err(problem) => {
-                    self.outcome.refuse(&claimed.owner, &subject, &path, &problem);
+                    self.outcome.refuse(&claimed.owner, &subject, path, &problem);
                     continue;
                 }
             };
-            let (slot, format, kind) = TaskKind::of(desired, &path, &self.overlay);
+            let (slot, format, mut kind) = TaskKind::of(desired, &path, &self.overlay);
+            let slot = self.earlier_entry(&claimed.owner, &path, &slot, &subject).unwrap_or(slot);
+            if let TaskKind::Claim(wanted) = &mut kind {
+                wanted.is_behind_link = path.file_name() != claimed_path.file_name();
+            }
             // The user has linked this host's folder to the one that holds the real copy.
             if let TaskKind::Claim(DesiredContent { content: Content::Link(target), .. }) = &kind
                 && Some(target.as_os_str()) == path.file_name()
@@ -94,6 +97,16 @@ impl Planner<'_> {
         }
     }
 
+    /// Returns the slot of a hook's entry whose command has changed, so that the new entry takes the old one's place.
+    fn earlier_entry(&self, owner: &Owner, path: &Path, slot: &Slot, subject: &Subject) -> Option<Slot> {
+        let is_hook = matches!(slot, Slot::Item { .. }) && subject.surface == Some(Surface::Hooks);
+        let file = is_hook.then(|| self.ledger.files.get(path))?.filter(|file| file.get(slot).is_none())?;
+        let is_earlier = |record: &&SlotRecord| {
+            record.slot.is_beside(slot) && record.name == subject.name && record.owners.keys().eq([owner])
+        };
+        file.slots.iter().find(is_earlier).map(|record| record.slot.clone())
+    }
+
     /// Adds a release for each recorded slot that the owner no longer claims.
     pub(super) fn gather_releases(
         &mut self,
@@ -102,10 +115,15 @@ impl Planner<'_> {
         pending: &mut TasksByFile,
     ) {
         let mut links = Follower::new(&self.overlay);
+        let mut doubtful = Vec::new();
         for (path, record) in self.ledger.slots_of(&claimed.owner) {
             // This release cannot claim anything on a newer surface, so only an uninstall takes that out.
             let is_newer = matches!(record.surface, Some(OrUnknown::Unknown(_))) && claimed.installed.is_some();
-            if is_newer || !accept(record.slot.open_as()) || pending.has(path, &record.slot) {
+            if is_newer
+                || !claimed.covers(record.surface())
+                || !accept(record.slot.open_as())
+                || pending.has(path, &record.slot)
+            {
                 continue;
             }
             let mut subject = record.subject(&claimed.owner);
@@ -116,9 +134,15 @@ impl Planner<'_> {
                 }
             }
             match self.boundary.locate(path, record.slot.open_as(), &mut links) {
-                Ok(real) => pending.add(real, release(claimed, record.slot.clone(), subject)),
+                Ok(real) if self.may_be_ours(&claimed.owner, &real, record) => {
+                    pending.add(real, release(claimed, record.slot.clone(), subject))
+                }
+                Ok(_) => doubtful.push((path.to_owned(), record.clone())),
                 Err(problem) => self.outcome.refuse(&claimed.owner, &subject, path, &problem),
             }
+        }
+        for (path, record) in doubtful {
+            self.disown(&claimed.owner, &path, record);
         }
     }
 
@@ -126,7 +150,7 @@ impl Planner<'_> {
     pub(super) fn gather_unrecorded_blocks(&mut self, claimed: &OwnerClaims, pending: &mut TasksByFile) {
         let mut files: BTreeMap<PathBuf, Vec<HostId>> = BTreeMap::new();
         let mut links = Follower::new(&self.overlay);
-        for (path, host) in &claimed.memory_files {
+        for (path, host) in claimed.memory_files.iter().filter(|_| claimed.covers(Some(Surface::Memory))) {
             if let Ok(real) = self.boundary.locate(path, OpenAs::Text, &mut links) {
                 files.entry(real).or_default().push(host.clone());
             }
@@ -140,13 +164,14 @@ impl Planner<'_> {
         }
         let is_last_owner = pending.files.values().flatten().all(|task| matches!(task.kind, TaskKind::Release))
             && blocks.iter().any(|(_, _, id)| id.starts_with(&prefix))
-            && blocks.iter().all(|(_, _, id)| id.starts_with(&prefix) || id.starts_with(SHARED_BLOCKS));
+            && blocks.iter().all(|(_, _, id)| id.starts_with(&prefix) || id.starts_with(block::SHARED_PREFIX));
         // Another scope may write to the same file, and then the block is its own.
         let other_ledgers = LazyCell::new(|| {
             Vec::from_iter(self.env.scope.others().map(|scope| Ledger::load_or_empty(&self.env.at(scope), self.disk)))
         });
         for (path, hosts, id) in blocks {
-            let Some(name) = id.strip_prefix(&prefix).or(id.strip_prefix(SHARED_BLOCKS).filter(|_| is_last_owner))
+            let Some(name) =
+                id.strip_prefix(&prefix).or(id.strip_prefix(block::SHARED_PREFIX).filter(|_| is_last_owner))
             else {
                 continue;
             };

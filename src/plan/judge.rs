@@ -9,7 +9,7 @@ use super::open_file::{SlotContent, Write};
 use super::task::{DesiredContent, Task};
 use crate::claim::Ownership;
 use crate::code::Code;
-use crate::edit::meaning::Meanings;
+use crate::edit::meaning::{self, Meanings};
 use crate::fs::view::{EXECUTABLE, File, PLAIN};
 use crate::ids::HostId;
 use crate::report::ChangeKind;
@@ -178,9 +178,13 @@ impl SlotContext<'_> {
                 let last = self.record.map(|last| SlotRecord { owners: record.owners, ..last.clone() });
                 Verdict::keep(ChangeKind::Warn, Code::Edited, detail, last)
             }
-            _ if !is_wanted || self.is_outdated(state, found, &record.fingerprint) => {
+            _ if record.fingerprint.is_link_as_text(found) => {
+                let detail = "Git checked this link out as text, so the host does not find the skill; check it out with `core.symlinks` on, or install without `link`.";
+                Verdict::keep(ChangeKind::Warn, Code::Inactive, detail.into(), Some(record))
+            }
+            _ if !is_wanted || self.is_outdated(state, found, &record.fingerprint) || is_too_open(found, &content) => {
                 Verdict::write(WriteKind::Update, format!("Updates {label}."), self.update(content), Some(record))
-                    .backed_up(self.found.duplicates > 0)
+                    .backed_up(self.found.duplicates > 0 || self.may_hide_edit())
             }
             _ if self.found.duplicates > 0 => {
                 let detail = format!("Clears away duplicates or stray markers of {label}, after a backup.");
@@ -245,7 +249,18 @@ impl SlotContext<'_> {
             }
             (None, None) => Verdict::write(WriteKind::Remove, format!("Removes {label}."), Write::Remove, None),
         };
-        verdict.backed_up(loses_text)
+        verdict.backed_up(loses_text || self.may_hide_edit())
+    }
+
+    /// Tells whether the content differs from what we wrote in a way that we can only guess to be reformatting.
+    pub fn may_hide_edit(&self) -> bool {
+        let Some((found, record)) = self.found.content.as_ref().zip(self.record) else { return false };
+        let bytes = match found {
+            Content::File(file) => &**file.bytes,
+            Content::Block(source) => source.as_bytes(),
+            _ => return false,
+        };
+        !record.fingerprint.matches_exactly(found) && meaning::is_guessed(self.path, bytes)
     }
 
     /// Returns the content with its secrets filled in, or the verdict that leaves it out.
@@ -363,4 +378,9 @@ impl SlotContext<'_> {
         }
         (!record.owners.is_empty()).then_some(record)
     }
+}
+
+/// Tells whether others can read a file that is to be private.
+fn is_too_open(found: &Content, wanted: &Content) -> bool {
+    matches!((found, wanted), (Content::File(old), Content::File(new)) if new.is_private() && !old.is_private())
 }

@@ -84,7 +84,10 @@ fn judge(
         secrets: &Default::default(),
         meanings: &Default::default(),
     };
-    wanted.map_or_else(|| context.release(), |content| context.claim(&DesiredContent { content, ownership }))
+    wanted.map_or_else(
+        || context.release(),
+        |content| context.claim(&DesiredContent { content, ownership, is_behind_link: false }),
+    )
 }
 
 #[test]

@@ -23,7 +23,7 @@ pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
     if disputed.is_empty() && ledger.merge.is_none() {
         return;
     }
-    let disk = Slots { boundary: WriteBoundary::new(env, view), view };
+    let disk = Slots::new(env, view);
     let removed = removed_owners(ledger, &disk);
     // For each owner, this counts the slots that went to the second side, less those that went to the first.
     let mut balance: BTreeMap<Owner, i32> = BTreeMap::new();
@@ -49,12 +49,22 @@ pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
 }
 
 /// Reads single slots from the disk.
-struct Slots<'a> {
+pub(super) struct Slots<'a> {
     boundary: WriteBoundary,
     view: &'a dyn View,
 }
 
-impl Slots<'_> {
+impl<'a> Slots<'a> {
+    pub fn new(env: &Env, view: &'a dyn View) -> Slots<'a> {
+        Slots { boundary: WriteBoundary::new(env, view), view }
+    }
+
+    /// Tells whether the slot holds what its record says, at that very path and not behind a link.
+    pub fn holds(&self, path: &Path, file: Option<&FileRecord>, record: &SlotRecord) -> bool {
+        let real = self.boundary.locate(path, record.slot.open_as(), &mut Follower::new(self.view));
+        let found = self.content(path, file, record).ok().flatten();
+        real.is_ok_and(|real| real == path) && found.is_some_and(|found| record.fingerprint.matches(path, &found))
+    }
     fn content(
         &self,
         path: &Path,
@@ -137,7 +147,7 @@ fn forget(id: &Owner, ledger: &mut Ledger) {
 }
 
 /// Git may have dropped a folder's line for one side while it kept the other side's files in that folder.
-fn record_own_folders(ledger: &mut Ledger, root: &Path, view: &dyn View) {
+pub(super) fn record_own_folders(ledger: &mut Ledger, root: &Path, view: &dyn View) {
     let mut ours = ledger.created();
     let above = ours.paths().flat_map(|path| path.ancestors().skip(1)).filter(|folder| paths::is_below(root, folder));
     for folder in PathSet::of(above).paths().rev() {

@@ -17,9 +17,11 @@ mod backups;
 mod blocked;
 pub mod boundary;
 mod diff;
+mod displaced;
 pub mod entries;
 mod file;
 mod gather;
+mod handler_files;
 pub mod judge;
 #[cfg(test)]
 mod judge_tests;
@@ -28,9 +30,12 @@ mod moved;
 pub mod open_file;
 mod order;
 pub mod overlay;
+pub mod own_writes;
+mod shared_links;
 mod task;
 mod undo;
 mod untracked;
+mod vetting;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -50,13 +55,15 @@ use crate::error::Diagnostic;
 use crate::fs::paths::PathSet;
 use crate::fs::view::View;
 use crate::ids::{HostId, Owner};
+use crate::memo::Memo;
 use crate::parallel;
 use crate::report::{Change, ChangeKind, Subject};
 use crate::state::folder_ids::FolderIds;
-use crate::state::history::SlotChange;
+use crate::state::history::{LastWrites, SlotChange};
 use crate::state::ledger::{Installed, Ledger};
 use crate::state::secrets::Secrets;
 use crate::state::slot::OpenAs;
+use crate::surface::Surface;
 
 pub use self::blocked::{Blocked, WriteObstacle};
 
@@ -67,6 +74,8 @@ pub struct OwnerClaims {
     pub claims: Vec<Claim>,
     /// This run is about these hosts, and the others keep what they have. `None` stands for all of them.
     pub only_hosts: Option<BTreeSet<HostId>>,
+    /// This run is about these surfaces, and the others stay as they are. `None` stands for all of them.
+    pub only_surfaces: Option<Vec<Surface>>,
     /// This is what the ledger is to remember of the connector.
     pub installed: Option<Installed>,
     /// These files are searched for blocks of the owner's that the ledger does not know. Each comes with a host that
@@ -77,7 +86,12 @@ pub struct OwnerClaims {
 impl OwnerClaims {
     /// With no claims, the owner loses all that it has.
     pub fn new(owner: Owner, claims: Vec<Claim>) -> OwnerClaims {
-        OwnerClaims { owner, claims, only_hosts: None, installed: None, memory_files: Vec::new() }
+        OwnerClaims { owner, claims, only_hosts: None, only_surfaces: None, installed: None, memory_files: Vec::new() }
+    }
+
+    /// What belongs to no surface is always covered, and stays only while something else needs it.
+    pub fn covers(&self, surface: Option<Surface>) -> bool {
+        self.only_surfaces.as_ref().zip(surface).is_none_or(|(only, surface)| only.contains(&surface))
     }
 }
 
@@ -106,6 +120,11 @@ pub struct Planner<'a> {
     /// These files now hold what was written for the user, with no record.
     handed_over: PathSet,
     folder_ids: OnceCell<FolderIds>,
+    own_writes: OnceCell<LastWrites>,
+    /// This remembers where each host keeps each surface.
+    places: Memo<(HostId, Surface), Arc<[PathBuf]>>,
+    /// A skill was to be linked at these paths, and has to be copied there instead.
+    pub unlinkable: PathSet,
     /// These are the new paths of folders that the user has moved with our files in them.
     pub followed: PathSet,
     pub overlay: Overlay<'a>,
@@ -147,6 +166,9 @@ impl<'a> Planner<'a> {
             vacated: PathSet::default(),
             handed_over: PathSet::default(),
             folder_ids: OnceCell::new(),
+            own_writes: OnceCell::new(),
+            places: Memo::default(),
+            unlinkable: PathSet::default(),
             followed: PathSet::default(),
             overlay: Overlay::new(disk),
             ledger,
@@ -173,7 +195,10 @@ impl<'a> Planner<'a> {
 
     fn plan_claims(&mut self, mut claimed: OwnerClaims) {
         self.follow_moved_files(&claimed.owner);
+        let passed = self.links_passed(&claimed);
         let mut others = std::mem::take(&mut claimed.claims);
+        others.retain(|claim| claimed.covers(claim.subject.surface));
+        others.extend(passed);
         let links = others.extract_if(.., |claim| claim.desired.stops_at_link()).collect();
 
         // A link that goes must go first, or the files that take its place would be written through it.
@@ -185,7 +210,7 @@ impl<'a> Planner<'a> {
         self.gather_claims(&claimed, others, &mut pending);
         self.gather_releases(&claimed, |open_as| open_as != OpenAs::Link, &mut pending);
         self.gather_unrecorded_blocks(&claimed, &mut pending);
-        self.plan_all(pending);
+        self.plan_with_handler_files(pending);
         self.warn_of_newer_slots(&claimed);
         self.remember(claimed.owner, claimed.installed);
     }
@@ -201,7 +226,7 @@ impl<'a> Planner<'a> {
         for batch in [links, others] {
             let mut pending = TasksByFile::default();
             self.gather_undo(batch, &mut pending);
-            self.plan_all(pending);
+            self.plan_with_handler_files(pending);
         }
         for (owner, installed) in connectors {
             self.remember(owner, installed);

@@ -13,6 +13,7 @@ use crate::edit::block::{self, Scan};
 use crate::edit::{self, Document, EditError, EmptyLayouts, Format};
 use crate::error::Diagnostic;
 use crate::fs::view::{File, Node, PLAIN, PRIVATE, View};
+use crate::fs::{disk, files};
 use crate::state::ledger::{FileRecord, OrUnknown};
 use crate::state::slot::{Content, OpenAs, Slot};
 
@@ -142,7 +143,7 @@ impl OpenFile {
 
     /// A file that we are about to make is private if it is asked to be.
     pub fn is_private(&self) -> bool {
-        !matches!(&self.before, Node::File(file) if file.mode & 0o077 != 0)
+        !matches!(&self.before, Node::File(file) if !file.is_private())
     }
 
     /// The slots are distinct, and [beside](Slot::is_beside) each other.
@@ -160,6 +161,22 @@ impl OpenFile {
             Body::Document(entries) => entries.write(edits),
         };
         done.map_err(|error| problem(&self.path, error))
+    }
+
+    /// Refuses to take a file past the size at which we could no longer open it to take our part out again.
+    pub fn check_size(&self) -> Result<(), Diagnostic> {
+        let size = match &self.body {
+            Body::Whole(_) => 0,
+            Body::Text(text, _) => text.len(),
+            Body::Document(entries) => entries.document.text().len(),
+        };
+        let limit = self.format.and_then(Format::max_bytes).unwrap_or(disk::MAX_FILE_BYTES as usize);
+        let message = format!("with our part it would be past the limit of {} MiB", limit >> 20);
+        if size > limit {
+            Err(problem(&self.path, EditError { code: Code::TooLarge, at: None, message }))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn close(self) -> Closed {
@@ -217,7 +234,8 @@ fn whole(path: &Path, node: Node, view: &dyn View) -> Result<Option<Content>, Di
             let mut entries = BTreeMap::new();
             for name in view.list(path) {
                 let inner = path.join(&name);
-                entries.extend(whole(&inner, view.node(&inner)?, view)?.map(|entry| (name, entry)));
+                let entry = whole(&inner, view.node(&inner)?, view)?.ok_or_else(|| files::odd_name(&inner))?;
+                entries.insert(name, entry);
             }
             Some(Content::Folder(entries))
         }

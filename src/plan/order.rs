@@ -66,7 +66,11 @@ impl Planner<'_> {
 
     /// Leaves out the tasks that require a file which is not ours.
     fn plan_if_possible(&mut self, (path, open_as): (OsString, OpenAs), mut tasks: Vec<Task>) {
+        let count = tasks.len();
         tasks.retain(|task| task.requires.as_ref().is_none_or(|required| self.holds(&task.owner, required)));
+        if open_as == OpenAs::Link && tasks.len() < count {
+            self.unlinkable.insert(&path, ());
+        }
         if !tasks.is_empty() {
             self.plan_file(Path::new(&path), open_as, tasks);
         }

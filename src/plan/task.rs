@@ -37,6 +37,8 @@ pub enum TaskKind {
 pub struct DesiredContent {
     pub content: Content,
     pub ownership: Ownership,
+    /// A link leads the claim to a file of another name, which could be any private file.
+    pub is_behind_link: bool,
 }
 
 impl Task {
@@ -58,7 +60,7 @@ impl Task {
 impl TaskKind {
     /// `path` is the real path of the claim.
     pub fn of(desired: Desired, path: &Path, view: &dyn View) -> (Slot, Option<Format>, TaskKind) {
-        let claim = |content, ownership| TaskKind::Claim(DesiredContent { content, ownership });
+        let claim = |content, ownership| TaskKind::Claim(DesiredContent { content, ownership, is_behind_link: false });
         let file = |bytes: Bytes, executable, private| {
             let mode = if executable { EXECUTABLE } else { PLAIN } & if private { 0o700 } else { 0o777 };
             Content::File(File { bytes, mode })

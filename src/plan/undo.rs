@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::json;
+
 use super::judge::{SlotContext, Verdict, WriteKind};
 use super::open_file::Write;
 use crate::claim::Ownership;
@@ -11,12 +13,12 @@ use crate::report::ChangeKind;
 use crate::state::fingerprint::Fingerprint;
 use crate::state::history::SlotChange;
 use crate::state::ledger::SlotRecord;
-use crate::state::slot::Content;
+use crate::state::slot::{Content, Slot};
 use crate::state::{fields, secrets};
 
 impl SlotChange {
-    /// Returns `None` if the verdict changes nothing.
-    pub fn of(context: &SlotContext, verdict: &Verdict, format: Option<Format>) -> Option<SlotChange> {
+    /// Returns `None` if the verdict changes nothing. `slot` is where the content is afterwards.
+    pub fn of(context: &SlotContext, verdict: &Verdict, slot: &Slot, format: Option<Format>) -> Option<SlotChange> {
         if verdict.write.is_none() && verdict.record.as_ref() == context.record {
             return None;
         }
@@ -38,9 +40,12 @@ impl SlotChange {
             owner: context.task.owner.clone(),
             path: context.path.to_owned(),
             format,
-            slot: context.task.slot.clone(),
+            slot: slot.clone(),
             subject: context.task.subject.clone(),
+            may_hold_secret: before.as_ref().is_some_and(|before| context.may_hold_secret(before, verdict)),
             before,
+            set_aside: None,
+            ownership: verdict.record.as_ref().map(|record| record.ownership).unwrap_or_default(),
             record_before: context.record.cloned(),
             after,
             owners_after: verdict.record.iter().flat_map(|record| record.owners.keys().cloned()).collect(),
@@ -64,6 +69,16 @@ fn is_entry(verdict: &Verdict) -> bool {
 }
 
 impl SlotContext<'_> {
+    /// Only what we wrote ourselves is known to hold no secret, and then only until its text is given as one.
+    fn may_hold_secret(&self, before: &Content, verdict: &Verdict) -> bool {
+        let is_ours =
+            self.record.is_some() && !verdict.backup && verdict.action != ChangeKind::Warn && !self.has_added_fields();
+        let text = || match before {
+            Content::File(file) => json!(String::from_utf8_lossy(&file.bytes)).to_string(),
+            _ => json!(before).to_string(),
+        };
+        !is_ours || self.secrets.values().any(|secret| text().contains(json!(secret).to_string().trim_matches('"')))
+    }
     pub fn revert(&self, undo: &SlotChange) -> Verdict {
         let only_joined = !undo.record_before.as_ref().is_some_and(|last| last.owners.contains_key(&undo.owner));
         let rival = self.record.and_then(|now| now.co_owner(&undo.owner));
@@ -108,7 +123,7 @@ impl SlotContext<'_> {
             }
             _ if !untouched && !self.force => self.keep_changed(),
             None => Verdict::write(WriteKind::Remove, format!("Removes {label}."), Write::Remove, record)
-                .backed_up(!untouched || self.has_added_fields() || self.found.duplicates > 0),
+                .backed_up(!untouched || self.has_added_fields() || self.found.duplicates > 0 || self.may_hide_edit()),
             Some(before) => {
                 let (write, may_lose_text) = self.way_back(undo, before, found);
                 Verdict::write(WriteKind::Revert, format!("Puts {label} back as it was."), write, record)
@@ -122,7 +137,11 @@ impl SlotContext<'_> {
     fn way_back(&self, undo: &SlotChange, before: Content, found: &Content) -> (Write, bool) {
         let after = undo.after.as_ref().filter(|after| !after.fields.is_empty());
         let (Some(entry), Some(last), Some(after)) = (before.value(), &undo.record_before, after) else {
-            let may_lose_text = before.value().is_some() || self.found.duplicates > 0;
+            let may_lose_text = before.value().is_some() || self.found.duplicates > 0 || self.may_hide_edit();
+            // The user's own value is here again, and all of its text has to go, as when it was first replaced.
+            if self.record.is_none() && undo.record_before.as_ref().is_some_and(|last| last.displaced.is_some()) {
+                return (Write::Displace(before), true);
+            }
             return (Write::Put(before), may_lose_text);
         };
         let ours: BTreeSet<String> = last.fingerprint.fields.keys().chain(after.fields.keys()).cloned().collect();

@@ -89,6 +89,10 @@ impl HostReader<'_> {
             if !seen.insert(self.view.real_path(&path)) {
                 continue;
             }
+            if self.is_private(&path) {
+                self.warn(&path, "it is one person's private file, so it is left out");
+                continue;
+            }
             let Some(mut file) = self.instruction_file(path, rules) else { continue };
             let imports = file.blocks.extract_if(.., |block| block.id == IMPORT_BLOCK).map(|block| block.content);
             let mut imported: Vec<PathBuf> = imports.filter_map(|line| self.imported(&file.path, &line)).collect();
@@ -100,10 +104,16 @@ impl HostReader<'_> {
         files
     }
 
+    fn is_private(&self, path: &Path) -> bool {
+        self.env.destination().is_committed && crate::connector::paths::is_private(path)
+    }
+
     fn loaded_files(&self) -> Vec<PathBuf> {
         let (host, env, view) = (self.host, self.env, self.view);
         let mut files = own_memory_files(host, env, view);
         files.retain(|file| view.exists(file));
+        // A private file is only named, so it hides nothing of the team's here.
+        let private: Vec<PathBuf> = files.extract_if(.., |file| self.is_private(file)).collect();
         if let Some(row) = &host.memory {
             if row.pick == Pick::First {
                 files.retain(|file| !row.skips_empty || view.text(file).is_none_or(|text| !text.trim().is_empty()));
@@ -127,6 +137,7 @@ impl HostReader<'_> {
                 .filter(|(_, file)| file.slots.iter().any(is_for_host))
                 .map(|(path, _)| path.to_owned()),
         );
+        files.extend(private);
         files
     }
 

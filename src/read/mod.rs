@@ -30,6 +30,7 @@ use crate::fs::view::View;
 use crate::host::Host;
 use crate::state::ledger::Ledger;
 use crate::state::secrets::Secrets;
+use crate::surface::Surface;
 
 /// With an id, this is a valid definition.
 #[derive(Debug, Default, Serialize)]
@@ -82,14 +83,21 @@ impl<'a> HostReader<'a> {
         HostReader { host, env, view, ledger, secrets: Secrets::new(), warnings: Vec::new() }
     }
 
-    pub fn ingest(mut self) -> Ingested {
-        let servers = self.servers();
-        let (skills, commands_as_skills) = self.skills();
-        let mut commands = self.commands();
+    pub fn ingest(mut self, surfaces: &[Surface]) -> Ingested {
+        let wants = |surface| surfaces.contains(&surface);
+        let servers = if wants(Surface::Mcp) { self.servers() } else { Vec::new() };
+        let (mut skills, mut commands_as_skills) =
+            if wants(Surface::Skills) || wants(Surface::Commands) { self.skills() } else { Default::default() };
+        skills.retain(|_| wants(Surface::Skills));
+        commands_as_skills.retain(|_| wants(Surface::Commands));
+        let mut commands = if wants(Surface::Commands) { self.commands() } else { Vec::new() };
         let with_files: BTreeSet<String> = commands.iter().map(|found| found.name.clone()).collect();
         commands.extend(commands_as_skills.into_iter().filter(|found| !with_files.contains(&found.name)));
-        let (subagents, memory) = (self.subagents(), self.memory());
-        self.warn_of_hooks();
+        let subagents = if wants(Surface::Subagents) { self.subagents() } else { Vec::new() };
+        let memory = if wants(Surface::Memory) { self.memory() } else { Vec::new() };
+        if wants(Surface::Hooks) {
+            self.warn_of_hooks();
+        }
 
         let mut admission = Admission::new(&mut self);
         let config = Config {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::fields::take_text;
 use super::{FoundItem, HostReader, plain};
-use crate::connector::paths::SkillFolder;
+use crate::connector::paths::{SkillFolder, is_private};
 use crate::connector::{Command, Skill};
 use crate::error::Diagnostic;
 use crate::fs::paths::join;
@@ -84,6 +84,10 @@ impl HostReader<'_> {
         }
         let mut folder = SkillFolder::default();
         skill.resources.retain(|key, _| {
+            if is_private(Path::new(key)) {
+                self.warn(path, format!("its file {key:?} is left out, since such a file is private"));
+                return false;
+            }
             folder
                 .add(key)
                 .map_err(|why| self.warn(path, format!("its file {key:?} is left out, since the name {why}")))

@@ -21,13 +21,17 @@ pub fn render(out: &mut SurfaceRenderer) {
         }
         let mut ways = Vec::new();
         for action in &out.input.items.actions {
-            let values = values(&out.input, host, row, action);
+            let path = handler_files::named(
+                &place,
+                &[("<connector>", out.input.items.id.clone().into()), ("<name>", action.id.clone().into())],
+            );
+            let values = values(&out.input, host, row, action, &path);
             if matches!(row.write, ActionShape::Script) && has_command(&out.input, host, &action.id) {
                 out.leave_out(host, &action.id, &LeftOut::NameOfCommand);
                 continue;
             }
             match entry(&row.write, &values) {
-                Ok(Some(desired)) => out.claim(host, Some(&action.id), handler_files::named(&place, &values), desired),
+                Ok(Some(desired)) => out.claim(host, Some(&action.id), path, desired),
                 Ok(None) => {}
                 Err(error) => out.leave_out(host, &action.id, &LeftOut::CannotWrite(error)),
             }
@@ -40,8 +44,14 @@ pub fn render(out: &mut SurfaceRenderer) {
     }
 }
 
-fn values(input: &RenderInput, host: &Host, row: &Actions, action: &ActionDef) -> [(&'static str, Value); 5] {
-    let saved = SavedCommand::new(input.env, &input.items.id, None, &["action", host.runs_as(), &action.id]);
+fn values(
+    input: &RenderInput,
+    host: &Host,
+    row: &Actions,
+    action: &ActionDef,
+    path: &Path,
+) -> [(&'static str, Value); 5] {
+    let saved = SavedCommand::new(input.env, &input.items.id, path, None, &["action", host.runs_as(), &action.id]);
     let is_script = matches!(row.write, ActionShape::Script);
     let label = label(input, action);
     [
@@ -95,10 +105,10 @@ fn module(out: &mut SurfaceRenderer, host: &Host, place: &Path, template: &str, 
         };
         json!({ "id": action.id, "label": label, "description": description, "question": question })
     };
-    let command = SavedCommand::new(env, &items.id, None, &["action", host.runs_as()]).argv();
-    let settings = json!({ "command": command, "actions": Vec::from_iter(items.actions.iter().map(describe)) });
     let values = [("<connector>", items.id.clone().into())];
     let path: PathBuf = handler_files::named(place, &values);
+    let command = SavedCommand::new(env, &items.id, &path, None, &["action", host.runs_as()]).argv();
+    let settings = json!({ "command": command, "actions": Vec::from_iter(items.actions.iter().map(describe)) });
     out.claim(host, None, &path, Desired::text(handler_files::module(&items.id, &[template], &settings)));
     for (name, value) in beside {
         let desired = Desired::text(edit::print(Format::Json, &fill::value(value, &values)).unwrap_or_default());

@@ -12,14 +12,14 @@ use crate::claim::{Claim, Desired};
 use crate::code::Code;
 use crate::connector::{Hook, OnError};
 use crate::destination::HandlerStart;
+use crate::handlers::adapter::HookAdapter;
 use crate::handlers::location::CORE;
-use crate::handlers::{SCRIPT_TEXT, command};
+use crate::handlers::protocol::Protocol;
+use crate::handlers::{FILES_NAME, SCRIPT_TEXT, command, replies};
 use crate::hook_event::HookEvent;
-use crate::host::Host;
+use crate::host::{self, Host};
 use crate::ids::HostId;
 use crate::report::{Change, Subject};
-use crate::runner::adapter::HookAdapter;
-use crate::runner::hook;
 use crate::surface::{ItemForm, Surface};
 
 /// Each pair is the name and the text of a file in `hosts/modules/`.
@@ -75,20 +75,20 @@ pub fn handlers(hooks: &[Hook]) -> Vec<Handler> {
 }
 
 /// Returns what the other claims need in order to work.
-pub fn claims(input: &RenderInput, others: &[Claim]) -> Vec<Claim> {
+pub fn claims<'a>(input: &RenderInput<'a>, others: &'a [Claim]) -> Vec<Claim> {
     let RenderInput { items, location, env, .. } = *input;
-    let may_run_code = |claim: &&Claim| {
-        claim.subject.surface.is_some_and(|it| it == Surface::Mcp || it.facts().form == ItemForm::Handler)
+    let needs_files =
+        |surface: &Surface| surface.facts().form == ItemForm::Handler || location.surfaces_in_cache.contains(surface);
+    let hosts_of = |subject: &'a Subject| {
+        let surface = subject.surface.filter(needs_files);
+        surface.into_iter().flat_map(|surface| subject.hosts.iter().map(move |host| (host, surface)))
     };
-    let served: BTreeSet<(&HostId, Surface)> = others
-        .iter()
-        .filter(may_run_code)
-        .flat_map(|claim| claim.subject.hosts.iter().filter_map(|host| Some((host, claim.subject.surface?))))
-        .collect();
+    let served: BTreeSet<(&HostId, Surface)> = others.iter().flat_map(|claim| hosts_of(&claim.subject)).collect();
+    let kept: BTreeSet<_> = input.prior.other_hosts_items.iter().flat_map(|(_, subject)| hosts_of(subject)).collect();
     let folder = command::folder(env, &items.id);
     let script = folder.join(manifest::SCRIPT);
     let claim = |path: PathBuf, desired, hosts: &[HostId]| {
-        let subject = Subject { hosts: hosts.to_vec(), surface: None, name: Some("runner".to_owned()) };
+        let subject = Subject { hosts: hosts.to_vec(), surface: None, name: Some(FILES_NAME.to_owned()) };
         Claim { requires: Some(script.clone()), ..Claim::new(path, desired, subject) }
     };
 
@@ -96,13 +96,13 @@ pub fn claims(input: &RenderInput, others: &[Claim]) -> Vec<Claim> {
     for host in input.hosts {
         let has = |surface| served.contains(&(&host.id, surface));
         if Surface::with_form(ItemForm::Handler).any(has) {
-            let text = format!("{:#}\n", json!(manifest(input, host, has)));
+            let text = format!("{:#}\n", json!(manifest(input, host, &(&served | &kept))));
             claims.push(claim(
                 Manifest::path(&folder, host.runs_as()),
                 Desired::text(text),
                 std::slice::from_ref(&host.id),
             ));
-        } else if !(location.copy.is_some() && has(Surface::Mcp)) {
+        } else if !(location.copy.is_some() && Surface::all().any(has)) {
             continue;
         }
         users.push(host.id.clone());
@@ -119,28 +119,41 @@ pub fn claims(input: &RenderInput, others: &[Claim]) -> Vec<Claim> {
     claims
 }
 
-fn manifest(input: &RenderInput, host: &'static Host, has: impl Fn(Surface) -> bool) -> Manifest {
+/// Hosts that run as one share a manifest, so it holds what any of them is `served`.
+fn manifest(input: &RenderInput, host: &'static Host, served: &BTreeSet<(&HostId, Surface)>) -> Manifest {
     let RenderInput { items, location, env, .. } = *input;
-    let adapters: Vec<HookAdapter> =
-        items.hooks.keys().filter(|_| has(Surface::Hooks)).filter_map(|&event| HookAdapter::new(host, event)).collect();
-    let saved = |event: HookEvent| {
-        let handlers = handlers(&items.hooks[&event]);
-        (event.as_str().to_owned(), SavedEvent { deadline_ms: manifest::deadline_ms(&handlers), handlers })
+    let host = host::find(host.runs_as()).unwrap_or(host);
+    let sharing = |surface: Surface| {
+        let hosts = served.iter().filter(move |(_, it)| *it == surface && items.declares(surface));
+        hosts.filter_map(|(id, _)| host::find(id)).filter(move |other| other.runs_as() == host.runs_as())
     };
-    let guests = adapters.first().map_or(&[][..], |adapter| &adapter.row.guests);
-    let is_muted = |id: &&HostId| !items.wants(id, Surface::Hooks);
+    let is_fired = |event: &HookEvent| sharing(Surface::Hooks).any(|host| HookAdapter::new(host, *event).is_some());
+    let events: Vec<HookEvent> = items.hooks.keys().copied().filter(is_fired).collect();
+    let adapters: Vec<HookAdapter> = events.iter().filter_map(|&event| HookAdapter::new(host, event)).collect();
+    let saved = |adapter: &HookAdapter| {
+        let handlers = handlers(&items.hooks[&adapter.event]);
+        let deadline_ms = manifest::deadline_ms(&handlers, adapter.max_seconds());
+        (adapter.event.as_str().to_owned(), SavedEvent { deadline_ms, handlers })
+    };
+    let guests = adapters.first().into_iter().flat_map(|adapter| &adapter.row.guests).map(|guest| &guest.host);
+    // The entries may be there only for a guest that shares them.
+    let is_shared = sharing(Surface::Hooks).any(|other| guests.clone().any(|guest| *guest == other.id));
+    let senders = guests.chain(is_shared.then_some(&host.id));
+    let has = |surface| sharing(surface).next().is_some();
+    let protocol = Protocol::new(host, &items.id, &events, has(Surface::Statusline)).for_manifest();
     Manifest {
         version: manifest::VERSION,
         connector: items.id.clone(),
         package: location.package.clone(),
         module: location.module.clone(),
-        runner: location.runner.clone(),
-        hooks: adapters.iter().map(|adapter| saved(adapter.event)).collect(),
-        statusline: has(Surface::Statusline).then(|| SavedStatusline { deadline_ms: manifest::deadline_ms(&[]) }),
+        runner: None,
+        hooks: adapters.iter().map(saved).collect(),
+        statusline: has(Surface::Statusline).then(|| SavedStatusline { deadline_ms: manifest::deadline_ms(&[], None) }),
         actions: items.actions.iter().filter(|_| has(Surface::Actions)).map(|action| action.id.clone()).collect(),
         servers: items.servers.keys().cloned().collect(),
-        muted: guests.iter().map(|guest| &guest.host).filter(is_muted).map(HostId::to_string).collect(),
+        muted: senders.filter(|id| !items.wants(id, Surface::Hooks)).map(HostId::to_string).collect(),
         launcher: (env.destination().handler_start == HandlerStart::Launcher).then(|| launcher(input, &adapters)),
+        protocol: Some(json!(protocol)),
     }
 }
 
@@ -148,14 +161,14 @@ fn launcher(input: &RenderInput, adapters: &[HookAdapter]) -> Launcher {
     let node = input.location.node.clone();
     let Some(any) = adapters.first() else { return Launcher { node, ..Launcher::default() } };
     let refusal =
-        |adapter: &HookAdapter| Some((adapter.event.as_str().to_owned(), hook::refusal(adapter, &input.items.id)?));
+        |adapter: &HookAdapter| Some((adapter.event.as_str().to_owned(), replies::refusal(adapter, &input.items.id)?));
     let may_deny =
         |adapter: &&HookAdapter| input.items.hooks[&adapter.event].iter().any(|hook| hook.on_error == OnError::Deny);
     Launcher {
         node,
         tool_at: any.dialect.payload.get("toolName").cloned().unwrap_or_default(),
         tools: any.tool_names(),
-        guest_fields: any.row.guests.iter().map(|guest| guest.field.clone()).collect(),
+        guest_fields: any.row.guests.iter().flat_map(|guest| guest.fields.clone()).collect(),
         refusals: adapters.iter().filter(may_deny).filter_map(refusal).collect(),
     }
 }

@@ -18,6 +18,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use mcp::is_script;
@@ -50,6 +51,8 @@ pub struct RenderInput<'a> {
     pub view: &'a dyn View,
     pub prior: &'a PriorInstall,
     pub location: &'a HandlerLocation,
+    /// The planner fills these in. Renderers only warn of what a host would make of one.
+    pub secrets: &'a BTreeMap<String, String>,
 }
 
 /// This says how a skill reaches the folders beyond the first.
@@ -102,4 +105,6 @@ pub struct PriorInstall {
     pub created: PathSet,
     /// This is what this connector has installed for hosts that this run leaves as they are.
     pub other_hosts_items: Vec<(PathBuf, Subject)>,
+    /// An earlier attempt found that no link can go at these real paths.
+    pub unlinkable: PathSet,
 }

@@ -2,8 +2,8 @@
 
 use crate::connector::Skill;
 use crate::edit::EditError;
+use crate::handlers::replies::ReplyLoss;
 use crate::host::Host;
-use crate::runner::reply::ReplyLoss;
 
 /// A loss is something that a host drops or changes of an item that it gets all the same.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,6 +30,8 @@ pub enum Loss {
     StartsThroughCmd,
     #[error("it expands some of the literal text in `{0}`")]
     LiteralExpanded(String),
+    #[error("it expands some of the text in the secret {0}")]
+    SecretExpanded(String),
     #[error("the default of {0} is dropped")]
     VariableDefault(String),
     #[error("it has no imports, so `mode` has no effect")]
@@ -48,6 +50,8 @@ pub enum Loss {
     DeniesWholeTool { rule: String, tool: String },
     #[error("no tool's name has its MCP server in it, so `mcp__` matches nothing")]
     NoServerInToolNames,
+    #[error("no tool is known there as `{0}`, so a matcher misses it")]
+    NoSuchTool(&'static str),
     #[error(transparent)]
     Reply(ReplyLoss),
     #[error("`maxLines` is at most {0}")]

@@ -12,6 +12,7 @@ use crate::claim::{Claim, Desired, NextStep, Rendered};
 use crate::code::Code;
 use crate::fs::paths;
 use crate::fs::view::Node;
+use crate::handlers::location::HandlerLocation;
 use crate::host::{self, Host, PathRule};
 use crate::ids::HostId;
 use crate::report::{Change, Subject};
@@ -144,10 +145,20 @@ impl<'a> SurfaceRenderer<'a> {
                 self.warn_of_boms(host);
             }
         }
+        self.warn_of_cache();
         let overlaps = self.overlaps.warnings(&self);
         self.notes.extend(overlaps);
         next_steps.append(&mut self.next_steps);
         Rendered { claims: self.claims, notes: self.notes, next_steps }
+    }
+
+    /// A package that could not be copied out of a runner's cache leaves its items pointing there.
+    fn warn_of_cache(&mut self) {
+        let HandlerLocation { obstacle: Some(obstacle), surfaces_in_cache, .. } = self.input.location else { return };
+        let subject = Subject::new(self.claims.iter().flat_map(|claim| &claim.subject.hosts), self.surface, None);
+        if surfaces_in_cache.contains(&self.surface) && !subject.hosts.is_empty() {
+            self.notes.push(Change::warn(obstacle.code(), subject, obstacle.sentence(self.surface)));
+        }
     }
 
     fn warn_of_boms(&mut self, host: &Host) {

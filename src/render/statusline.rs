@@ -15,7 +15,8 @@ pub fn render(out: &mut SurfaceRenderer) {
     let RenderInput { items, env, .. } = out.input;
     for (host, path) in handler_files::supported_hosts(out) {
         let Some((row, statusline)) = host.statusline.as_ref().zip(items.statusline.as_ref()) else { continue };
-        let saved = SavedCommand::new(env, &items.id, row.project_variable.as_deref(), &["statusline", host.runs_as()]);
+        let saved =
+            SavedCommand::new(env, &items.id, &path, row.project_variable.as_deref(), &["statusline", host.runs_as()]);
         let mut value = fill::value(&row.value.clone().into(), &[("<command>", saved.line(row.windows_shell).into())]);
 
         let options = statusline.options_for(&host.id);

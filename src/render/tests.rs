@@ -22,6 +22,7 @@ fn rendered(definition: Value, hosts: &[&str], scope: Scope, os: Os, skills: Ski
     let env = Env { scope, home, project, vars: BTreeMap::new(), os, now: SystemTime::UNIX_EPOCH };
     let prior = &PriorInstall::default();
     render(&RenderInput {
+        secrets: &BTreeMap::new(),
         items: items.items(),
         hosts: &hosts,
         surfaces: Surface::ALL,

@@ -12,6 +12,7 @@ use super::slot::Content;
 use crate::claim::Ownership;
 use crate::edit::meaning::{self, Meanings};
 use crate::fs::hash;
+use crate::fs::view::File;
 
 /// Each part of a fingerprint is stored under the key that it was released with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,9 +80,16 @@ impl Fingerprint {
     /// Tells whether `found` is this content, however it was reformatted and whatever fields were added to it.
     pub fn matches(&self, path: &Path, found: &Content) -> bool {
         if self.semantic_hash.is_empty() {
-            return found.value().is_some_and(|entry| self.fields.keys().all(|field| self.has_field(field, entry)));
+            let has_all = |entry| self.fields.keys().all(|field| self.has_field(field, entry));
+            return !self.fields.is_empty() && found.value().is_some_and(has_all);
         }
-        self.matches_exactly(found) || self.semantic_hash == found.semantic_hash(path)
+        self.matches_exactly(found) || self.semantic_hash == found.semantic_hash(path) || self.is_link_as_text(found)
+    }
+
+    /// Where Git cannot make a link, it checks one out as a file that holds the target.
+    pub fn is_link_as_text(&self, found: &Content) -> bool {
+        let Content::File(file) = found else { return false };
+        self.exact_hash.is_none() && self.semantic_hash == link_hash(&String::from_utf8_lossy(&file.bytes))
     }
 
     pub fn matches_exactly(&self, found: &Content) -> bool {
@@ -96,14 +104,17 @@ impl Fingerprint {
 }
 
 impl Content {
-    /// Hashes the bytes, with CRLF read as LF.
+    /// Hashes the bytes. In what Git would take for text, in whatever encoding, CRLF is read as LF.
     fn exact_hash(&self) -> Option<String> {
         match self {
-            Content::File(file) => {
-                Some(match memchr::memchr(b'\r', &file.bytes).map(|_| str::from_utf8(&file.bytes)) {
-                    Some(Ok(text)) => hash::quick(text.replace("\r\n", "\n")),
-                    _ => hash::quick(&*file.bytes),
-                })
+            Content::File(File { bytes, .. }) => {
+                let is_text = || memchr::memchr(0, bytes).is_none() || str::from_utf8(bytes).is_ok();
+                if memchr::memchr(b'\r', bytes).is_none() || !is_text() {
+                    return Some(hash::quick(&**bytes));
+                }
+                let kept =
+                    bytes.iter().enumerate().filter(|&(at, &byte)| byte != b'\r' || bytes.get(at + 1) != Some(&b'\n'));
+                Some(hash::quick(kept.map(|(_, &byte)| byte).collect::<Vec<u8>>()))
             }
             Content::Block(source) => Some(hash::quick(source)),
             _ => None,
@@ -113,7 +124,7 @@ impl Content {
     fn semantic_hash(&self, path: &Path) -> String {
         match self {
             Content::File(file) => meaning::of_file(path, &file.bytes),
-            Content::Link(target) => hash::short(format!("link:{}", target.to_string_lossy().replace('\\', "/"))),
+            Content::Link(target) => link_hash(&target.to_string_lossy()),
             Content::Folder(entries) => {
                 let entries =
                     entries.iter().map(|(name, entry)| format!("{name}/{}/", entry.semantic_hash(Path::new(name))));
@@ -127,4 +138,8 @@ impl Content {
             }
         }
     }
+}
+
+fn link_hash(target: &str) -> String {
+    hash::short(format!("link:{}", target.replace('\\', "/")))
 }

@@ -20,6 +20,9 @@ pub struct FolderIds {
     version: u32,
     /// Maps a folder's real path to its [id](View::folder_id).
     folders: BTreeMap<String, String>,
+    /// This is the hash of the ledger as this machine last wrote it. If it differs, Git has changed the ledger since.
+    #[serde(default)]
+    pub ledger_hash: Option<String>,
 }
 
 impl FolderIds {
@@ -44,11 +47,12 @@ impl FolderIds {
         let mut folders = self.folders.clone();
         folders.extend(written.filter_map(|path| Some((path.to_string_lossy().into_owned(), view.folder_id(path)?))));
         folders.retain(|folder, _| ledger.first_within(Path::new(folder)).is_some());
-        FolderIds { version: VERSION, folders }
+        FolderIds { version: VERSION, folders, ledger_hash: self.ledger_hash.clone() }
     }
 
     /// Returns `None` when there is nothing to record.
     pub fn to_bytes(&self) -> Option<Vec<u8>> {
-        (!self.folders.is_empty()).then(|| serde_json::to_vec(self).expect("it has only string keys"))
+        (!self.folders.is_empty() || self.ledger_hash.is_some())
+            .then(|| serde_json::to_vec(self).expect("it has only string keys"))
     }
 }

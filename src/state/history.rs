@@ -4,14 +4,17 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+
 use std::path::{Path, PathBuf};
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::fingerprint::Fingerprint;
-use super::ledger::{Installed, SlotRecord};
+use super::ledger::{Installed, SlotRecord, is_default};
 use super::slot::{Content, Slot};
+use crate::claim::Ownership;
 use crate::destination::Destination;
 use crate::edit::Format;
 use crate::env::Env;
@@ -19,13 +22,14 @@ use crate::fs::hash;
 use crate::ids::Owner;
 use crate::report::Subject;
 
-pub const VERSION: u32 = 1;
+/// An entry has version 2 only if it names content that is set aside, which the first release could not put back.
+pub const VERSION: u32 = 2;
 /// The limits hold over all projects. The newest entry always stays.
 const MAX_ENTRIES: usize = 200;
 const MAX_BYTES: u64 = 64 << 20;
 
 /// This sums up one operation that changed files.
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Debug, Serialize, Deserialize, TS, Default)]
 #[serde(rename_all = "camelCase")]
 #[ts(rename = "HistoryEntry")]
 pub struct Summary {
@@ -33,8 +37,14 @@ pub struct Summary {
     pub id: String,
     /// The time is in UTC, in the form of RFC 3339.
     pub time: String,
-    /// Where several connectors changed, their ids have commas between them.
+    /// Where several connectors changed, their ids have commas between them. For the store it is `_store`.
     pub connector_id: String,
+    /// These connectors changed.
+    #[serde(default)]
+    pub connector_ids: Vec<String>,
+    /// These things in the store changed.
+    #[serde(default)]
+    pub items: Vec<StoreItem>,
     /// This is the name of the call, such as `install`.
     pub operation: String,
     /// These files were written or removed.
@@ -50,6 +60,38 @@ pub struct HistoryEntry<Slots = Vec<SlotChange>> {
     pub slots: Slots,
 }
 
+/// This names one thing in the store, as the store's calls take it.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(rename = "HistoryItem")]
+pub struct StoreItem {
+    /// The kind is `skill`, `agent`, `mcp` or the like.
+    pub kind: String,
+    /// This is its name in the store.
+    pub name: String,
+}
+
+impl Summary {
+    /// An entry is stored with the list of all its owners, which only we can read.
+    fn for_callers(mut self) -> Summary {
+        for owner in self.connector_id.split(", ").map(|text| Owner::from(text.to_owned())) {
+            match owner {
+                Owner::Connector(id) => self.connector_ids.push(id.to_string()),
+                Owner::StoreItem(kind, name) => {
+                    self.items.push(StoreItem { kind: <&str>::from(kind).to_owned(), name })
+                }
+                Owner::Store | Owner::StorePart(_) | Owner::Unknown(_) => {}
+            }
+        }
+        if self.connector_id.starts_with(&Owner::Store.to_string()) {
+            self.connector_id = Owner::Store.to_string();
+        }
+        self
+    }
+}
+
+/// This maps a path and a slot in it to the last change there, where that left the slot ours.
+pub type LastWrites = BTreeMap<(PathBuf, Slot), SlotChange>;
+
 /// This is what one operation did to one slot, with all that it takes to undo it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SlotChange {
@@ -62,10 +104,17 @@ pub struct SlotChange {
     /// Our secrets are references here.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Content>,
+    /// Content that may hold a secret waits among the backups under this name, and is not in `before`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub set_aside: Option<String>,
+    #[serde(skip)]
+    pub may_hold_secret: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record_before: Option<SlotRecord>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<Fingerprint>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ownership: Ownership,
     pub owners_after: Vec<Owner>,
     /// This is false if only the ledger changed.
     pub written: bool,
@@ -112,7 +161,28 @@ impl History {
     /// Returns `None` if the entry is gone, or from a newer release.
     pub fn read<Slots: serde::de::DeserializeOwned>(&self, id: &str) -> Option<HistoryEntry<Slots>> {
         let entry: HistoryEntry<Slots> = serde_json::from_slice(&fs::read(self.path(id)).ok()?).ok()?;
-        (entry.version <= VERSION).then_some(entry)
+        (entry.version <= VERSION).then(|| HistoryEntry { summary: entry.summary.for_callers(), ..entry })
+    }
+
+    /// Tells whether the entry's file is empty or cut short, as a power cut can leave it.
+    pub fn is_damaged(&self, id: &str) -> bool {
+        fs::read(self.path(id)).is_ok_and(|bytes| serde_json::from_slice::<IgnoredAny>(&bytes).is_err())
+    }
+
+    /// Returns what this machine last wrote into each slot, as far as history reaches back.
+    pub fn last_writes(&self) -> LastWrites {
+        let mut writes = LastWrites::new();
+        for entry in self.ids().iter().rev().filter_map(|id| self.read::<Vec<SlotChange>>(id)) {
+            for change in entry.slots {
+                let key = (change.path.clone(), change.slot.clone());
+                if change.owners_after.is_empty() {
+                    writes.remove(&key);
+                } else if change.written {
+                    writes.insert(key, SlotChange { before: None, ..change });
+                }
+            }
+        }
+        writes
     }
 
     /// Returns the files of the oldest entries, which are past the limits.

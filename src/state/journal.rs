@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Location;
+use super::pending::Pending;
 use crate::fs::hash;
 use crate::fs::view::{Node, View};
 
@@ -15,6 +16,9 @@ pub struct Journal {
     pub version: u32,
     pub ledger: Location,
     pub steps: Vec<JournalEntry>,
+    /// The project has a [`Pending`](super::pending::Pending) file with this stamp, until someone has repaired it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,6 +35,9 @@ pub struct JournalEntry {
 }
 
 impl Journal {
+    pub fn ledger_entry(&self) -> Option<&JournalEntry> {
+        self.steps.iter().rfind(|entry| entry.path == self.ledger.path)
+    }
     /// Returns the entries, with one of its own for each thing in a staged folder. Those have to move one by one where
     /// someone has made the folder meanwhile.
     pub fn unpacked(&self) -> Vec<JournalEntry> {
@@ -70,16 +77,36 @@ impl NodeDigest {
     }
 }
 
-/// Returns the journal's name while nothing of the user's has changed.
-pub fn staging_path(state: &Path) -> PathBuf {
-    state.join("journal.staging.json")
+/// These are the names of one journal's files in the state folder.
+pub struct JournalFiles {
+    /// The journal has this name while nothing of the user's has changed.
+    pub staging: PathBuf,
+    /// It has this name from the first change on.
+    pub committed: PathBuf,
+    /// This is a second copy of the new ledger, for when the staged one is deleted.
+    pub ledger: PathBuf,
 }
 
-/// Returns its name from the first change on.
-pub fn committed_path(state: &Path) -> PathBuf {
-    state.join("journal.json")
+impl JournalFiles {
+    /// The transaction that is under way has these.
+    pub fn current(state: &Path) -> JournalFiles {
+        JournalFiles::named(&state.join("journal"))
+    }
+
+    /// A journal that a run elsewhere could not finish waits in these for the next run at its own place.
+    pub fn waiting(state: &Path, ledger: &Location) -> JournalFiles {
+        JournalFiles::named(&state.join(format!("journal-{}", hash::short(ledger.path.as_os_str().as_encoded_bytes()))))
+    }
+
+    fn named(stem: &Path) -> JournalFiles {
+        let file = |extension| stem.with_extension(extension);
+        JournalFiles { staging: file("staging.json"), committed: file("json"), ledger: file("ledger.json") }
+    }
 }
 
-pub fn is_pending(state: &Path, view: &dyn View) -> bool {
-    view.exists(&committed_path(state)) || view.exists(&staging_path(state))
+/// Tells whether a run at this place, or the last run anywhere, has yet to finish.
+pub fn is_pending(state: &Path, ledger: &Location, view: &dyn View) -> bool {
+    let journals = [JournalFiles::current(state), JournalFiles::waiting(state, ledger)];
+    journals.iter().any(|files| view.exists(&files.committed) || view.exists(&files.staging))
+        || Pending::path(ledger).is_some_and(|path| view.exists(&path))
 }

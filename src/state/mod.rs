@@ -1,5 +1,6 @@
 //! These are the formats that we store. Each has a version, and a released one keeps opening in every later release.
 
+pub mod backups;
 pub mod displaced;
 pub mod fields;
 pub mod fingerprint;
@@ -7,5 +8,6 @@ pub mod folder_ids;
 pub mod history;
 pub mod journal;
 pub mod ledger;
+pub mod pending;
 pub mod secrets;
 pub mod slot;

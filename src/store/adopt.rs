@@ -44,7 +44,12 @@ pub fn adopt(store: &Store, kind: ResourceKind, name: &str, path: Option<PathBuf
                 return Ok(changes);
             }
             let missing = format!("Found no {} \"{name}\"; `store discover` shows what there is.", kind.as_str());
-            named.into_iter().next().ok_or_else(|| Error::call(Code::NotFound, missing))?
+            let only = named.into_iter().next().ok_or_else(|| Error::call(Code::NotFound, missing))?;
+            if leaves_project(store, &only) {
+                changes.note(behind_link(&only));
+                return Ok(changes);
+            }
+            only
         }
     };
     if kind.is_stored() {
@@ -60,12 +65,25 @@ pub fn all(store: &Store, mut search: Search) -> Result<StoreChanges> {
     let found = discover::discover(store, &search)?;
     for namesakes in found.chunk_by(|a, b| a.kind.is_stored() && (a.kind, &a.name) == (b.kind, &b.name)) {
         match namesakes.iter().find(|resource| !resource.managed) {
+            Some(first) if leaves_project(store, first) => changes.note(behind_link(first)),
             Some(first) if first.conflicts.is_empty() => take(store, first, &mut changes),
             Some(_) => changes.note(conflict(&namesakes.iter().collect::<Vec<_>>())),
             None => {}
         }
     }
     Ok(changes)
+}
+
+fn leaves_project(store: &Store, Resource { kind, path, .. }: &Resource) -> bool {
+    store.leaves_project(&kind.main_file(path))
+}
+
+fn behind_link(Resource { kind, name, path, .. }: &Resource) -> Change {
+    let detail = format!(
+        "Left out {name}, since {} leads out of its project through a link; if you mean that file, adopt it by its path (--from).",
+        path.display()
+    );
+    Change::warn(Code::OutsideProject, kind.subject(name), detail).at(path)
 }
 
 fn conflict(namesakes: &[&Resource]) -> Change {

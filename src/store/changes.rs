@@ -8,6 +8,7 @@ use crate::claim::{Claim, Desired, Rendered};
 use crate::code::Code;
 use crate::engine::PlanRequest;
 use crate::error::{Diagnostic, Error, Result};
+use crate::fs::links;
 use crate::fs::view::Kind;
 use crate::host::{self, Host};
 use crate::ids::Owner;
@@ -58,6 +59,13 @@ impl StoreChanges {
         self.0.next_steps.extend(rendered.next_steps);
     }
 
+    /// A record with no host keeps a sync from linking the item.
+    pub(super) fn remember_unlinked(&mut self, owner: &Owner) {
+        self.0
+            .owners
+            .push(OwnerClaims { installed: Some(Installed::default()), ..OwnerClaims::new(owner.clone(), Vec::new()) });
+    }
+
     /// Takes `owner` out of the caller's targets, or out of all hosts.
     pub(super) fn unlink(&mut self, store: &Store, owner: &Owner) {
         let last = store.snapshot.ledger.connectors.get(owner).cloned().unwrap_or_default();
@@ -67,6 +75,19 @@ impl StoreChanges {
         let installed = Some(Installed { hosts, ..last })
             .filter(|it| !it.hosts.is_empty() || !store.env.destination().is_in_project);
         self.0.owners.push(OwnerClaims { only_hosts, installed, ..OwnerClaims::new(owner.clone(), Vec::new()) });
+    }
+
+    /// Takes an item out of all hosts because its file is no longer in the store, if that is certain.
+    pub(super) fn gone(&mut self, store: &Store, owner: &Owner, name: &str, path: &Path) {
+        if let Err(problem) = links::follow(path, store.view) {
+            let detail = format!("{name} stays as it is, since {}", problem.detail);
+            self.note(Change::warn(problem.code, claims::named(name), detail).at(path));
+        } else if store.has_linked(owner) {
+            self.own(owner, Vec::new());
+        } else {
+            let detail = format!("Left {name}, which came from another store than this one; unlink it to take it out.");
+            self.note(Change::new(ChangeKind::Skip, Code::Foreign, claims::named(name), detail));
+        }
     }
 
     /// Takes `owner` out of all hosts, and its file or folder out of the store.

@@ -1,11 +1,13 @@
 //! These are the names and the claims that the store's parts share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::Store;
 use crate::claim::{Claim, Desired};
 use crate::code::Code;
 use crate::connector::Resource as File;
 use crate::error::{Error, Result};
+use crate::fs::files;
 use crate::ids::Name;
 use crate::report::Subject;
 
@@ -17,7 +19,16 @@ pub fn checked_name(name: &str) -> Result<Name> {
 }
 
 pub fn plain(text: impl Into<String>) -> File {
-    File { bytes: text.into().into_bytes().into(), executable: false }
+    File { bytes: text.into().into_bytes().into(), executable: false, private: false }
+}
+
+/// Returns text that was made from the file at `source`, and so is as private as that.
+pub fn made_from(store: &Store, source: &Path, text: impl Into<String>) -> File {
+    File { private: is_private(store, source), ..plain(text) }
+}
+
+pub fn is_private(store: &Store, path: &Path) -> bool {
+    files::read(store.view, path).is_ok_and(|file| !file.is_public())
 }
 
 pub fn named(name: &str) -> Subject {
@@ -26,7 +37,11 @@ pub fn named(name: &str) -> Subject {
 
 /// Claims a file that we keep up to date, and so own.
 pub fn generated(path: PathBuf, file: File, private: bool, name: &str) -> Claim {
-    Claim::new(path, Desired::File { bytes: file.bytes, executable: file.executable, private }, named(name))
+    Claim::new(
+        path,
+        Desired::File { bytes: file.bytes, executable: file.executable, private: private || file.private },
+        named(name),
+    )
 }
 
 /// Claims a file that is the person's from now on. It takes the place of `old`, and of nothing else without force.
@@ -34,7 +49,12 @@ pub fn handed_over(path: PathBuf, file: File, private: bool, old: Option<&File>,
     let replaces = old.map(|old| old.bytes.clone());
     Claim::new(
         path,
-        Desired::UntrackedFile { bytes: file.bytes, executable: file.executable, private, replaces },
+        Desired::UntrackedFile {
+            bytes: file.bytes,
+            executable: file.executable,
+            private: private || file.private,
+            replaces,
+        },
         subject,
     )
 }

@@ -46,7 +46,7 @@ impl StoredContent {
                 let subagent = reader.subagent_file(path, file_name.split('.').next().unwrap_or_default());
                 let unreadable = || Diagnostic::in_file(Code::Unreadable, path, "it cannot be read as an agent");
                 let subagent = subagent.ok_or_else(|| reader.warnings.pop().unwrap_or_else(unreadable))?;
-                (claims::plain(plain::subagent::text(&subagent)), reader.warnings)
+                (claims::made_from(store, path, plain::subagent::text(&subagent)), reader.warnings)
             }
             None => (files::read(store.view, path)?.into(), Vec::new()),
         };

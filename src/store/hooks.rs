@@ -70,7 +70,7 @@ pub fn link(store: &Store, name: Option<&str>) -> Result<StoreChanges> {
     for name in names {
         let (target, owner) = (folder.join(&name), StoreItemKind::Hook.owner(&name));
         if !store.view.is_file(&target) {
-            changes.own(&owner, Vec::new());
+            changes.gone(store, &owner, &name, &target);
             continue;
         }
         let mut rendered = Rendered::default();

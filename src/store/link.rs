@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::content::{self, StoredContent};
 use super::resource::ResourceKind;
-use super::{Store, StoreChanges};
+use super::{Store, StoreChanges, claims};
 use crate::claim::{Claim, Desired, Rendered};
 use crate::code::Code;
 use crate::connector::{Items, Skill};
@@ -56,7 +56,7 @@ pub fn sync(store: &Store) -> Result<StoreChanges> {
             let (owner, Ok(path)) = (kind.owner(&name), kind.path(store, &name)) else { continue };
             let main_file = kind.main_file(&path);
             if !store.view.exists(&main_file) {
-                changes.own(&owner, Vec::new());
+                changes.gone(store, &owner, &name, &main_file);
             } else if !store.is_a_connectors(&main_file) {
                 let hosts = hosts_to_sync(store, &owner, surface(kind));
                 link_to_hosts(store, kind, &name, &path, &hosts, &mut changes)?;
@@ -106,6 +106,7 @@ pub(super) fn rendered(store: &Store, owner: &Owner, items: &Items, hosts: &[&'s
         view: store.view,
         prior,
         location: &HandlerLocation::default(),
+        secrets: store.secrets,
     })
 }
 
@@ -172,7 +173,8 @@ fn skill(
     for claim in std::mem::take(&mut rendered.claims) {
         let is_main = claim.requires.is_none();
         let Some(folder) = claim.requires.as_ref().unwrap_or(&claim.path).parent() else { continue };
-        let wants_link = as_links && store.snapshot.can_link && claim.subject.hosts.iter().all(follows_links);
+        let can_link = store.snapshot.can_link && !store.snapshot.unlinkable.contains(&store.view.real_path(folder));
+        let wants_link = as_links && can_link && claim.subject.hosts.iter().all(follows_links);
         // A link that the person made leads to the store's own files, which are not ours to claim.
         let is_their_link = store.view.real_path(folder) == real && !store.is_recorded(folder);
         if is_their_link {
@@ -224,9 +226,20 @@ fn agent(
                 format!("{name} is linked without `{}`, which this host has no place for.", other_keys.join("`, `"));
             rendered.notes.push(Change::warn(Code::Lossy, claim.subject.clone(), detail).at(&claim.path));
         }
-        rendered.claims.push(if verbatim { as_written(store, claim, path, name)? } else { claim });
+        rendered.claims.push(if verbatim {
+            as_written(store, claim, path, name)?
+        } else {
+            as_private_as(store, claim, path)
+        });
     }
     Ok(rendered)
+}
+
+fn as_private_as(store: &Store, mut claim: Claim, source: &Path) -> Claim {
+    if let Desired::File { private, .. } = &mut claim.desired {
+        *private = claims::is_private(store, source);
+    }
+    claim
 }
 
 fn already_there(claim: Claim, name: &str) -> Change {
@@ -236,11 +249,12 @@ fn already_there(claim: Claim, name: &str) -> Change {
 
 /// Returns the claim with the person's own text, where the renderer would have written it out anew.
 fn as_written(store: &Store, claim: Claim, source: &Path, name: &str) -> Result<Claim, Diagnostic> {
-    let original = files::read(store.view, source)?.bytes;
+    let file = files::read(store.view, source)?;
+    let (private, original) = (!file.is_public(), file.bytes);
     // The file that it was adopted from needs no change: its host loads it.
     let is_origin =
         !store.is_recorded(&claim.path) && files::read(store.view, &claim.path).is_ok_and(|it| it.bytes == original);
     let bytes =
         content::normalized(&original, name).filter(|_| !is_origin).map_or(original, |text| text.into_bytes().into());
-    Ok(Claim { desired: Desired::File { bytes, executable: false, private: false }, ..claim })
+    Ok(Claim { desired: Desired::File { bytes, executable: false, private }, ..claim })
 }

@@ -36,8 +36,12 @@ use crate::fs::paths;
 use crate::fs::view::View;
 use crate::host::{self, Host, PathRule, StoreRow};
 use crate::ids::{Owner, StoreItemKind};
+use crate::plan::OwnerClaims;
 use crate::report::{ChangeKind, Report, Subject};
+use crate::state::history::{History, LastWrites};
 use crate::state::ledger::Ledger;
+use crate::state::secrets::Secrets;
+use crate::surface::Surface;
 
 pub struct Store<'a> {
     env: &'a Env,
@@ -47,8 +51,10 @@ pub struct Store<'a> {
     force: bool,
     /// This says whether to link skills instead of copying them, if the caller said.
     link: Option<bool>,
+    secrets: &'a Secrets,
     detected: OnceCell<Vec<&'static Host>>,
     user_ledger: OnceCell<Ledger>,
+    own_writes: OnceCell<LastWrites>,
 }
 
 /// These are the options of the store's calls that write.
@@ -57,6 +63,8 @@ pub struct StoreOptions {
     pub write: WriteOptions,
     /// Links skills instead of copying them. `None` keeps the last choice.
     pub link: Option<bool>,
+    /// Leaves what is on other surfaces as it is.
+    pub surfaces: Option<Vec<Surface>>,
 }
 
 fn read<T>(context: &CallContext, look: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
@@ -73,7 +81,20 @@ fn write(
     let mut report = engine::run(context, &options.write, operation, None, |snapshot| {
         let store = Store::new(context, options, snapshot);
         let originals = ["skills", "agents", "hooks"].map(|folder| store.view.real_path(&store.path(folder))).into();
-        Ok(engine::PlanRequest { originals, ..decide(&store)?.into() })
+        let mut request = engine::PlanRequest { originals, ..decide(&store)?.into() };
+        if let Some(surfaces) = &options.surfaces {
+            let is_chosen = |claimed: &OwnerClaims| {
+                let recorded = snapshot.ledger.slots_of(&claimed.owner).filter_map(|(_, record)| record.surface());
+                claimed
+                    .claims
+                    .iter()
+                    .filter_map(|claim| claim.subject.surface)
+                    .chain(recorded)
+                    .all(|it| surfaces.contains(&it))
+            };
+            request.owners.retain(is_chosen);
+        }
+        Ok(request)
     })?;
     // Our own bookkeeping has no subject, and is no news unless it fails.
     report.changes.retain(|change| {
@@ -83,7 +104,7 @@ fn write(
 }
 
 impl<'a> Store<'a> {
-    fn new(context: &'a CallContext, options: &StoreOptions, snapshot: &'a Snapshot<'a>) -> Store<'a> {
+    fn new(context: &'a CallContext, options: &'a StoreOptions, snapshot: &'a Snapshot<'a>) -> Store<'a> {
         let CallContext { env, targets, .. } = context;
         Store {
             env,
@@ -92,8 +113,10 @@ impl<'a> Store<'a> {
             targets: targets.as_deref(),
             force: options.write.force,
             link: options.link,
+            secrets: &options.write.secrets,
             detected: OnceCell::new(),
             user_ledger: OnceCell::new(),
+            own_writes: OnceCell::new(),
         }
     }
 
@@ -150,6 +173,29 @@ impl<'a> Store<'a> {
     fn is_a_connectors(&self, file: &Path) -> bool {
         let ledger = self.user_ledger.get_or_init(|| self.ledger(Scope::User));
         ledger.files.contains(&self.view.real_path(file))
+    }
+
+    /// Tells whether this machine linked the item here. In a project, it may have come from a teammate's store.
+    fn has_linked(&self, owner: &Owner) -> bool {
+        let writes = || self.own_writes.get_or_init(|| History::of(self.env, &self.snapshot.state).last_writes());
+        !self.env.destination().is_committed || writes().values().any(|write| write.owner == *owner)
+    }
+
+    /// Tells whether a path in the project leads out of it. A clone's link could name any private file.
+    fn leaves_project(&self, path: &Path) -> bool {
+        let repository = path
+            .ancestors()
+            .skip(1)
+            .take_while(|it| !self.env.home.starts_with(it))
+            .find(|it| self.view.exists(&it.join(".git")) && !self.is_dotfiles(it));
+        let project = Some(&*self.env.project)
+            .filter(|it| path.starts_with(it) && !self.env.home.starts_with(it) && !self.is_dotfiles(it));
+        project.or(repository).is_some_and(|root| !self.view.real_path(path).starts_with(self.view.real_path(root)))
+    }
+
+    /// A hidden folder of the home is the user's own, even if they keep it in Git.
+    fn is_dotfiles(&self, folder: &Path) -> bool {
+        folder.strip_prefix(&self.env.home).is_ok_and(|inside| inside.as_os_str().as_encoded_bytes().starts_with(b"."))
     }
 
     fn lacks(&self, noun: &str, name: &str) -> Error {

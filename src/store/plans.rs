@@ -71,7 +71,12 @@ pub fn import(store: &Store) -> Result<StoreChanges> {
     for artifact in artifacts(store) {
         let Some(text) = artifact.plan(store, &mut changes) else { continue };
         let name = &artifact.name;
-        let claim = claims::generated(store.path(&format!("plans/{name}.md")), claims::plain(text), false, name);
+        let claim = claims::generated(
+            store.path(&format!("plans/{name}.md")),
+            claims::made_from(store, &artifact.source(store), text),
+            false,
+            name,
+        );
         changes.own(&StoreItemKind::Plan.owner(name), vec![claim]);
     }
     Ok(changes)

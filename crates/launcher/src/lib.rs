@@ -6,4 +6,5 @@ pub mod input;
 pub mod manifest;
 pub mod node;
 pub mod process_tree;
+pub mod runner;
 pub mod tool_names;

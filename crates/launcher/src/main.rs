@@ -11,14 +11,14 @@
 #![allow(clippy::disallowed_methods, reason = "the launcher has no view")]
 
 use std::io::Write;
-use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use agent_connector_launcher::manifest::{Handler, Launcher, Manifest, PROBE_VARIABLE, SCRIPT, SavedEvent};
-use agent_connector_launcher::{input, node, process_tree};
+use agent_connector_launcher::{input, node, runner};
 
 /// Node is stopped this long after a deadline: later than its own watchdog acts, and sooner than the host does.
 const MARGIN_MS: u64 = 500;
@@ -32,6 +32,12 @@ fn main() -> ExitCode {
     let saved = Saved::load(host, &args);
     let reply = match (verb.as_str(), &saved, rest.first()) {
         _ if verb == "action" || env::var_os(PROBE_VARIABLE).is_some() => return run_interactive(saved),
+        (_, Err(cause), _) => {
+            eprintln!("agent-connector: {cause}");
+            None
+        }
+        // Until the package is installed again, the hooks do nothing.
+        (_, Ok(saved), _) if !Path::new(&saved.manifest.module).is_file() => None,
         ("hook", Ok(saved), Some(event)) => saved.manifest.hooks.get(event).and_then(|on| saved.hook(event, on)),
         ("statusline", Ok(saved), _) => saved.statusline(),
         _ => None,
@@ -43,7 +49,9 @@ fn main() -> ExitCode {
 
 /// Someone is watching, so there is no deadline and a failure is told.
 fn run_interactive(saved: Result<Saved, String>) -> ExitCode {
-    let status = saved.and_then(|saved| saved.node()?.status().map_err(|error| format!("cannot start Node: {error}")));
+    let status = saved.and_then(|saved| {
+        saved.command(&saved.find_node()?).status().map_err(|error| format!("cannot start Node: {error}"))
+    });
     match status {
         Ok(status) if status.success() => return ExitCode::SUCCESS,
         Ok(_) => {}
@@ -56,7 +64,7 @@ struct Saved<'a> {
     started: Instant,
     manifest: Manifest,
     launcher: Launcher,
-    script: std::path::PathBuf,
+    script: PathBuf,
     args: &'a [String],
 }
 
@@ -67,12 +75,12 @@ impl<'a> Saved<'a> {
         let folder = program.parent().unwrap_or(&program);
         let path = Manifest::path(folder, host);
         let manifest = fs::read_to_string(&path).ok().and_then(|text| Manifest::parse(&text));
-        let mut manifest = manifest
-            .ok_or_else(|| format!("{} is missing or damaged; install the connector again.", path.display()))?;
-        if !Path::new(&manifest.module).is_file() {
-            let Manifest { module, connector, .. } = manifest;
-            return Err(format!("{module} is gone; install its package again, or uninstall \"{connector}\"."));
-        }
+        let mut manifest = manifest.ok_or_else(|| {
+            format!(
+                "{} is missing or damaged, so nothing was run. Install the connector again, with force.",
+                path.display()
+            )
+        })?;
         let launcher = manifest.launcher.take().unwrap_or_default();
         Ok(Saved { started, manifest, launcher, script: folder.join(SCRIPT), args })
     }
@@ -85,8 +93,7 @@ impl<'a> Saved<'a> {
         if handlers.is_empty() {
             return None;
         }
-        let node = self.node().ok()?;
-        payload.and_then(|payload| self.run(node, payload, on.deadline_ms)).or_else(|| {
+        payload.and_then(|payload| self.run(&payload, on.deadline_ms)).or_else(|| {
             let refusal = self.launcher.refusals.get(event)?;
             handlers.iter().any(|handler| handler.deny_on_error).then(|| refusal.clone().into_bytes())
         })
@@ -95,39 +102,31 @@ impl<'a> Saved<'a> {
     fn statusline(&self) -> Option<Vec<u8>> {
         let deadline_ms = self.manifest.statusline.as_ref()?.deadline_ms;
         let payload = self.within(deadline_ms, || input::read(std::io::stdin()))?;
-        self.run(self.node().ok()?, payload, deadline_ms)
+        self.run(&payload, deadline_ms)
     }
 
     /// Returns `None` where only the runner can tell.
-    fn tool_names(&self, payload: &str) -> Option<Vec<String>> {
-        let payload = input::parse(payload).ok()?;
+    fn tool_names(&self, payload: &[u8]) -> Option<Vec<String>> {
+        let payload = serde_json::from_slice(payload).ok()?;
         let tool = input::first(&payload, &self.launcher.tool_at)?.as_str()?;
         let from_guest = input::first(&payload, &self.launcher.guest_fields).is_some();
         (!from_guest).then(|| self.launcher.tools.of(tool, &self.manifest.servers))
     }
 
-    fn node(&self) -> Result<Command, String> {
+    fn find_node(&self) -> Result<PathBuf, String> {
         let node = node::find(&self.launcher.node, env::var_os("PATH").as_deref());
-        let mut command =
-            Command::new(node.ok_or("Node was not found; install it, then install the connector again.")?);
-        command.arg(&self.script).args(self.args);
-        Ok(command)
+        node.ok_or_else(|| "Node was not found; install it, then install the connector again.".to_owned())
     }
 
-    /// Returns what Node printed, or `None` if it failed or had to be stopped.
-    fn run(&self, mut node: Command, payload: String, deadline_ms: u64) -> Option<Vec<u8>> {
-        let Ok(mut child) = process_tree::spawn(node.stdin(Stdio::piped()).stdout(Stdio::piped())) else {
-            return Some(Vec::new());
-        };
-        let (id, mut stdin) = (child.id(), child.stdin.take()?);
-        thread::spawn(move || stdin.write_all(payload.as_bytes()));
-        match self.within(deadline_ms + MARGIN_MS, || child.wait_with_output()) {
-            Some(Ok(output)) if output.status.success() => Some(output.stdout),
-            _ => {
-                process_tree::end(id);
-                None
-            }
-        }
+    fn command(&self, node: &Path) -> Command {
+        let mut command = Command::new(node);
+        command.arg(&self.script).args(self.args);
+        command
+    }
+
+    fn run(&self, payload: &[u8], deadline_ms: u64) -> Option<Vec<u8>> {
+        let Ok(node) = self.find_node() else { return Some(Vec::new()) };
+        runner::run(|| self.command(&node), payload, self.started + Duration::from_millis(deadline_ms + MARGIN_MS))
     }
 
     /// Returns the result of `work`, unless it takes until `ms` after the launcher started.

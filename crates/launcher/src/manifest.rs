@@ -15,10 +15,10 @@ pub const VERSION: u32 = 1;
 /// Node starts this script, which lies beside the manifests.
 pub const SCRIPT: &str = "run.cjs";
 
-/// While it is set, a saved command loads the connector, runs no handler, and prints `ok` or fails.
+/// While it is set, a saved command reads its payload and loads the connector, runs no handler, and prints `ok` last.
 pub const PROBE_VARIABLE: &str = "AGENT_CONNECTOR_PROBE";
 
-/// The runner's own watchdog acts 250 ms after a deadline, the launcher 500 ms, and the host this much.
+/// The runner's watchdog acts at a deadline, the launcher 500 ms after it, and the host this much after it.
 const HOST_MARGIN_MS: u64 = 750;
 
 /// Leaves a busy machine time to start Node, however short the handlers' own limits are.
@@ -37,7 +37,7 @@ pub struct Manifest {
     /// The path is absolute at user scope. In a project it has forward slashes, and starts from `package` or else from
     /// the project.
     pub module: String,
-    /// This is the runner to use where the module has no copy of this package of its own.
+    /// The first release names its runner here, where the module has no copy of this package of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runner: Option<PathBuf>,
     /// The hooks are listed by event.
@@ -55,6 +55,9 @@ pub struct Manifest {
     pub muted: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub launcher: Option<Launcher>,
+    /// This tells the runner what hosts send and how to answer them. The first release wrote none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<serde_json::Value>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -121,13 +124,13 @@ impl Handler {
     }
 }
 
-/// Returns the time limit that the host is given for handlers that run one after another.
-pub fn host_seconds(handlers: &[Handler]) -> u64 {
-    handlers.iter().map(Handler::timeout_ms).sum::<u64>().div_ceil(1000).max(MIN_SECONDS)
+/// Returns the time limit that the host is given for handlers that run one after another. `most` is the host's own.
+pub fn host_seconds(handlers: &[Handler], most: Option<u64>) -> u64 {
+    handlers.iter().map(Handler::timeout_ms).sum::<u64>().div_ceil(1000).max(MIN_SECONDS).min(most.unwrap_or(u64::MAX))
 }
 
 /// Returns the deadline, counted from the start of the command. It comes before the host's limit, since a host that
 /// gives up lets the tool run.
-pub fn deadline_ms(handlers: &[Handler]) -> u64 {
-    host_seconds(handlers) * 1000 - HOST_MARGIN_MS
+pub fn deadline_ms(handlers: &[Handler], most_seconds: Option<u64>) -> u64 {
+    host_seconds(handlers, most_seconds) * 1000 - HOST_MARGIN_MS
 }

@@ -1,7 +1,5 @@
 //! The Node addon carries each call to the library as JSON text, and carries its reply back.
 
-use std::sync::Once;
-
 use agent_connector::json;
 use napi::Status;
 use napi::bindgen_prelude::AsyncTask;
@@ -29,9 +27,6 @@ pub fn call_async(name: String, request: String, listener: Option<Listener>) -> 
 }
 
 fn answer(name: &str, request: &str, listener: Option<&Listener>) -> String {
-    // A panic reaches the caller as an error, so it is not printed as well.
-    static QUIET: Once = Once::new();
-    QUIET.call_once(|| std::panic::set_hook(Box::new(|_| {})));
     json::call(name, request, &|progress| {
         if let Some(listener) = listener {
             listener.call(progress, ThreadsafeFunctionCallMode::NonBlocking);

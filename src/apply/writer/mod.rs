@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::Duration;
 use std::{fs, thread};
 
-pub use self::os::open_lock_file;
+pub use self::os::{may_write, open_lock_file};
 use crate::fs::view::PRIVATE;
 
 /// A virus scanner or an editor holds a file for a moment; a bind mount holds it for good.
@@ -79,6 +79,15 @@ pub fn replace_unsynced(writer: &dyn Writer, path: &Path, bytes: Option<&[u8]>) 
         writer.perform(Op::MakeFolder { path: folder, private: true })?;
     }
     writer.perform(Op::Create { path, bytes, mode: PRIVATE, replaces: None, sync: false })
+}
+
+/// Removes a file, or a folder with all that it holds. It follows no link.
+pub fn remove_tree(writer: &dyn Writer, path: &Path) -> io::Result<()> {
+    if !fs::symlink_metadata(path)?.is_dir() {
+        return writer.perform(Op::Remove(path));
+    }
+    fs::read_dir(path)?.try_for_each(|entry| remove_tree(writer, &entry?.path()))?;
+    writer.perform(Op::RemoveFolder(path))
 }
 
 fn while_busy(mut attempt: impl FnMut() -> io::Result<()>) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! Makes files on systems where they have modes and owners.
 
-use std::ffi::OsString;
+use std::ffi::{CString, OsString};
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, lchown, symlink};
@@ -9,15 +9,20 @@ use std::path::Path;
 use crate::fs::view::{EXECUTABLE, PLAIN, PRIVATE};
 use crate::memo::Memo;
 
-pub fn create(path: &Path, mode: u32, replaces: Option<&Path>, owners: &Owners) -> io::Result<File> {
+pub fn create(path: &Path, mut mode: u32, replaces: Option<&Path>, owners: &Owners) -> io::Result<File> {
     let is_default = replaces.is_none() && matches!(mode, PLAIN | EXECUTABLE);
     let file =
         OpenOptions::new().write(true).create_new(true).mode(if is_default { mode } else { PRIVATE }).open(path)?;
     match replaces.and_then(|old| fs::metadata(old).ok()) {
         Some(old) => {
             let new = file.metadata()?;
-            if (new.uid(), new.gid()) != (old.uid(), old.gid()) {
-                fchown(&file, Some(old.uid()), Some(old.gid()))?;
+            // Only root may give a file away, and only a member of a group may give a file to that group.
+            let keeps_group = (new.uid(), new.gid()) == (old.uid(), old.gid())
+                || fchown(&file, Some(old.uid()), Some(old.gid())).is_ok()
+                || fchown(&file, None, Some(old.gid())).is_ok();
+            // Another group must not get to read what only the old one could.
+            if !keeps_group && mode & 0o004 == 0 {
+                mode &= !0o070;
             }
         }
         None => owners.hand_over(path)?,
@@ -26,6 +31,15 @@ pub fn create(path: &Path, mode: u32, replaces: Option<&Path>, owners: &Owners) 
         file.set_permissions(Permissions::from_mode(mode))?;
     }
     Ok(file)
+}
+
+/// A rename could replace another user's file, but only one that we may write is ours to change.
+pub fn may_write(path: &Path) -> bool {
+    let Ok(path) = CString::new(path.as_os_str().as_encoded_bytes()) else { return true };
+    // SAFETY: the pointer is to a string that ends with NUL, and that outlives the call.
+    unsafe {
+        libc::access(path.as_ptr(), libc::W_OK) == 0 || io::Error::last_os_error().kind() != ErrorKind::PermissionDenied
+    }
 }
 
 pub fn remove(path: &Path) -> io::Result<()> {

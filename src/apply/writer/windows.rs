@@ -12,6 +12,11 @@ pub fn create(path: &Path, _mode: u32, _replaces: Option<&Path>, _: &Owners) -> 
     File::create_new(path)
 }
 
+/// The rename itself fails for a file that we may not write.
+pub fn may_write(_: &Path) -> bool {
+    true
+}
+
 pub fn remove(path: &Path) -> io::Result<()> {
     if fs::symlink_metadata(path)?.file_type().is_symlink_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }
 }

@@ -116,10 +116,11 @@ fn resources(map: &Field) -> Option<BTreeMap<String, Resource>> {
 
 fn resource(field: &Field) -> Option<Resource> {
     if !field.value.is_object() || field.tag().is_some() {
-        return Some(Resource { bytes: bytes(field)?, executable: false });
+        return Some(Resource { bytes: bytes(field)?, executable: false, private: false });
     }
     let object = field.object(&["content", "executable"])?;
     Some(Resource {
+        private: false,
         bytes: object.required("content", bytes),
         executable: object.or_default("executable", Field::flag),
     })

@@ -47,6 +47,9 @@ pub struct Scan {
 /// This maps each id to a block's source, or to `None` for a block that is to go.
 type Wanted<'a> = BTreeMap<&'a str, Option<&'a str>>;
 
+/// Blocks whose ids start with this belong to all connectors.
+pub const SHARED_PREFIX: &str = "_shared/";
+
 /// Returns a whole block. `content` must hold no marker. Ids under `_shared/` belong to all connectors.
 pub fn source(id: &str, content: &str) -> String {
     let content = to_lf(content);

@@ -47,6 +47,19 @@ pub fn of_file(path: &Path, bytes: &[u8]) -> String {
     Meanings::default().of_file(path, bytes)
 }
 
+/// Tells whether a text is a script, or Markdown that holds one, so that an edit could pass for reformatting.
+pub fn is_guessed(path: &Path, bytes: &[u8]) -> bool {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let opens_script = |line: &str| {
+        let label = line
+            .split_once("```")
+            .or(line.split_once("~~~"))
+            .map(|(_, rest)| rest.trim_start_matches(['`', '~', ' ']).to_lowercase());
+        label.is_some_and(|label| SCRIPTS.iter().any(|language| label.starts_with(language)))
+    };
+    SCRIPTS.contains(&&*extension) || String::from_utf8_lossy(bytes).lines().any(opens_script)
+}
+
 pub fn of_markdown(text: &str) -> String {
     hash::quick(markdown::canonical(&plain(text), 0))
 }
@@ -61,6 +74,24 @@ fn plain(text: &str) -> Cow<'_, str> {
 }
 
 const MARKDOWN: [&str; 3] = ["md", "mdc", "markdown"];
+/// We have no real parser for these languages, and only compare their tokens.
+const SCRIPTS: [&str; 15] = [
+    "js",
+    "mjs",
+    "cjs",
+    "jsx",
+    "javascript",
+    "ts",
+    "mts",
+    "cts",
+    "tsx",
+    "typescript",
+    "css",
+    "scss",
+    "less",
+    "graphql",
+    "gql",
+];
 /// Markdown may hold fenced Markdown, and so on without end.
 const MAX_DEPTH: usize = 3;
 
@@ -74,8 +105,7 @@ fn canonical(language: &str, text: &str, depth: usize) -> String {
         "json" | "jsonc" | "json5" => data(Format::Json5).or_else(|| Some(script::canonical(text))),
         "yaml" | "yml" => data(Format::Yaml),
         "toml" => data(Format::Toml),
-        "js" | "mjs" | "cjs" | "jsx" | "javascript" | "ts" | "mts" | "cts" | "tsx" | "typescript" | "css" | "scss"
-        | "less" | "graphql" | "gql" => Some(script::canonical(text)),
+        _ if SCRIPTS.contains(&language) => Some(script::canonical(text)),
         _ => None,
     };
     known.unwrap_or_else(|| text.trim_end_matches('\n').to_owned())

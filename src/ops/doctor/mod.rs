@@ -6,6 +6,7 @@ pub mod handlers;
 mod probe;
 mod saved;
 mod slots;
+mod trial;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -68,7 +69,7 @@ pub fn doctor(context: &CallContext, target: DoctorTarget, options: &DoctorOptio
         );
         checks.push(general(Status::Fail, Code::LedgerConflict, detail));
     }
-    if journal::is_pending(&snapshot.state, &snapshot.disk) {
+    if journal::is_pending(&snapshot.state, &snapshot.location, &snapshot.disk) {
         let detail = "Another run is under way or was stopped; the next install or uninstall finishes its work.";
         checks.push(general(Status::Warn, Code::Interrupted, detail.into()));
     }
@@ -91,10 +92,7 @@ pub fn doctor(context: &CallContext, target: DoctorTarget, options: &DoctorOptio
         overruns.retain(|new| !checks.iter().any(|old| old.code == new.code && old.path == new.path));
         checks.extend(overruns);
         let connector = if let DoctorTarget::Connector(connector) = target { Some(connector) } else { None };
-        checks.extend(
-            HandlerCheck { connector_id: &id.to_string(), connector, probe, env: snapshot.env, view: &snapshot.disk }
-                .checks(),
-        );
+        checks.extend(HandlerCheck { id, connector, probe, snapshot: &snapshot }.checks());
         if probe {
             checks.extend(probe::check_all(id, connector, context.targets.as_deref(), &snapshot)?);
         }
@@ -104,6 +102,9 @@ pub fn doctor(context: &CallContext, target: DoctorTarget, options: &DoctorOptio
         checks.retain(|check| {
             check.subject.hosts.is_empty() || check.subject.hosts.iter().any(|host| asked.contains(host))
         });
+    }
+    if let Some(surfaces) = &options.install.surfaces {
+        checks.retain(|check| check.subject.surface.is_none_or(|own| surfaces.contains(&own)));
     }
     Ok(diagnosis(checks))
 }

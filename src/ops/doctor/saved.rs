@@ -9,7 +9,7 @@ use crate::edit::{self, Format};
 use crate::engine::Snapshot;
 use crate::fs::view::View;
 use crate::memo::Memo;
-use crate::plan::entries::item_id;
+use crate::plan::entries::occurrences;
 use crate::state::slot::Slot;
 
 /// Parses each file once.
@@ -42,8 +42,8 @@ impl<'a> Documents<'a> {
             Slot::Key { at } => Some(Saved { value: edit::value_at(&root, at)?.clone(), index: None }),
             Slot::Item { at, identity, id } => {
                 let elements = edit::value_at(&root, at)?.as_array()?;
-                let index = elements.iter().position(|element| item_id(element, identity).as_ref() == Some(id))?;
-                Some(Saved { value: elements[index].clone(), index: Some(index) })
+                let found = occurrences(elements, identity).into_iter().find(|it| it.id == *id)?;
+                Some(Saved { value: found.value, index: Some(found.index) })
             }
             Slot::File | Slot::Link | Slot::Block { .. } => None,
         }

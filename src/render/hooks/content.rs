@@ -7,12 +7,14 @@ use agent_connector_launcher::manifest;
 use serde_json::{Value, json};
 
 use crate::connector::{Hook, Items};
-use crate::handlers::command::{self, SavedCommand};
+use crate::handlers::adapter::HookAdapter;
+use crate::handlers::command::SavedCommand;
+use crate::handlers::replies;
 use crate::host::{HookConfig, Shell, fill};
 use crate::render::handler_files;
 use crate::render::notes::Loss;
-use crate::runner::adapter::HookAdapter;
-use crate::runner::reply;
+
+const USUAL_TOOLS: [&str; 7] = ["Bash", "Read", "Write", "Edit", "Grep", "Glob", "WebFetch"];
 
 /// An entry is one element of the array at `at`. The JSON pointer `identity` leads to its command.
 pub struct HookEntry {
@@ -29,11 +31,10 @@ pub fn entry(
     template: &Value,
     saved: &SavedCommand,
 ) -> HookEntry {
-    let seconds = manifest::host_seconds(&handler_files::handlers(&items.hooks[&adapter.event]));
-    let seconds = config.max_seconds.get(&adapter.event).map_or(seconds, |&most| seconds.min(most));
+    let seconds = manifest::host_seconds(&handler_files::handlers(&items.hooks[&adapter.event]), adapter.max_seconds());
     let values = [
-        ("<command>", command::never_failing(saved.line(adapter.row.windows_shell)).into()),
-        ("<powershell>", command::never_failing(saved.line_for(Shell::Powershell)).into()),
+        ("<command>", saved.hook_line(adapter.row, None).into()),
+        ("<powershell>", saved.hook_line(adapter.row, Some(Shell::Powershell)).into()),
         ("<event>", adapter.event_name.into()),
         ("<name>", items.id.clone().into()),
         ("<seconds>", seconds.into()),
@@ -57,6 +58,19 @@ pub fn module(items: &Items, adapters: &[HookAdapter], template: &str, saved: &S
 pub fn losses(adapter: &HookAdapter, hooks: &[Hook]) -> Vec<Loss> {
     let names_server = adapter.tool_names().mcp.is_some_and(|form| form.contains("<server>"));
     let needs_server = hooks.iter().flat_map(|hook| &hook.matcher).any(|matcher| matcher.contains("mcp__"));
-    let of_replies = reply::possible_losses(adapter).into_iter().map(Loss::Reply);
-    of_replies.chain((needs_server && !names_server).then_some(Loss::NoServerInToolNames)).collect()
+    let of_replies = replies::possible_losses(adapter).into_iter().map(Loss::Reply);
+    let of_names = (needs_server && !names_server).then_some(Loss::NoServerInToolNames);
+    of_replies.chain(of_names).chain(unknown_tools(adapter, hooks).map(Loss::NoSuchTool)).collect()
+}
+
+/// Returns the usual tools that a matcher singles out, and that the host's hooks never see.
+fn unknown_tools(adapter: &HookAdapter, hooks: &[Hook]) -> impl Iterator<Item = &'static str> {
+    let (known, same_names) = (adapter.tool_names().names, adapter.host.tools.same_names);
+    let mut handlers = handler_files::handlers(hooks);
+    handlers.retain(|handler| !handler.matches(&["any-other-tool".to_owned()]));
+    USUAL_TOOLS.into_iter().filter(move |tool| {
+        !same_names
+            && !known.values().flatten().any(|name| name == tool)
+            && handlers.iter().any(|handler| handler.matches(&[tool.to_string()]))
+    })
 }

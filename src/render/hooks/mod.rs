@@ -4,15 +4,18 @@ mod content;
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use self::content::HookEntry;
 use super::{RenderInput, SurfaceRenderer, handler_files};
 use crate::claim::{Desired, Ownership};
 use crate::code::Code;
 use crate::edit::{self, Format};
 use crate::env::Os;
+use crate::handlers::adapter::HookAdapter;
 use crate::handlers::command::SavedCommand;
 use crate::host::{HookConfig, Host};
-use crate::runner::adapter::HookAdapter;
+use crate::surface::Surface;
 
 pub fn render(out: &mut SurfaceRenderer) {
     let RenderInput { items, env, .. } = out.input;
@@ -21,11 +24,14 @@ pub fn render(out: &mut SurfaceRenderer) {
         let Some(row) = adapters.first().map(|adapter| adapter.row) else { continue };
         let path = handler_files::named(&place, &[("<name>", items.id.clone().into())]);
         if let Some(template) = &row.module {
-            let saved = SavedCommand::new(env, &items.id, None, &["hook", host.runs_as()]);
+            let saved = SavedCommand::new(env, &items.id, &path, None, &["hook", host.runs_as()]);
             out.claim(host, None, &path, Desired::text(content::module(items, &adapters, template, &saved)));
         }
         if let Some(config) = &row.config {
             claim_entries(out, config, &path, &adapters);
+        }
+        if row.first_only {
+            warn_of_hiding(out, host, &path);
         }
     }
 }
@@ -63,13 +69,46 @@ fn claim_entries(out: &mut SurfaceRenderer, config: &HookConfig, path: &Path, ad
             Desired::Key { format, at: vec![key.clone()], value: value.clone(), ownership: Ownership::Scaffold };
         out.claim(host, Some(key), &path, desired);
     }
+    let has_forms = config.wrapper.is_some() || config.takes_claude_names;
+    let text = has_forms.then(|| out.input.view.text(&path)).flatten();
+    let document = text.and_then(|text| edit::read(format, &text).ok()).unwrap_or_default();
     for adapter in adapters {
         let event = adapter.event.as_str();
         let saved =
-            SavedCommand::new(env, &items.id, row.project_variable.as_deref(), &["hook", host.runs_as(), event]);
+            SavedCommand::new(env, &items.id, &path, row.project_variable.as_deref(), &["hook", host.runs_as(), event]);
         let HookEntry { at, identity, value } = content::entry(items, adapter, config, template, &saved);
-        let at = root.iter().cloned().chain(at).collect();
+        let at = in_form_of(&document, config, adapter, root.iter().cloned().chain(at).collect());
         out.claim(host, Some(event), &path, Desired::Item { format, at, identity, value, ownership: Ownership::Whole });
+    }
+}
+
+/// Returns the path of an event's array as the user's file spells it, where the host takes several forms.
+fn in_form_of(document: &Value, config: &HookConfig, adapter: &HookAdapter, usual: Vec<String>) -> Vec<String> {
+    let wrapper = config.wrapper.iter().filter(|key| document.get(key).is_some());
+    let at: Vec<String> = wrapper.cloned().chain(usual).collect();
+    let respell =
+        |key: &String| if key == adapter.event_name { adapter.event.as_str().to_owned() } else { key.clone() };
+    let respelled: Vec<String> = at.iter().map(respell).collect();
+    if config.takes_claude_names && edit::value_at(document, &respelled).is_some() { respelled } else { at }
+}
+
+/// The host loads the project's hook file in place of the user's.
+fn warn_of_hiding(out: &mut SurfaceRenderer, host: &Host, ours: &Path) {
+    let RenderInput { env, view, prior, .. } = out.input;
+    let others = env.scope.others().filter_map(|scope| host.usual_path(Surface::Hooks, &env.at(scope), view));
+    for other in others.filter(|other| other != ours && view.exists(other)) {
+        let (shown, other_shown, name) = (out.show(ours), other.display(), &host.name);
+        if !env.destination().is_in_project {
+            let detail = format!(
+                "{name} ignores {shown} in a project with a hook file of its own, such as {other_shown}; install at project scope there."
+            );
+            out.warn_at(Code::Inactive, host, ours, detail);
+        } else if !view.exists(ours) || prior.created.contains(ours) {
+            let detail = format!(
+                "{shown} hides {other_shown} from {name} in this project; copy the hooks that you need here into it, or install at user scope instead."
+            );
+            out.warn_at(Code::Hides, host, ours, detail);
+        }
     }
 }
 

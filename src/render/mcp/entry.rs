@@ -1,5 +1,7 @@
 //! Builds one server's entry in a host's dialect.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value};
 
 use super::variables::Expander;
@@ -18,7 +20,13 @@ pub struct ServerEntry {
     pub losses: Vec<Loss>,
 }
 
-pub fn build(row: &Mcp, env: &Env, name: &str, server: &Server) -> Result<ServerEntry, LeftOut> {
+pub fn build(
+    row: &Mcp,
+    env: &Env,
+    secrets: &BTreeMap<String, String>,
+    name: &str,
+    server: &Server,
+) -> Result<ServerEntry, LeftOut> {
     let (transport, label) = match server.transport {
         Transport::Stdio => (&row.transports.stdio, "stdio"),
         Transport::Http => (&row.transports.http, "HTTP"),
@@ -26,7 +34,7 @@ pub fn build(row: &Mcp, env: &Env, name: &str, server: &Server) -> Result<Server
     };
     let transport = transport.as_deref().ok_or(LeftOut::NoTransport(label))?;
     let restrictions = restrictions(row, server)?;
-    let mut out = EntryBuilder { row, fields: Map::new(), expander: Expander::new(&row.variables, env.scope) };
+    let mut out = EntryBuilder { row, fields: Map::new(), expander: Expander::new(&row.variables, env.scope, secrets) };
     if server.transport == Transport::Stdio && row.command_style == CommandStyle::Line {
         return out.command_line(server, restrictions.is_empty());
     }

@@ -12,7 +12,6 @@ use crate::claim::{Desired, Ownership};
 use crate::code::Code;
 use crate::connector::Server;
 use crate::host::{Host, Mcp, SurfaceRow, fill};
-use crate::report::{Change, Subject};
 use crate::surface::Surface;
 use entry::ServerEntry;
 pub use entry::is_script;
@@ -62,7 +61,7 @@ pub fn render(out: &mut SurfaceRenderer) {
         }
     }
     warn_of_hiding(out, &made);
-    warn_of_cache(out);
+
     overlap::among_claims(out);
 }
 
@@ -71,7 +70,7 @@ fn target<'a>(out: &mut SurfaceRenderer<'a>, host: &'static Host) -> Option<Host
     let row = host.mcp.as_ref()?;
     let mut entries = Vec::new();
     for (name, server) in items.servers_for(&host.id) {
-        match entry::build(row, env, name, server) {
+        match entry::build(row, env, out.input.secrets, name, server) {
             Ok(entry) => entries.push((name, entry)),
             Err(why) => out.leave_out(host, name, &why),
         }
@@ -155,16 +154,5 @@ fn warn_of_hiding(out: &mut SurfaceRenderer, made: &BTreeSet<PathBuf>) {
             let detail = format!("{shown} hides {hidden} from {name}; move the servers of {hidden} into {shown}.");
             out.warn_at(Code::Hides, host, first, detail);
         }
-    }
-}
-
-/// A package that could not be copied out of a runner's cache leaves its servers there.
-fn warn_of_cache(out: &mut SurfaceRenderer) {
-    let location = out.input.location;
-    let Some(obstacle) = location.obstacle.as_ref().filter(|_| location.has_cached_server) else { return };
-    let hosts = out.claims.iter().flat_map(|claim| &claim.subject.hosts);
-    let subject = Subject::new(hosts, out.surface, None);
-    if !subject.hosts.is_empty() {
-        out.notes.push(Change::warn(obstacle.code(), subject, obstacle.sentence(out.surface)));
     }
 }

@@ -14,12 +14,13 @@ type Object = Map<String, Value>;
 pub struct Expander<'a> {
     dialect: &'a Variables,
     scope: Scope,
+    secrets: &'a BTreeMap<String, String>,
     pub losses: Vec<Loss>,
 }
 
 impl<'a> Expander<'a> {
-    pub fn new(dialect: &'a Variables, scope: Scope) -> Expander<'a> {
-        Expander { dialect, scope, losses: Vec::new() }
+    pub fn new(dialect: &'a Variables, scope: Scope, secrets: &'a BTreeMap<String, String>) -> Expander<'a> {
+        Expander { dialect, scope, secrets, losses: Vec::new() }
     }
 
     pub fn lose(&mut self, loss: Loss) {
@@ -49,7 +50,13 @@ impl<'a> Expander<'a> {
                     }
                     expanded.push_str(text);
                 }
-                Piece::Secret { .. } => expanded.push_str(&piece.to_string()),
+                Piece::Secret { name } => {
+                    let is_live = |value: &String| self.dialect.live.iter().any(|live| live.is_match(value));
+                    if self.expands(part) && self.secrets.get(name).is_some_and(is_live) {
+                        self.lose(Loss::SecretExpanded(name.to_owned()));
+                    }
+                    expanded.push_str(&piece.to_string());
+                }
                 Piece::Env { name, default } => {
                     let plain = self.reference(part).ok_or_else(|| LeftOut::CannotReadVariable {
                         variable: name.to_owned(),

@@ -12,6 +12,9 @@ use crate::render::{RenderInput, SurfaceRenderer};
 
 const NOT_SOURCE: [&str; 4] = ["node_modules", "target", "dist", "vendor"];
 
+/// An install looks at no more names than this in search of nested files.
+pub(super) const QUICK_NAMES: usize = 2_000;
+
 /// This says how hard to look for nested files.
 #[derive(Clone, Copy)]
 pub enum Effort {
@@ -71,7 +74,7 @@ pub fn memory_overruns<'a>(
             _ if !budget.nested || size > limit => 0,
             // A short file is not what tips the sum over, and then the walk is not worth its time.
             Effort::Quick if size < limit / 8 => 0,
-            Effort::Quick => nested_bytes(view, file, 2_000),
+            Effort::Quick => nested_bytes(view, file, QUICK_NAMES),
             Effort::Thorough => nested_bytes(view, file, 100_000),
         };
         (size + nested > limit).then_some(Overrun { host, size: size + nested, limit, unit, counts_nested: nested > 0 })
@@ -87,7 +90,7 @@ fn chosen_limit(host: &Host, budget: &Budget, env: &Env, view: &dyn View) -> Opt
 
 /// Returns the most that files of the same name add on the way down to any one subfolder. It looks at `most_names` at
 /// most.
-fn nested_bytes(view: &dyn View, file: &Path, most_names: usize) -> usize {
+pub(super) fn nested_bytes(view: &dyn View, file: &Path, most_names: usize) -> usize {
     let Some((root, name)) = file.parent().zip(file.file_name()) else { return 0 };
     let mut queue = VecDeque::from([(root.to_owned(), 0)]);
     let (mut most, mut left) = (0, most_names);

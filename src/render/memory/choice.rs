@@ -7,12 +7,13 @@
 //! - Codex reads `AGENTS.md`, so its block goes there.
 //! - Claude Code reads `CLAUDE.md`, and falls back on `AGENTS.md` only while there is none. A new `CLAUDE.md` with the
 //!   block would hide the user's file from it.
-//! - So Claude Code's block goes in `AGENTS.md` too, and `CLAUDE.md` gets one line that imports that file.
+//! - So Claude Code's block goes in `AGENTS.md` too, and no `CLAUDE.md` is made.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::files::{COMMON, Files, own_files};
+use super::files::{COMMON, Files, own_files, shared_files};
+use crate::connector::paths::is_private;
 use crate::connector::{MemoryMode, MemoryOverride};
 use crate::fs::paths::join;
 use crate::host::{Host, Memory, Pick};
@@ -72,7 +73,7 @@ impl<'a> Layout<'a> {
             Some(MemoryHost {
                 host,
                 row,
-                files: own_files(host, env, view),
+                files: shared_files(host, env, view),
                 also: out.resolve(host, &places.also),
                 fallback: out.resolve(host, &places.fallback),
                 rules: out.resolve(host, &places.rules),
@@ -135,8 +136,12 @@ impl<'a> Layout<'a> {
             None => {
                 let falls_back =
                     reader.fallback.contains(&common) && !reader.files.iter().any(|file| files.is_users(file));
-                let others_import = files.holds_import_block(usual) && files.holds_others(&common);
-                (falls_back && files.is_users(&common)) || others_import
+                let relies_on_it = falls_back && (files.is_users(&common) || files.has_nested(&common));
+                // Even a file that imports the root's would hide those in the packages.
+                if relies_on_it && !reader.files.iter().any(|file| files.holds_others(file)) {
+                    return Some(Choice::File(common));
+                }
+                relies_on_it || files.holds_import_block(usual) && files.holds_others(&common)
             }
         };
         let from = usual.to_owned();
@@ -254,6 +259,20 @@ impl<'a> Layout<'a> {
         let reach = self.reach(reader);
         let hidden = before.into_iter().find(|file| !reach.contains(&self.files.real(file)))?;
         Some((hider.clone(), hidden.clone()))
+    }
+
+    /// Returns a private file that keeps this host, on this machine, from reading the blocks in `place`.
+    pub fn private_hider(&self, reader: &MemoryHost, place: &Path) -> Option<PathBuf> {
+        let RenderInput { env, view, .. } = self.files.input;
+        let mut private = own_files(reader.host, env, view)
+            .into_iter()
+            .filter(|file| is_private(file) && !reader.files.contains(file));
+        let hider = private.find(|file| self.files.is_users(file) && !self.is_skipped(reader, file))?;
+        let falls_back =
+            reader.fallback.iter().any(|file| file == place) && self.loaded(reader).iter().any(|file| *file == place);
+        let imports_it =
+            reader.row.imports && self.files.imported(std::slice::from_ref(&hider)).contains(&self.files.real(place));
+        ((reader.row.pick == Pick::First || falls_back) && !imports_it).then_some(hider)
     }
 
     /// Returns every file or rules folder that holds this connector's blocks after this run.

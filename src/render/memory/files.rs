@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
+use serde_json::Value;
 
-use super::IMPORT_BLOCK;
+use super::{IMPORT_BLOCK, budget};
+use crate::connector::paths::is_private;
+use crate::edit::EditError;
 use crate::edit::block::{self, Block};
 use crate::env::Env;
 use crate::fs::paths::join;
@@ -83,6 +86,11 @@ impl<'a> Files<'a> {
         facts.is_file && !facts.is_ours
     }
 
+    /// Tells whether the user has a file of this name in some folder below it, as a repository's packages do.
+    pub fn has_nested(&self, path: &Path) -> bool {
+        budget::nested_bytes(self.input.view, path, budget::QUICK_NAMES) > 0
+    }
+
     pub fn is_blank(&self, path: &Path) -> bool {
         self.facts(path).is_blank
     }
@@ -137,7 +145,8 @@ impl<'a> Files<'a> {
             |path: &PathBuf| !env.destination().is_in_project || view.real_path(path).starts_with(&env.project);
         let facts = self.facts(file);
         let paths = facts.mentions.iter().filter(|name| name.ends_with(".md")).map(resolve).filter(may_read);
-        paths.map(|path| self.real(&path)).filter(may_read).collect()
+        let is_shared = |path: &PathBuf| !env.destination().is_committed || !is_private(path);
+        paths.filter(is_shared).map(|path| self.real(&path)).filter(may_read).collect()
     }
 }
 
@@ -185,17 +194,35 @@ pub fn mentions(markdown: &str) -> Vec<String> {
 
 /// Returns the host's files at this scope in its own order, under the names that its settings give them.
 pub fn own_files(host: &Host, env: &Env, view: &dyn View) -> Vec<PathBuf> {
+    files_by_settings(host, env, view, |_| true)
+}
+
+/// Returns the files among which the blocks' place is chosen. What is committed may not depend on one person's files.
+pub fn shared_files(host: &Host, env: &Env, view: &dyn View) -> Vec<PathBuf> {
+    if !env.destination().is_committed {
+        return own_files(host, env, view);
+    }
+    let in_project = |setting: &Setting| host.resolve(&setting.project, env, view);
+    let project_setting = host.memory.as_ref().and_then(|row| in_project(row.names_setting.as_ref()?));
+    let mut files = files_by_settings(host, env, view, |file| Some(file) == project_setting.as_ref());
+    files.retain(|file| !is_private(file));
+    files
+}
+
+fn files_by_settings(host: &Host, env: &Env, view: &dyn View, counts: impl Fn(&PathBuf) -> bool) -> Vec<PathBuf> {
     let Some(row) = &host.memory else { return Vec::new() };
     let files = host.resolve_all(row.places.own(env.scope), env, view);
-    let names = row.names_setting.as_ref().and_then(|setting| configured_names(host, setting, env, view));
+    let names = row.names_setting.as_ref().and_then(|setting| {
+        configured_names(setting.read(host, env, view).into_iter().filter(|(file, _)| counts(file)))
+    });
     match names.zip(files.first().and_then(|file| file.parent())) {
         Some((names, folder)) => names.iter().map(|name| join(folder, name)).collect(),
         None => files,
     }
 }
 
-fn configured_names(host: &Host, setting: &Setting, env: &Env, view: &dyn View) -> Option<Vec<String>> {
-    setting.read(host, env, view).iter().find_map(|(_, value)| {
+fn configured_names(mut values: impl Iterator<Item = (PathBuf, Result<Value, EditError>)>) -> Option<Vec<String>> {
+    values.find_map(|(_, value)| {
         let value = value.as_ref().ok()?;
         let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         let inside = |name: &str| crate::connector::paths::relative(name.trim(), "the folder").ok();

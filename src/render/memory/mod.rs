@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use self::budget::{Effort, memory_overruns};
+use self::files::shared_files;
 use super::notes::Loss;
 use super::{RenderInput, SurfaceRenderer};
 use crate::claim::Desired;
@@ -50,6 +51,7 @@ pub fn render(out: &mut SurfaceRenderer) {
             claim(out, &layout, reader, choice, &blocks);
             warn_of_losses(out, reader, choice);
             warn_of_unread_setting(out, reader, choice);
+            warn_of_private_files(out, &layout, reader, choice);
         }
         warn_of_reach(out, &layout, reader, &places);
     }
@@ -67,7 +69,7 @@ pub fn render(out: &mut SurfaceRenderer) {
 /// Returns every file that could hold a block for this host, for an uninstall with no ledger.
 pub fn memory_files(host: &Host, env: &Env, view: &dyn View) -> Vec<PathBuf> {
     let Some(row) = &host.memory else { return Vec::new() };
-    let mut files = own_files(host, env, view);
+    let mut files = [own_files(host, env, view), shared_files(host, env, view)].concat();
     files.extend(
         [row.places.own(env.scope), row.places.also(env.scope)]
             .map(|rules| host.resolve_all(rules, env, view))
@@ -149,6 +151,35 @@ fn warn_of_unread_setting(out: &mut SurfaceRenderer, reader: &MemoryHost, choice
             );
             out.warn_at(Code::Unparsable, reader.host, &file, detail);
         }
+    }
+}
+
+/// One person's files do not move the team's blocks, so that person is told when they will not get them.
+fn warn_of_private_files(out: &mut SurfaceRenderer, layout: &Layout, reader: &MemoryHost, choice: &Choice) {
+    let (RenderInput { env, view, .. }, host) = (out.input, reader.host);
+    let read = match choice {
+        Choice::File(file) | Choice::Import { from: file, .. } => file,
+        Choice::Rules(_) => return,
+    };
+    let (shown, name) = (out.show(read), &host.name);
+    if let Some(hider) = layout.private_hider(reader, read) {
+        let advice = if reader.row.imports {
+            format!("add the line `@{shown}` to it")
+        } else {
+            "copy what you need into it, or remove it".to_owned()
+        };
+        let detail = format!("Your own {} hides {shown}, and so our text, from {name}; {advice}.", out.show(&hider));
+        out.warn_at(Code::Hides, host, &hider, detail);
+    }
+    if let Some(setting) = &reader.row.names_setting
+        && shared_files(host, env, view).contains(read)
+        && !own_files(host, env, view).contains(read)
+    {
+        let detail = format!(
+            "Your own `{}` keeps {name} from reading {shown}; add that name to it, or set it in the project.",
+            setting.key.join(".")
+        );
+        out.warn_at(Code::Inactive, host, read, detail);
     }
 }
 

@@ -138,7 +138,10 @@ impl<'a> Item<'a> {
         files
             .filter(|file| skill.disable_model_invocation && !skill.resources.contains_key(&file.path))
             .map(|file| {
-                (file.path.clone(), Resource { bytes: file.text.as_bytes().to_vec().into(), executable: false })
+                (
+                    file.path.clone(),
+                    Resource { bytes: file.text.as_bytes().to_vec().into(), executable: false, private: false },
+                )
             })
             .collect()
     }

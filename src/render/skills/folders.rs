@@ -141,7 +141,8 @@ impl SkillFolders {
         };
         let roles: Vec<Role> = self.members.iter().map(role).collect();
         let chosen = self.choose(out.input.skills, &roles, &kept);
-        let forms = self.forms(out.input.skills, &roles, &chosen, &kept);
+        let mut forms = self.forms(out.input.skills, &roles, &chosen, &kept);
+        self.copy_where_links_fail(out, item.name(), &roles, &mut forms);
         self.note_overlaps(out, item.name(), &roles, &forms);
         self.claim(out, item, &roles, &forms);
     }
@@ -178,6 +179,38 @@ impl SkillFolders {
             forms.insert(folder, if has_copy && !needs_copy { mode } else { SkillMode::Copies });
         }
         forms
+    }
+
+    /// A link needs its place to itself, and a real copy that is ours.
+    fn copy_where_links_fail(
+        &self,
+        out: &mut SurfaceRenderer,
+        name: &str,
+        roles: &[Role],
+        forms: &mut BTreeMap<usize, SkillMode>,
+    ) {
+        let RenderInput { prior, view, .. } = out.input;
+        for (&folder, form) in forms.iter_mut().filter(|(_, form)| **form == SkillMode::Links) {
+            let place = self.folders[folder].join(name);
+            if !prior.unlinkable.contains(&view.real_path(&self.folders[folder]).join(name)) {
+                continue;
+            }
+            *form = SkillMode::Copies;
+            // Where the user's own skill is in the way, the plan says so.
+            let skill = view.real_path(&place.join(SKILL_FILE));
+            if (view.exists(&place) && !view.is_folder(&place))
+                || (view.exists(&skill) && !prior.created.contains(&skill))
+            {
+                continue;
+            }
+            let subject =
+                Subject::new(self.readers(roles, folder).map(|member| &member.host.id), out.surface, Some(name));
+            let detail = format!(
+                "{} is not made a link, since it or the folder that it would lead to holds files that are not ours; move those away and install again.",
+                out.show(&place)
+            );
+            out.notes.push(Change::warn(Code::Foreign, subject, detail).at(place));
+        }
     }
 
     fn readers(&self, roles: &[Role], folder: usize) -> impl Iterator<Item = &Member> {
@@ -277,8 +310,8 @@ fn claim_resources<'a>(
     subject: &Subject,
     files: impl Iterator<Item = (&'a String, &'a Resource)>,
 ) {
-    out.claims.extend(files.map(|(path, Resource { bytes, executable })| {
-        let file = Desired::File { bytes: bytes.clone(), executable: *executable, private: false };
+    out.claims.extend(files.map(|(path, Resource { bytes, executable, private })| {
+        let file = Desired::File { bytes: bytes.clone(), executable: *executable, private: *private };
         Claim { requires: Some(skill.join(SKILL_FILE)), ..Claim::new(join(skill, path), file, subject.clone()) }
     }));
 }

@@ -111,11 +111,30 @@ pub struct SlotRecord {
     pub unknown: UnknownKeys,
 }
 
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
 impl SlotRecord {
+    pub fn new(
+        slot: Slot,
+        owner: Owner,
+        subject: Subject,
+        ownership: Ownership,
+        fingerprint: Fingerprint,
+    ) -> SlotRecord {
+        SlotRecord {
+            slot,
+            surface: subject.surface.map(OrUnknown::Known),
+            name: subject.name,
+            owners: [(owner, subject.hosts.into_iter().collect())].into(),
+            ownership,
+            fingerprint,
+            secrets: Templates::new(),
+            displaced: None,
+            unknown: UnknownKeys::new(),
+        }
+    }
     /// Returns `None` for a surface that only a later release knows, too.
     pub fn surface(&self) -> Option<Surface> {
         self.surface.as_ref()?.known()

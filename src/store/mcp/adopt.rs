@@ -1,9 +1,9 @@
 //! Stores the servers that hosts have. `ingest` reads them, and puts references in place of credentials.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{file, path, subject};
+use super::{file, owner, path, subject};
 use crate::code::Code;
 use crate::connector::Server;
 use crate::destination::Scope;
@@ -18,6 +18,7 @@ struct Sighting {
     host: &'static Host,
     path: PathBuf,
     server: Server,
+    is_in_project: bool,
 }
 
 pub fn adopt(store: &Store) -> Result<StoreChanges> {
@@ -48,7 +49,12 @@ pub fn adopt(store: &Store) -> Result<StoreChanges> {
                 );
             }
             (Ok(path), None) => {
-                let text = claims::plain(file::print(&fullest.server));
+                if sightings.iter().all(|it| it.is_in_project) {
+                    keep_unlinked(store, &name, &fullest.path, &mut changes);
+                }
+                let text = claims::plain(file::print(
+                    &sightings.iter().map(|it| &it.server).fold(fullest.server.clone(), restricted),
+                ));
                 claims.push(claims::handed_over(path, text, true, None, subject(&name)));
             }
         }
@@ -62,6 +68,32 @@ pub fn adopt(store: &Store) -> Result<StoreChanges> {
         ));
     }
     Ok(changes)
+}
+
+/// Returns the server with the other's restrictions too, since it may not come out wider than in any host.
+fn restricted(mut server: Server, other: &Server) -> Server {
+    if other.enabled == Some(false) {
+        server.enabled = other.enabled;
+    }
+    if let Some(theirs) = &other.tools.include {
+        server.tools.include.get_or_insert_with(|| theirs.clone()).retain(|tool| theirs.contains(tool));
+    }
+    for tool in &other.tools.exclude {
+        if !server.tools.exclude.contains(tool) {
+            server.tools.exclude.push(tool.clone());
+        }
+    }
+    server
+}
+
+/// A project's server may be a stranger's, and its paths hold only there, so no sync gives it to the user's hosts.
+fn keep_unlinked(store: &Store, name: &str, source: &Path, changes: &mut StoreChanges) {
+    changes.remember_unlinked(&owner(name));
+    let detail = format!(
+        "{name} is the project's, and a relative path in it holds only in {}. So it is linked nowhere; `store mcp link` does that.",
+        store.env.project.display()
+    );
+    changes.note(Change::warn(Code::Inactive, subject(name), detail).at(source));
 }
 
 fn starts_alike(a: &Server, b: &Server) -> bool {
@@ -98,7 +130,12 @@ fn sightings(store: &Store) -> (BTreeMap<String, Vec<Sighting>>, Vec<Diagnostic>
                     unread.iter().any(|place| found.path.starts_with(place)) && !is_ours(found)
                 };
                 for FoundItem { name, path, item } in reader.servers().into_iter().filter(is_new) {
-                    sightings.entry(name).or_default().push(Sighting { host, path, server: item });
+                    sightings.entry(name).or_default().push(Sighting {
+                        host,
+                        path,
+                        server: item,
+                        is_in_project: env.destination().is_in_project,
+                    });
                 }
                 let is_about_them = |warning: &Diagnostic| {
                     warning.path.as_ref().is_some_and(|path| unread.iter().any(|place| path.starts_with(place)))

@@ -129,7 +129,7 @@ fn refresh(store: &Store, name: &str, hosts: &[&'static Host], changes: &mut Sto
     let path = store.path("mcp").join(format!("{name}.json"));
     match file::read(store, &path) {
         Ok(stored) => link_to_hosts(store, name, stored, hosts, changes),
-        Err(error) if error.code() == Code::NotFound => changes.own(&owner(name), Vec::new()),
+        Err(error) if error.code() == Code::NotFound => changes.gone(store, &owner(name), name, &path),
         Err(error) => changes.fail(name, &path, &error),
     }
 }

@@ -88,6 +88,7 @@ fn time_limit(env: &Env) -> Result<Duration> {
 fn declared_servers(connector: &Connector, hosts: &[&'static Host], snapshot: &Snapshot) -> Vec<Claim> {
     let (env, view, prior) = (snapshot.env, &snapshot.disk, &PriorInstall::default());
     render::render(&RenderInput {
+        secrets: &BTreeMap::new(),
         items: connector.items(),
         hosts,
         surfaces: &[Surface::Mcp],

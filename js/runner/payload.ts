@@ -1,0 +1,93 @@
+// Turns a host's payload into the event that a handler gets, in Claude Code's names.
+
+import type { HookProtocol } from "../generated/calls.js";
+import { first, isObject, own, parse, type Members } from "./json.js";
+
+export interface Event {
+  fields: Members;
+  /** A matcher may use any of these names. The first is `toolName`, and the last is the host's own. */
+  toolNames: string[];
+}
+
+export function parsePayload(text: string): Members {
+  let payload: unknown;
+  try {
+    payload = parse(text);
+  } catch {
+    // The parser's own message quotes the text, which may hold a secret.
+    throw new Error("the host's input is not JSON");
+  }
+  if (isObject(payload)) return payload;
+  throw new Error("the host's input is not a JSON object");
+}
+
+/** Each field gets the type that types/handlers.d.ts promises. */
+export function readEvent(protocol: HookProtocol, wanted: string[], raw: Members, servers: string[]): Event {
+  const fields: Members = {};
+  for (const field of wanted) {
+    const found = first(raw, protocol.payload[field]);
+    if (field === "toolInput") fields[field] = toolInput(found);
+    else if (field === "stopHookActive") fields[field] = found === true || (typeof found === "number" && found > 0);
+    else if (typeof found === "string") fields[field] = found;
+    else if (field === "toolName") throw new Error("the host's input names no tool");
+    else if (found !== undefined) fields[field] = JSON.stringify(found);
+    else if (field === "prompt" || field === "toolOutput") fields[field] = "";
+  }
+  const { toolName, toolInput: input } = fields as { toolName?: string; toolInput: Members };
+  if (toolName === undefined) return { fields, toolNames: [] };
+  const toolNames = [...ourNames(protocol, toolName, input, servers), toolName];
+  const name = toolNames[0]!;
+  return { fields: { ...fields, toolName: name, toolInput: renamed(input, inputKeys(protocol, name)) }, toolNames };
+}
+
+/** Returns a tool's input with the host's keys again. */
+export function hostInput(protocol: HookProtocol, tool: string, input: Members): Members {
+  return renamed(
+    input,
+    inputKeys(protocol, tool).map(([theirs, ours]) => [ours, theirs]),
+  );
+}
+
+/** Some hosts send the input as JSON text, and some tools take plain text. */
+function toolInput(found: unknown): Members {
+  if (found === undefined) return {};
+  try {
+    const input = typeof found === "string" ? parse(found) : found;
+    if (isObject(input)) return input;
+  } catch {
+    // It is plain text.
+  }
+  return { input: found };
+}
+
+function ourNames(protocol: HookProtocol, tool: string, input: Members, servers: string[]): string[] {
+  const split = own(protocol.splitTools, tool);
+  const chosen = split && typeof input[split.key] === "string" && own(split.tools, input[split.key] as string);
+  return chosen ? [chosen] : (own(protocol.tools, tool) ?? mcpName(protocol.mcpTool, tool, servers));
+}
+
+function mcpName(form: string | undefined, tool: string, servers: string[]): string[] {
+  const [, prefix, separator] = /^(.*)<server>(.*)<tool>$/.exec(form ?? "") ?? [];
+  if (prefix === undefined || separator === undefined || !tool.startsWith(prefix) || tool.startsWith("mcp__"))
+    return [];
+  const both = tool.slice(prefix.length);
+  const known = servers.filter((name) => both.startsWith(name + separator)).sort((a, b) => b.length - a.length);
+  // Without a prefix or a long separator, another server's `docs_search` looks just like a built-in tool.
+  const isRecognisable = (prefix !== "" || separator.length > 1) && both.includes(separator);
+  const server = known[0] ?? (isRecognisable ? both.slice(0, both.indexOf(separator)) : undefined);
+  return server === undefined ? [] : [`mcp__${server}__${both.slice(server.length + separator.length)}`];
+}
+
+function inputKeys(protocol: HookProtocol, tool: string): [string, string][] {
+  return Object.entries(own(protocol.inputs, tool) ?? {}) as [string, string][];
+}
+
+/** A renamed key wins over one that had that name already, since the tool acts on the former. */
+function renamed(input: Members, keys: [string, string][]): Members {
+  const result = { ...input };
+  for (const [from, to] of keys.filter(([key]) => Object.hasOwn(input, key))) {
+    result[to] = input[from];
+    delete result[from];
+  }
+  return result;
+}

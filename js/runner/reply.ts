@@ -1,0 +1,46 @@
+// Words the reply for a host. The manifest has a template for each thing that handlers can say.
+
+import type { EventProtocol, ReplyCase } from "../generated/calls.js";
+import { isObject, own, print, type Members } from "./json.js";
+import type { Response } from "./response.js";
+
+export interface Reply {
+  stdout: string;
+  /** These say what the host will do differently from what the handlers said. */
+  losses: string[];
+  /** These say why handlers failed. */
+  failures: string[];
+}
+
+/** `isApplied` is false where the host would ignore part of the new input. */
+export function writeReply(event: EventProtocol, silence: string, said: Response, isApplied = true): Reply {
+  const { template, defaultReason, explanation, losses = [] } = event.replies[caseOf(said, isApplied)] ?? {};
+  const context = said.additionalContext === undefined ? undefined : event.replies.context;
+  const given = said.reason?.trim() ? said.reason : undefined;
+  const reason = given && explanation ? `${given} (${explanation})` : (given ?? explanation ?? defaultReason);
+  const values = { "<reason>": reason, "<context>": said.additionalContext, "<input>": said.updatedInput };
+  const whole = fill(merged(template ?? {}, context?.template ?? {}), values) as Members;
+  const stdout = Object.keys(whole).length === 0 ? silence : print(whole);
+  return { stdout, losses: [...losses, ...(context?.losses ?? [])], failures: [] };
+}
+
+function caseOf({ decision, updatedInput }: Response, isApplied: boolean): ReplyCase {
+  if (decision === "deny" || !updatedInput) return decision ?? "nothing";
+  if (!isApplied) return "partialRewrite";
+  return decision ? `${decision}Rewrite` : "rewrite";
+}
+
+function merged(base: unknown, more: unknown): unknown {
+  if (!isObject(base) || !isObject(more)) return more;
+  return { ...base, ...mapValues(more, (value, key) => merged(base[key], value)) };
+}
+
+/** What was filled in is never searched again, so a handler's text stays text. */
+function fill(template: unknown, values: Members): unknown {
+  if (typeof template === "string") return own(values, template) ?? template;
+  return isObject(template) ? mapValues(template, (member) => fill(member, values)) : template;
+}
+
+function mapValues(members: Members, map: (value: unknown, key: string) => unknown): Members {
+  return Object.fromEntries(Object.entries(members).map(([key, value]) => [key, map(value, key)]));
+}
