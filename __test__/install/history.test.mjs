@@ -140,7 +140,7 @@ test("history keeps the newest 200 entries, and at most 64 MiB", async (t) => {
 test("an empty history file is passed over, and with none there is nothing to undo", async (t) => {
   const box = scratch(t);
   const { status: exit, stdout } = box.cli(["revert"]);
-  assert.deepEqual([exit, /nothing to revert/.test(stdout)], [0, true]);
+  assert.deepEqual([exit, /nothing to undo/.test(stdout)], [0, true]);
   await install(acme(1), { ...box.options, targets: ["claude-code"] });
   const folder = join(box.state, "history");
   writeFileSync(join(folder, readdirSync(folder)[0].replace(/^\d+/, "2")), "");

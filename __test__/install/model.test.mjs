@@ -3,20 +3,22 @@
 // named. MODEL_SEEDS=500 runs more of them.
 
 import assert from "node:assert/strict";
-import { readFileSync, statSync } from "node:fs";
+import * as fs from "node:fs";
+import { dirname, relative } from "node:path";
 import { test } from "node:test";
 import { defineConnector, history, install, revert, uninstall } from "@agent-connector/core";
-import { UNTIDY, writes } from "../support/acme.mjs";
-import { parse, prettify, scratch, snapshot } from "../support/index.mjs";
-import { seeded } from "../support/random.mjs";
+import { writes } from "../support/acme.mjs";
+import { parse, prettify } from "../support/index.mjs";
+import { World } from "../support/world.mjs";
 
 const SEEDS = Number(process.env.MODEL_SEEDS ?? 10);
-const STEPS = 40;
+const STEPS = 50;
 const IDS = ["acme", "acme-pro", "other"];
+const BRANCHES = ["main", "one", "two"];
 const HOSTS = ["claude-code", "codex", "copilot-cli", "gemini-cli", "opencode"];
 
 /** Names are drawn from a small stock, so that connectors and the user meet in the same slots. */
-function connector(random, id) {
+function connector({ random, box }, id) {
   const some = (make) => ["a", "b", id].filter(() => random.chance(50)).map(make);
   const text = () => `Use *version* ${random.below(3)}.\n\n* one\n* two`;
   const env = () => Object.fromEntries(some((name) => [name.toUpperCase().replace("-", "_"), `${random.below(2)}`]));
@@ -33,66 +35,9 @@ function connector(random, id) {
       resources: { [`r/${random.below(2)}.md`]: text() },
     })),
     memory: some((name) => ({ name, content: text() })),
+    module: box.path("guard.mjs"),
+    ...(random.chance(50) && { hooks: { PreToolUse: { timeoutMs: 1000 * (1 + random.below(2)), handler() {} } } }),
   });
-}
-
-class World {
-  /** The user's words that must be in the tree. */
-  words = new Set();
-  /** Words that were put into something of ours, and so may leave with it, into a backup. */
-  tenants = new Set();
-  log = [];
-
-  constructor(t, seed) {
-    this.random = seeded(seed);
-    this.box = scratch(t, UNTIDY);
-    this.original = this.box.snapshot();
-    this.untouched = new Set(Object.keys(UNTIDY));
-  }
-
-  files(pattern) {
-    const entries = Object.entries(this.box.snapshot({ skip: /^\.agent-connector/ }));
-    return entries.filter(([name, entry]) => entry.text !== undefined && pattern.test(name)).map(([name]) => name);
-  }
-
-  /** Lets the user change one of the files that match. `change` gets the text and a new word. */
-  async edit(pattern, change, { tenant = false } = {}) {
-    const name = this.random.pick(this.files(pattern));
-    if (!name) return;
-    const word = `word${this.log.length}x`;
-    const text = await change(this.box.read(name), word, name);
-    this.box.write({ [name]: text });
-    this.untouched.delete(name);
-    if (text.includes(word)) this.words.add(word);
-    if (tenant) this.tenants.add(word);
-    this.log.push(`  in ${name}`);
-  }
-
-  /** Runs an operation, after a dry run of it. Without force, only tenants may move into a backup. */
-  async operate(call, options = {}) {
-    const all = { ...this.box.options, ...options };
-    const [before, dry] = [this.box.snapshot(), await call({ ...all, dryRun: true })];
-    assert.deepEqual(this.box.snapshot(), before);
-    const report = await call(all);
-    const brief = ({ changes }) => changes.map(({ action, code, path }) => `${action} ${code} ${path}`);
-    assert.deepEqual(brief(report), brief(dry));
-    assert.deepEqual(
-      report.changes.filter(({ action }) => action === "error"),
-      [],
-    );
-
-    const tree = JSON.stringify(this.box.snapshot({ skip: /^\.agent-connector/ }));
-    const read = (path) => (statSync(path).isDirectory() ? JSON.stringify(snapshot(path)) : readFileSync(path, "utf8"));
-    const backups = report.changes.flatMap(({ backup }) => (backup ? [read(backup)] : [])).join();
-    for (const word of this.words) {
-      if (tree.includes(word)) continue;
-      assert.ok(backups.includes(word), `${word} is lost`);
-      assert.ok(options.force || options.id || this.tenants.has(word), `${word} was moved to a backup without force`);
-      this.words.delete(word);
-    }
-    for (const name of this.files(/\.(jsonc?|toml)$/)) parse(name, this.box.read(name));
-    return report;
-  }
 }
 
 const editJson = (change) => (text, word, name) => {
@@ -101,21 +46,77 @@ const editJson = (change) => (text, word, name) => {
   return JSON.stringify(value, null, "\t");
 };
 
+/** Installs, and checks that each target has each skill or is told why not, and that a second run has nothing to do. */
+async function installing(world, definition, options) {
+  world.last = definition;
+  world.log.push(`  ${JSON.stringify({ options, definition })}`);
+  const { changes } = await world.operate((all) => install(definition, all), options, definition.id);
+  for (const host of options.targets ?? []) {
+    for (const { name } of definition.skills) {
+      const isTold = changes.some((it) => it.action === "warn" && it.name === name && it.hosts.includes(host));
+      assert.ok(isTold || world.hasSkill(host, name), `${host} lacks the skill ${name}`);
+    }
+  }
+  // Once a skill's place has proved to be the user's, or was taken by force, the next run may choose a better one.
+  const mayMove = options.force || changes.some(({ code }) => code === "foreign");
+  if (mayMove) await world.operate((all) => install(definition, all), options, definition.id);
+  const again = await install(definition, { ...world.box.options, ...options });
+  assert.deepEqual(writes(again), [], "a second install wrote");
+}
+
+/** Puts a link in the place of a file or folder in a host's folder. `carry` takes the content to where the link leads. */
+function replaceWithLink(world, isWanted, carry) {
+  const { box, random } = world;
+  const name = random.pick(world.names((entry, name) => isWanted(entry) && /^\.(claude|agents)\//.test(name)));
+  const holdsLink = world.names(({ link }, inner) => link && inner.startsWith(`${name}/`)).length > 0;
+  if (!name || holdsLink) return undefined;
+  const target = `mine/${world.log.length}/${name.split("/").at(-1)}`;
+  fs.mkdirSync(dirname(box.path(target)), { recursive: true });
+  carry(box.path(name), box.path(target));
+  fs.rmSync(box.path(name), { recursive: true, force: true });
+  box.write({ [name]: { link: relative(dirname(box.path(name)), box.path(target)) } });
+  world.log.push(`  ${name} to ${target}`);
+  return target;
+}
+
+function linkToCopy(world, isWanted) {
+  const target = replaceWithLink(world, isWanted, (from, to) => fs.cpSync(from, to, { recursive: true }));
+  if (target) for (const name of world.files(new RegExp(`^${target}`))) world.copies.add(name);
+}
+
+/** The user settles each conflict but the ledger's for one side, and gives up a merge that leaves a file unreadable. */
+function merge(world) {
+  const { git, box, random } = world;
+  const head = git.commit();
+  git("merge", "--no-edit", "-Xno-renames", random.pick(BRANCHES));
+  const conflicts = git("diff", "--name-only", "--diff-filter=U").stdout.split("\n").filter(Boolean);
+  world.log.push(`  with conflicts in ${conflicts}`);
+  const side = random.pick(["--ours", "--theirs"]);
+  for (const name of conflicts.filter((it) => !it.endsWith("ledger.json"))) git("checkout", side, "--", name);
+  try {
+    assert.ok(conflicts.every((name) => !name.includes("~")));
+    for (const name of world.files(/\.(jsonc?|toml)$/)) parse(name, box.read(name));
+    git.commit();
+    for (const name of conflicts) world.untouched.delete(name);
+  } catch {
+    git("reset", "--hard", head);
+  }
+  world.lookAgain();
+}
+
+const someHosts = ({ random }) => HOSTS.filter(() => random.chance(50));
+
 const MOVES = {
-  async install(world) {
+  install(world) {
     const { random } = world;
-    const [definition, targets] = [connector(random, random.pick(IDS)), HOSTS.filter(() => random.chance(50))];
+    const [definition, targets] = [connector(world, random.pick(IDS)), someHosts(world)];
     const options = { link: random.chance(25), force: random.chance(20), ...(targets.length > 0 && { targets }) };
-    world.log.push(`  ${JSON.stringify({ options, definition })}`);
-    await world.operate((all) => install(definition, all), options);
-    assert.deepEqual(
-      writes(await install(definition, { ...world.box.options, ...options })),
-      [],
-      "a second install wrote",
-    );
+    return installing(world, definition, options);
   },
   upgrade: (world) => MOVES.install(world),
   "upgrade again": (world) => MOVES.install(world),
+  "toggle link": (world) => world.last && installing(world, world.last, { link: world.random.chance(50) }),
+  "change targets": (world) => world.last && installing(world, world.last, { targets: [world.random.pick(HOSTS)] }),
   uninstall(world) {
     const { random } = world;
     const [id, options] = [
@@ -123,7 +124,7 @@ const MOVES = {
       { force: random.chance(20), ...(random.chance(30) && { targets: [random.pick(HOSTS)] }) },
     ];
     world.log.push(`  ${id} ${JSON.stringify(options)}`);
-    return world.operate((all) => uninstall(id, all), options);
+    return world.operate((all) => uninstall(id, all), options, id);
   },
   async revert(world) {
     const entry = world.random.pick((await history(world.box.options)).slice(0, 3));
@@ -166,12 +167,32 @@ const MOVES = {
     world.box.write({ [name]: "" });
     return world.edit(new RegExp(`^${name}$`), (_, word) => word);
   },
+  "add to a matcher group": (world) =>
+    world.edit(
+      /(settings|hooks)\.json$/,
+      editJson((_, word, { hooks = {} }) =>
+        Object.values(hooks)[0]?.[0]?.hooks.push({ type: "command", command: word }),
+      ),
+    ),
+  "link a folder to a copy": (world) => linkToCopy(world, ({ folder }) => folder),
+  "link a file to a copy": (world) => linkToCopy(world, ({ text }) => text !== undefined),
+  "move a folder, and link to it": (world) => replaceWithLink(world, ({ folder }) => folder, fs.renameSync),
+  "check out a branch"(world) {
+    const branch = world.random.pick(BRANCHES);
+    world.git.commit();
+    world.git("branch", branch);
+    world.git("checkout", branch);
+    world.log.push(`  ${branch}`);
+    world.lookAgain();
+  },
+  "check out another": (world) => MOVES["check out a branch"](world),
+  "merge a branch": merge,
   "run Prettier": (world) => world.edit(/\.(md|json)$/, (text, _, name) => prettify(name, text)),
   "change line ends": (world) => world.edit(/./, (text) => text.replace(/\r?\n/g, "\r\n")),
 };
 
 for (let seed = 1; seed <= SEEDS; seed++) {
-  test(`no byte that the user wrote is lost (seed ${seed})`, async (t) => {
+  test(`no byte that the user wrote is lost (seed ${seed})`, { skip: process.platform === "win32" }, async (t) => {
     const world = new World(t, seed);
     try {
       for (let step = 0; step < STEPS; step++) {
@@ -179,8 +200,8 @@ for (let seed = 1; seed <= SEEDS; seed++) {
         world.log.push(move);
         await MOVES[move](world);
       }
-      for (const id of IDS) await world.operate((all) => uninstall(id, all), { force: true });
-      const tree = world.box.snapshot();
+      for (const id of IDS) await world.operate((all) => uninstall(id, all), { force: true }, id);
+      const tree = world.tree(/^\.git$/);
       assert.equal(tree[".agent-connector"], undefined);
       for (const name of world.untouched) assert.deepEqual(tree[name], world.original[name], name);
     } catch (error) {

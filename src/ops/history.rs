@@ -39,7 +39,7 @@ pub fn revert(context: &CallContext, options: &RevertOptions) -> Result<Report> 
                 ChangeKind::Skip,
                 Code::NoHistory,
                 Subject::default(),
-                "There is nothing to revert at this scope.",
+                "There is nothing to undo at this scope.",
             );
             return Ok(PlanRequest { notes: vec![note], ..PlanRequest::default() });
         };

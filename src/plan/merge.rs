@@ -10,11 +10,13 @@ use crate::destination::PROJECT_FOLDER;
 use crate::env::Env;
 use crate::error::Diagnostic;
 use crate::fs::links::Follower;
-use crate::fs::paths::{self, PathSet};
+use crate::fs::paths::PathSet;
 use crate::fs::view::View;
+use crate::host;
 use crate::ids::Owner;
 use crate::state::ledger::{FileRecord, Ledger, SlotRecord};
 use crate::state::slot::{Content, OpenAs};
+use crate::surface::Surface;
 
 /// Gives each disputed slot the record that fits the disk. A slot that fits neither keeps both, and counts as edited.
 pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
@@ -44,7 +46,7 @@ pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
     }
     removed.iter().for_each(|id| forget(id, ledger));
     if merge.had_markers {
-        record_own_folders(ledger, env.root(), view);
+        record_own_folders(ledger, env, view);
     }
 }
 
@@ -147,9 +149,17 @@ fn forget(id: &Owner, ledger: &mut Ledger) {
 }
 
 /// Git may have dropped a folder's line for one side while it kept the other side's files in that folder.
-pub(super) fn record_own_folders(ledger: &mut Ledger, root: &Path, view: &dyn View) {
+pub(super) fn record_own_folders(ledger: &mut Ledger, env: &Env, view: &dyn View) {
+    // A folder outside the hosts' own is one that the user made, and linked a host's folder to.
+    let top = |path: &Path| Some(path.strip_prefix(env.root()).ok()?.iter().next()?.to_owned());
+    let places = host::all().flat_map(|host| {
+        let rules = Surface::all().filter_map(|surface| host.places(surface));
+        rules.flat_map(|places| host.resolve_all(places.own(env.scope), env, view))
+    });
+    let hosts_own: BTreeSet<_> = places.filter_map(|place| top(&place)).chain([PROJECT_FOLDER.into()]).collect();
+    let is_hosts_own = |folder: &&Path| top(folder).is_some_and(|name| hosts_own.contains(&name));
     let mut ours = ledger.created();
-    let above = ours.paths().flat_map(|path| path.ancestors().skip(1)).filter(|folder| paths::is_below(root, folder));
+    let above = ours.paths().flat_map(|path| path.ancestors().skip(1)).filter(is_hosts_own);
     for folder in PathSet::of(above).paths().rev() {
         if view.list(folder).iter().all(|name| ours.contains(&folder.join(name))) && !folder.ends_with(PROJECT_FOLDER) {
             ours.insert(folder, ());

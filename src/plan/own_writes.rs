@@ -42,7 +42,7 @@ pub fn add_from_history(ledger: &mut Ledger, writes: LastWrites, env: &Env, view
         }
     }
     if has_added {
-        record_own_folders(ledger, env.root(), view);
+        record_own_folders(ledger, env, view);
     }
 }
 

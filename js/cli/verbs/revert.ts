@@ -19,7 +19,7 @@ export default {
 /** An author's command must not ask the core for the newest entry, which may be another connector's. */
 function nothingToRevert({ writeOptions: { scope = "project", dryRun = false } }: Call): Report {
   const changes: Report["changes"] = [
-    { action: "skip", code: "no-history", hosts: [], detail: "There is nothing to revert." },
+    { action: "skip", code: "no-history", hosts: [], detail: "There is nothing to undo." },
   ];
   return { ok: true, scope, dryRun, changes, nextSteps: [] };
 }

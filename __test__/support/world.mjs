@@ -1,0 +1,119 @@
+// The model of install/model.test.mjs: a tree, what the user has put into it, and what must hold after each call.
+
+import assert from "node:assert/strict";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { doctor } from "@agent-connector/core";
+import { UNTIDY } from "./acme.mjs";
+import { repository } from "./git.mjs";
+import { parse, scratch, snapshot } from "./index.mjs";
+import { seeded } from "./random.mjs";
+import { resolve, rows } from "./rows.mjs";
+
+export class World {
+  /** These are all the words that the user has written, on any branch. */
+  written = new Set();
+  /** These words must be in the tree. */
+  words = new Set();
+  /** These words were put into something of ours, and so may leave with it, into a backup. */
+  tenants = new Set();
+  /** These files are the user's own copies of ours. */
+  copies = new Set();
+  log = [];
+
+  constructor(t, seed) {
+    this.random = seeded(seed);
+    this.box = scratch(t, { ...UNTIDY, "guard.mjs": "" });
+    this.git = repository(this.box);
+    this.git.commit();
+    this.original = this.tree();
+    this.untouched = new Set(Object.keys(UNTIDY));
+  }
+
+  tree(skip = /^\.(git|agent-connector)$/) {
+    return this.box.snapshot({ skip });
+  }
+
+  names(isWanted) {
+    return Object.entries(this.tree()).flatMap(([name, entry]) => (isWanted(entry, name) ? [name] : []));
+  }
+
+  files(pattern) {
+    return this.names(({ text }, name) => text !== undefined && pattern.test(name));
+  }
+
+  /** Lets the user change one of the files that match. `change` gets the text and a new word. */
+  async edit(pattern, change, { tenant = false } = {}) {
+    const name = this.random.pick(this.files(pattern));
+    if (!name) return;
+    const word = `word${this.log.length}x`;
+    const text = await change(this.box.read(name), word, name);
+    this.box.write({ [name]: text });
+    this.untouched.delete(name);
+    if (text.includes(word)) for (const set of [this.words, this.written]) set.add(word);
+    if (tenant) this.tenants.add(word);
+    this.log.push(`  in ${name}`);
+  }
+
+  /** Git has changed the tree, and what it took away is not our doing. */
+  lookAgain() {
+    const tree = JSON.stringify(this.tree());
+    this.words = new Set([...this.written].filter((word) => tree.includes(word)));
+  }
+
+  hasSkill(host, name) {
+    const row = rows.find(({ id }) => id === host);
+    const { paths, also = [] } = row.skills.project;
+    return resolve(row, [...paths, ...also]).some((folder) => existsSync(this.box.path(`${folder}/${name}/SKILL.md`)));
+  }
+
+  /** Returns each skill that a host has from another connector than `id`. */
+  async othersSkills(id) {
+    const { checks } = await doctor(undefined, this.box.options);
+    const intact = checks.filter((it) => it.surface === "skills" && it.status === "pass" && it.connectorId !== id);
+    const isWhole = ({ path, name }) => path.endsWith("SKILL.md") || path.endsWith(`/${name}`);
+    const pairs = intact.filter(isWhole).flatMap(({ hosts, name }) => hosts.map((host) => [host, name]));
+    return pairs.filter((pair) => pair[1] && this.hasSkill(...pair));
+  }
+
+  /** Runs a call about the connector `id`, after a dry run of it. */
+  async operate(call, options = {}, id = undefined) {
+    const all = { ...this.box.options, ...options };
+    const dangling = () => this.names(({ link }, name) => link && !existsSync(this.box.path(name)));
+    const [before, wereDangling] = [this.tree(/^\.git$/), dangling()];
+    const skills = id && !options.force ? await this.othersSkills(id) : [];
+    const dry = await call({ ...all, dryRun: true });
+    assert.deepEqual(this.tree(/^\.git$/), before);
+    const report = await call(all);
+    const brief = ({ changes }) => changes.map(({ action, code, path }) => `${action} ${code} ${path}`);
+    assert.deepEqual(brief(report), brief(dry));
+    this.log.push(
+      ...brief(report)
+        .filter((it) => !it.startsWith("skip"))
+        .map((it) => `    ${it}`),
+    );
+    assert.deepEqual(
+      report.changes.filter(({ action }) => action === "error"),
+      [],
+    );
+
+    this.checkWords(report, options.force || options.id);
+    for (const name of this.files(/\.(jsonc?|toml)$/)) parse(name, this.box.read(name));
+    for (const name of this.copies) assert.ok(!before[name] || this.box.exists(name), `the user's ${name} is gone`);
+    for (const pair of skills) assert.ok(this.hasSkill(...pair), `${pair} was another connector's`);
+    if (id) for (const name of dangling()) assert.ok(wereDangling.includes(name), `${name} leads nowhere`);
+    return report;
+  }
+
+  /** Without force, only tenants may move into a backup. */
+  checkWords({ changes }, isForced) {
+    const tree = JSON.stringify(this.tree());
+    const read = (path) => (statSync(path).isDirectory() ? JSON.stringify(snapshot(path)) : readFileSync(path, "utf8"));
+    const backups = changes.flatMap(({ backup }) => (backup ? [read(backup)] : [])).join();
+    for (const word of this.words) {
+      if (tree.includes(word)) continue;
+      assert.ok(backups.includes(word), `${word} is lost`);
+      assert.ok(isForced || this.tenants.has(word), `${word} was moved to a backup without force`);
+      this.words.delete(word);
+    }
+  }
+}
