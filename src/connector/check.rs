@@ -6,6 +6,7 @@ use std::cell::RefCell;
 
 use serde_json::{Map, Value};
 
+use super::suggest::suggestion;
 use crate::error::Issue;
 use crate::ids::Name;
 
@@ -234,40 +235,5 @@ pub fn quote(text: &str) -> String {
     match text.char_indices().nth(80) {
         Some((cut, _)) => Value::from(format!("{}…", &text[..cut])).to_string(),
         None => Value::from(text).to_string(),
-    }
-}
-
-/// People bring these names along from the hosts' own formats.
-const OTHER_NAMES: [(&str, &[&str]); 10] = [
-    ("mcp", &["servers"]),
-    ("mcpservers", &["servers"]),
-    ("agents", &["subagents"]),
-    ("hosts", &["platforms"]),
-    ("type", &["transport"]),
-    ("name", &["id"]),
-    ("allowedtools", &["tools"]),
-    ("body", &["prompt", "content"]),
-    ("prompt", &["body", "content"]),
-    ("content", &["prompt", "body"]),
-];
-
-fn as_typed(name: &str) -> String {
-    name.chars().take(MAX_NAME).filter(|c| !"-_".contains(*c)).collect::<String>().to_lowercase()
-}
-
-/// Returns the known name that is most like `name`, if any is like it.
-pub fn nearest<'k>(name: &str, known: impl Iterator<Item = &'k str>) -> Option<&'k str> {
-    let likeness = |known: &str| strsim::jaro_winkler(&as_typed(name), &as_typed(known));
-    known.filter(|known| likeness(known) > 0.8).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-}
-
-/// Returns the end of a message about a name that is not among `known`.
-pub fn suggestion(name: &str, known: &[&str]) -> String {
-    let renamed = OTHER_NAMES.iter().filter(|(other, _)| *other == as_typed(name)).flat_map(|(_, ours)| *ours).copied();
-    let nearest = nearest(name, known.iter().copied());
-    match renamed.filter(|ours| known.contains(ours)).chain(nearest).next() {
-        Some(nearest) => format!("; did you mean \"{nearest}\"?"),
-        None if known.is_empty() => String::new(),
-        None => format!("; use one of {}", known[..known.len().min(20)].join(", ")),
     }
 }

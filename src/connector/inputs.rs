@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::check::{quote, suggestion};
-use super::{Items, Memory};
+use super::check::quote;
+use super::{Items, Memory, suggestion};
 use crate::code::Code;
 use crate::error::{Error, Result};
 

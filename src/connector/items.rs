@@ -1,11 +1,13 @@
 //! The items are what renderers see: a connector's, or one thing from the store.
 
-use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{ActionDef, Command, Hook, Memory, PromptSyntax, Resource, Run, Server, Skill, Statusline, Subagent};
-use crate::connector::Permissions;
+use serde_json::Value;
+
+use super::{
+    ActionDef, Command, Hook, Memory, Permissions, PromptSyntax, Resource, Run, Server, Skill, Statusline, Subagent,
+};
 use crate::hook_event::HookEvent;
 use crate::ids::HostId;
 use crate::surface::Surface;
@@ -105,6 +107,43 @@ impl Items {
             Surface::Actions => !self.actions.is_empty(),
             Surface::Permissions => !self.permissions.is_empty(),
             Surface::Memory => !self.memory.is_empty(),
+        }
+    }
+
+    /// Returns the names of the items on a surface. A name comes once for each of its versions.
+    pub fn names(&self, surface: Surface) -> Vec<&str> {
+        match surface {
+            Surface::Mcp => self.servers.keys().map(String::as_str).collect(),
+            Surface::Commands => self.commands.iter().map(|item| &*item.name).collect(),
+            Surface::Skills => self.skills.iter().map(|item| &*item.name).collect(),
+            Surface::Subagents => self.subagents.iter().map(|item| &*item.name).collect(),
+            Surface::Memory => self.memory.iter().map(|item| &*item.name).collect(),
+            Surface::Hooks => self.hooks.keys().map(|event| event.as_str()).collect(),
+            Surface::Statusline | Surface::Permissions => {
+                surface.sole_name().filter(|_| self.declares(surface)).into_iter().collect()
+            }
+            Surface::Actions => self.actions.iter().map(|item| &*item.id).collect(),
+        }
+    }
+
+    pub fn retain(&mut self, keeps: impl Fn(Surface, &str) -> bool) {
+        for surface in Surface::all() {
+            let keeps = |name: &str| keeps(surface, name);
+            match surface {
+                Surface::Mcp => self.servers.retain(|name, _| keeps(name)),
+                Surface::Commands => self.commands.retain(|item| keeps(&item.name)),
+                Surface::Skills => self.skills.retain(|item| keeps(&item.name)),
+                Surface::Subagents => self.subagents.retain(|item| keeps(&item.name)),
+                Surface::Memory => self.memory.retain(|item| keeps(&item.name)),
+                Surface::Hooks => self.hooks.retain(|event, _| keeps(event.as_str())),
+                Surface::Statusline | Surface::Permissions if surface.sole_name().is_some_and(keeps) => {}
+                Surface::Statusline => self.statusline = None,
+                Surface::Permissions => self.permissions = Permissions::default(),
+                Surface::Actions => self.actions.retain(|item| keeps(&item.id)),
+            }
+        }
+        for platform in self.platforms.values_mut() {
+            platform.servers.retain(|name, _| self.servers.contains_key(name));
         }
     }
 

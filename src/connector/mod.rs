@@ -8,6 +8,7 @@ mod check;
 pub mod choices;
 pub mod folder;
 pub mod globs;
+mod handlers;
 pub mod inputs;
 mod items;
 pub mod paths;
@@ -15,6 +16,7 @@ pub mod permissions;
 mod read;
 mod server;
 mod size;
+mod suggest;
 mod surfaces;
 pub mod template;
 
@@ -24,17 +26,18 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 pub use self::audience::Audience;
-pub use self::check::{MAX_NAME, member_path, slug, suggestion};
+pub use self::check::{MAX_NAME, member_path, slug};
+pub use self::handlers::{
+    ActionDef, Confirm, Hook, OnError, Placement, Run, Statusline, StatuslineHost, StatuslineOptions,
+};
 use self::inputs::{Input, Variant};
 pub use self::items::{HostOverride, Items, MemoryMode, MemoryOverride};
 pub use self::permissions::{Decision, Permissions};
 pub use self::read::CheckedItem;
 pub use self::server::{Server, ToolFilter, Transport};
 pub use self::size::{MAX_BYTES, MAX_FILES, Size};
-pub use self::surfaces::{
-    ActionDef, Command, Confirm, Enforce, Hook, Memory, OnError, Placement, PromptSyntax, Resource, Run, Skill,
-    SkillFiles, Statusline, StatuslineHost, StatuslineOptions, Subagent, ToolPolicy,
-};
+pub use self::suggest::suggestion;
+pub use self::surfaces::{Command, Enforce, Memory, PromptSyntax, Resource, Skill, SkillFiles, Subagent, ToolPolicy};
 use crate::destination::Scope;
 use crate::error::Result;
 use crate::ids::{HostId, Name, Owner};

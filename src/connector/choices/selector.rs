@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::namespace::installed_name;
 use crate::code::Code;
-use crate::connector::Permissions;
-use crate::connector::check::{quote, suggestion};
+use crate::connector::check::quote;
+use crate::connector::suggest::{nearest, suggestion};
 use crate::connector::{Connector, Items};
 use crate::error::{Error, Result};
 use crate::surface::Surface;
@@ -46,45 +46,6 @@ impl fmt::Display for Selector {
     }
 }
 
-impl Items {
-    /// Returns the names of the items on a surface. A name comes once for each of its versions.
-    pub fn names(&self, surface: Surface) -> Vec<&str> {
-        match surface {
-            Surface::Mcp => self.servers.keys().map(String::as_str).collect(),
-            Surface::Commands => self.commands.iter().map(|item| &*item.name).collect(),
-            Surface::Skills => self.skills.iter().map(|item| &*item.name).collect(),
-            Surface::Subagents => self.subagents.iter().map(|item| &*item.name).collect(),
-            Surface::Memory => self.memory.iter().map(|item| &*item.name).collect(),
-            Surface::Hooks => self.hooks.keys().map(|event| event.as_str()).collect(),
-            Surface::Statusline | Surface::Permissions => {
-                surface.sole_name().filter(|_| self.declares(surface)).into_iter().collect()
-            }
-            Surface::Actions => self.actions.iter().map(|item| &*item.id).collect(),
-        }
-    }
-
-    pub fn retain(&mut self, keeps: impl Fn(Surface, &str) -> bool) {
-        for surface in Surface::all() {
-            let keeps = |name: &str| keeps(surface, name);
-            match surface {
-                Surface::Mcp => self.servers.retain(|name, _| keeps(name)),
-                Surface::Commands => self.commands.retain(|item| keeps(&item.name)),
-                Surface::Skills => self.skills.retain(|item| keeps(&item.name)),
-                Surface::Subagents => self.subagents.retain(|item| keeps(&item.name)),
-                Surface::Memory => self.memory.retain(|item| keeps(&item.name)),
-                Surface::Hooks => self.hooks.retain(|event, _| keeps(event.as_str())),
-                Surface::Statusline | Surface::Permissions if surface.sole_name().is_some_and(keeps) => {}
-                Surface::Statusline => self.statusline = None,
-                Surface::Permissions => self.permissions = Permissions::default(),
-                Surface::Actions => self.actions.retain(|item| keeps(&item.id)),
-            }
-        }
-        for platform in self.platforms.values_mut() {
-            platform.servers.retain(|name, _| self.servers.contains_key(name));
-        }
-    }
-}
-
 /// Keeps the items that are selected, or with `selected` false all the others.
 pub fn retain(items: &mut Items, namespace: Option<&str>, selectors: &[Selector], selected: bool) {
     items.retain(|surface, name| selectors.iter().any(|it| it.fits(surface, name, namespace)) == selected);
@@ -106,7 +67,7 @@ pub fn check_selectors(connector: &Connector, selectors: &[Selector]) -> Result<
     let Some(unknown) = selectors.iter().find(|selector| !fits_one(selector)) else { return Ok(()) };
     // A shared kind would make any two selectors look alike, so only the names are compared.
     let name = unknown.name.rsplit(':').next().unwrap_or_default();
-    let nearest = crate::connector::check::nearest(name, known.iter().map(|(_, name)| *name));
+    let nearest = nearest(name, known.iter().map(|(_, name)| *name));
     let spelled = |&(surface, name): &(Surface, &str)| Selector::of(surface, name).to_string();
     let hint = match known.iter().find(|(_, name)| Some(*name) == nearest) {
         Some(item) => format!("; did you mean \"{}\"?", spelled(item)),

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::connector::check::{Field, MAX_NAME, quote, suggestion};
+use crate::connector::check::{Field, MAX_NAME, quote};
 use crate::connector::choices::INPUT_START;
 use crate::connector::inputs::{Input, When};
-use crate::connector::template;
+use crate::connector::{suggestion, template};
 
 pub fn inputs(map: &Field) -> Option<Vec<Input>> {
     let declared = map.entries().into_iter().filter(|(_, field)| !field.is_undefined());

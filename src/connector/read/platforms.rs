@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{by_host, server};
-use crate::connector::check::{Field, Object, suggestion};
-use crate::connector::{HostOverride, Items, MemoryMode, MemoryOverride, Server, paths};
+use crate::connector::check::{Field, Object};
+use crate::connector::{HostOverride, Items, MemoryMode, MemoryOverride, Server, paths, suggestion};
 use crate::surface::{Surface, SurfaceFacts};
 
 /// A server's override is laid over the definition's server of that name, and over each variant's.
