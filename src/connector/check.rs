@@ -16,6 +16,7 @@ pub const MAX_NAME: usize = 128;
 /// This is the largest delay that a JavaScript timer takes.
 const MAX_NUMBER: u64 = i32::MAX as u64;
 
+/// A field is one value in a definition, with the path under which its problems are noted.
 #[derive(Clone)]
 pub struct Field<'a> {
     pub path: String,
@@ -50,13 +51,13 @@ impl<'a> Field<'a> {
         None
     }
 
-    /// What JSON cannot carry arrives as an object with one of these keys.
+    /// Returns the key and the value of a tagged object, which stands for something that JSON cannot carry.
     pub fn tag(&self) -> Option<(&'a str, &'a Value)> {
         let (key, value) = self.value.as_object().filter(|members| members.len() == 1)?.iter().next()?;
         ["$fn", "$bytes", "$bad"].contains(&key.as_str()).then_some((key, value))
     }
 
-    pub fn is_undefined(&self) -> bool {
+    fn is_undefined(&self) -> bool {
         self.tag().is_some_and(|(tag, what)| tag == "$bad" && what == "undefined")
     }
 
@@ -85,35 +86,34 @@ impl<'a> Field<'a> {
         Field { path: self.path.clone(), value, definition: self.definition, issues: self.issues }
     }
 
-    /// Returns what `read` gives if it finds no problem. If it does, they name the item, where that has a name.
-    pub fn faultless<T>(&self, read: impl FnOnce(&Self) -> Option<T>) -> Result<T, Option<T>> {
+    /// Returns what `read` gives, and whether it found no problem. Each problem names the item, if that has a name.
+    pub fn read_item<T>(&self, read: impl FnOnce(&Self) -> Option<T>) -> (Option<T>, bool) {
         let before = self.issues.borrow().len();
-        let result = read(self);
+        let item = read(self);
         let mut issues = self.issues.borrow_mut();
-        let name = self.value["name"].as_str().filter(|name| Name::parse(name).is_some());
-        for (issue, name) in issues[before..].iter_mut().zip(name.into_iter().cycle()) {
-            if !issue.path.ends_with(".name") {
+        if let Some(name) = self.value["name"].as_str().filter(|name| Name::parse(name).is_some()) {
+            for issue in issues[before..].iter_mut().filter(|issue| !issue.path.ends_with(".name")) {
                 issue.message.push_str(&format!(" (in \"{name}\")"));
             }
         }
-        if issues.len() == before { result.ok_or(None) } else { Err(result) }
+        (item, issues.len() == before)
     }
 
     /// Reads a string that may be empty.
     pub fn string(&self) -> Option<&'a str> {
         let Some(text) = self.value.as_str() else { return self.expected("a string") };
-        self.unless(text.contains('\0'), "must not hold a NUL character").map(|()| text)
+        self.fail_if(text.contains('\0'), "must not hold a NUL character").map(|()| text)
     }
 
     /// Reads a string with more than white space in it.
     pub fn text(&self) -> Option<String> {
         let text = self.string()?;
-        self.unless(text.trim().is_empty(), "must not be empty").map(|()| text.to_owned())
+        self.fail_if(text.trim().is_empty(), "must not be empty").map(|()| text.to_owned())
     }
 
     pub fn line(&self) -> Option<String> {
         let text = self.text()?;
-        self.unless(text.contains(['\n', '\r']), "must be one line").map(|()| text)
+        self.fail_if(text.contains(['\n', '\r']), "must be one line").map(|()| text)
     }
 
     pub fn name(&self, max: usize) -> Option<String> {
@@ -122,7 +122,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn check_name(&self, name: &str, max: usize) -> Option<()> {
-        self.unless(name.is_empty(), "must not be empty")?;
+        self.fail_if(name.is_empty(), "must not be empty")?;
         if Name::parse(name).is_none() {
             let hint = Some(slug(name, max)).filter(|slug| !slug.is_empty());
             let hint = hint.map(|slug| format!("; try \"{slug}\"")).unwrap_or_default();
@@ -130,15 +130,15 @@ impl<'a> Field<'a> {
             self.fail(format!("{} {rule}{hint}", quote(name)));
             return None;
         }
-        self.unless(name.len() > max, &format!("must have at most {max} characters, but has {}", name.len()))
+        self.fail_if(name.len() > max, &format!("must have at most {max} characters, but has {}", name.len()))
     }
 
-    /// Notes `message` and gives `None` if `wrong`.
-    pub fn unless(&self, wrong: bool, message: &str) -> Option<()> {
-        if wrong {
+    /// Notes `message` and returns `None` if `is_wrong`.
+    pub fn fail_if(&self, is_wrong: bool, message: &str) -> Option<()> {
+        if is_wrong {
             self.fail(message);
         }
-        (!wrong).then_some(())
+        (!is_wrong).then_some(())
     }
 
     pub fn flag(&self) -> Option<bool> {
@@ -182,6 +182,12 @@ impl<'a> Field<'a> {
         self.members().into_iter().flatten().map(|(key, value)| (key.as_str(), self.member(key, value))).collect()
     }
 
+    /// Works like [`entries`](Self::entries), but leaves out the members that are set to `undefined`.
+    pub fn defined_entries(&self) -> impl Iterator<Item = (&'a str, Field<'a>)> {
+        self.entries().into_iter().filter(|(_, field)| !field.is_undefined())
+    }
+
+    /// Reads an object, and notes each key that is not among `known`.
     pub fn object(&self, known: &[&str]) -> Option<Object<'a>> {
         let members = self.members()?;
         for (key, value) in members.iter().filter(|(key, _)| !known.contains(&key.as_str())) {
@@ -222,7 +228,7 @@ pub fn member_path(object: &str, key: &str) -> String {
     }
 }
 
-/// Returns the nearest valid name. Empty if `text` has no ASCII letter or digit.
+/// Returns the nearest valid name. It is empty if `text` has no ASCII letter or digit.
 pub fn slug(text: &str, max: usize) -> String {
     let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let mut slug = words.join("-").to_ascii_lowercase();

@@ -15,9 +15,9 @@ pub struct FileSearch<'a> {
     pub top: &'a Path,
     /// A link may lead only into these real folders.
     pub inside: Vec<&'a Path>,
-    /// A link that leads elsewhere is refused with this code, as one that leaves this place.
+    /// A link that leads elsewhere is refused with this code. The text is what the message calls those folders.
     pub outside: (Code, &'static str),
-    /// It is asked about each path, with the kind of what that leads to. A folder comes before what it holds.
+    /// This decides whether a path counts, given the kind of what it leads to. A folder comes before what it holds.
     pub wants: &'a mut dyn FnMut(&Path, Kind) -> bool,
 }
 

@@ -19,7 +19,7 @@ pub struct Items {
     pub display_name: Option<String>,
     /// A definition's `server` is here too, under the id. Renderers want [`Items::servers_for`].
     pub servers: BTreeMap<String, Server>,
-    /// These four lists may hold a name several times, once for each of its [audiences](super::Audience).
+    /// This list may hold a name once for each of its [audiences](super::Audience), and so may the next three.
     pub commands: Vec<Command>,
     pub skills: Vec<Skill>,
     pub subagents: Vec<Subagent>,

@@ -105,7 +105,7 @@ impl Connector {
         self.version.as_deref()
     }
 
-    /// A reader of folders has checked these files, which need not pass through JSON.
+    /// Gives skills the files that were read from their folders. Those were checked then, and do not pass through JSON.
     pub(crate) fn with_skill_files(mut self, files: BTreeMap<String, SkillFiles>) -> Connector {
         for skill in &mut self.items.skills {
             if let Some(SkillFiles { resources, original }) = files.get(&skill.name).cloned() {
@@ -116,6 +116,7 @@ impl Connector {
         self
     }
 
+    /// Sets the namespace by which its texts name its items.
     pub(crate) fn written_for(self, namespace: Option<String>) -> Connector {
         Connector { written_namespace: namespace, ..self }
     }

@@ -46,9 +46,9 @@ pub enum PathProblem {
 /// Tells whether Windows takes this file name for a device, as it does whatever the extension.
 pub fn is_device(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
-    let numbered = ["com", "lpt"].iter().filter_map(|port| stem.strip_prefix(port));
+    let mut numbered = ["com", "lpt"].iter().filter_map(|port| stem.strip_prefix(port));
     ["con", "prn", "aux", "nul", "conin$", "conout$"].contains(&stem.as_str())
-        || numbered.into_iter().any(|digit| digit.chars().count() == 1 && "123456789¹²³".contains(digit))
+        || numbered.any(|digit| digit.chars().count() == 1 && "123456789¹²³".contains(digit))
 }
 
 /// Returns `path` with `/` between its parts, or why it cannot name a file inside `folder`. Either slash separates.

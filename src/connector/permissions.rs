@@ -52,7 +52,9 @@ impl Permissions {
             Decision::Ask => &mut self.ask,
             Decision::Deny => &mut self.deny,
         };
-        list.extend((!list.iter().any(|known| known == rule)).then(|| rule.to_owned()));
+        if !list.iter().any(|known| known == rule) {
+            list.push(rule.to_owned());
+        }
     }
 }
 

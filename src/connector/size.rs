@@ -15,12 +15,13 @@ pub struct Size {
 
 impl Size {
     pub fn of(definition: &Value) -> Size {
-        let items = [definition].into_iter().chain(definition["variants"].as_array().into_iter().flatten()).flat_map(
-            |content| {
-                Surface::with_form(ItemForm::Text).filter_map(move |surface| content[surface.facts().field].as_array())
-            },
-        );
-        Size { files: items.flatten().map(files).sum(), bytes: bytes(definition) }
+        let variants = definition["variants"].as_array().into_iter().flatten();
+        let files_in = |content: &Value| -> usize {
+            let lists =
+                Surface::with_form(ItemForm::Text).filter_map(|surface| content[surface.facts().field].as_array());
+            lists.flatten().map(files).sum()
+        };
+        Size { files: [definition].into_iter().chain(variants).map(files_in).sum(), bytes: bytes(definition) }
     }
 
     pub fn of_item(surface: Surface, item: &Value) -> Size {

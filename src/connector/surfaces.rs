@@ -26,14 +26,14 @@ impl ToolPolicy {
     }
 }
 
-/// A syntax says which text in a prompt is live.
+/// A syntax says which text in a prompt the host replaces or runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum PromptSyntax {
-    /// Only `{{args}}` is.
+    /// The host replaces only `{{args}}`.
     #[default]
     Portable,
-    /// So are `$ARGUMENTS`, `$1`, `` !`command` `` and `@file`.
+    /// It also acts on `$ARGUMENTS`, `$1`, `` !`command` `` and `@file`.
     ClaudeCode,
 }
 
@@ -88,7 +88,7 @@ pub struct Skill {
     pub tools: ToolPolicy,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "is_default")]
     pub disable_model_invocation: bool,
     /// This is further frontmatter. It never holds a key that one of the other fields stands for.
     #[serde(skip_serializing_if = "Map::is_empty")]
@@ -153,7 +153,7 @@ pub struct Subagent {
     pub tools: ToolPolicy,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "is_default")]
     pub readonly: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub enforce: Enforce,
@@ -193,14 +193,10 @@ impl Memory {
     /// Returns the globs of the files that the text is for. There are none if it is for all.
     pub fn globs(&self) -> Vec<String> {
         // A folder such as `app/[id]` has to stay literal in a glob.
-        let literal = |it: char| {
-            if "[{}".contains(it) {
-                format!("[{it}]")
-            } else if it == ',' {
-                "?".into()
-            } else {
-                it.into()
-            }
+        let literal = |character: char| match character {
+            '[' | '{' | '}' => format!("[{character}]"),
+            ',' => "?".into(),
+            _ => character.into(),
         };
         let of_folder = |dir: &String| format!("{}/**", String::from_iter(dir.chars().map(literal)));
         self.paths.iter().cloned().chain(self.dir.iter().map(of_folder)).collect()

@@ -39,7 +39,7 @@ pub fn root(config: &Object) -> Option<Root> {
 
 pub fn absolute(field: &Field, advice: &str) -> Option<PathBuf> {
     let path = PathBuf::from(field.text()?);
-    field.unless(!path.is_absolute(), advice).map(|()| path)
+    field.fail_if(!path.is_absolute(), advice).map(|()| path)
 }
 
 /// Returns the glob without a `./` in front or a slash at its end.

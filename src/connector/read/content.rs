@@ -1,8 +1,5 @@
 //! Reads commands, skills, subagents and memory.
 
-use crate::connector::check::quote;
-use crate::connector::permissions::objection;
-use crate::connector::{Decision, Permissions, globs, paths};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -12,9 +9,13 @@ use serde_json::{Map, Value};
 
 use super::file_name;
 use super::inputs::without_secret;
-use crate::connector::check::{Field, MAX_NAME, Object};
-use crate::connector::paths::SkillFolder;
-use crate::connector::{Audience, Command, Enforce, Memory, PromptSyntax, Resource, Skill, Subagent, ToolPolicy};
+use crate::connector::check::{Field, MAX_NAME, Object, quote};
+use crate::connector::paths::{self, SkillFolder};
+use crate::connector::permissions::objection;
+use crate::connector::{
+    Audience, Command, Decision, Enforce, Memory, Permissions, PromptSyntax, Resource, Skill, Subagent, ToolPolicy,
+    globs,
+};
 use crate::fs::view::Bytes;
 
 const MAX_EXTRA_DEPTH: usize = 32;
@@ -88,7 +89,7 @@ pub fn skill(field: &Field, is_version: bool) -> Option<Skill> {
         tools: object.or_default("tools", tool_policy),
         model: object.optional("model", Field::line),
         disable_model_invocation: object.or_default("disableModelInvocation", Field::flag),
-        extra: object.or_default("extra", extra),
+        extra: object.or_default("extra", skill_extra),
     })
 }
 
@@ -126,7 +127,7 @@ pub fn memory(field: &Field, is_version: bool) -> Option<Memory> {
 }
 
 fn glob_list(list: &Field) -> Option<Vec<String>> {
-    list.unless(
+    list.fail_if(
         list.value.as_array().is_some_and(Vec::is_empty),
         "must have at least one glob; leave it out for text that always loads",
     )?;
@@ -136,7 +137,7 @@ fn glob_list(list: &Field) -> Option<Vec<String>> {
     })
 }
 
-/// The project's own top is no condition.
+/// Returns `None` for the top of the project, since text for that folder is for every file.
 fn folder(field: &Field) -> Option<String> {
     let text = Some(field.line()?).filter(|text| ![".", "./"].contains(&&**text))?;
     let path = text.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(&text);
@@ -187,16 +188,16 @@ fn skill_description(field: &Field) -> Option<String> {
     let text = without_secret(field)?;
     let length = text.chars().count();
     let message = format!("must have at most 1,024 characters, but has {length}");
-    field.unless(length > Skill::MAX_DESCRIPTION, &message).map(|()| text)
+    field.fail_if(length > Skill::MAX_DESCRIPTION, &message).map(|()| text)
 }
 
 fn memory_content(field: &Field) -> Option<String> {
     let text = without_secret(field)?;
     let size = text.len();
     let too_long = format!("must have at most 16 KiB (16,384 bytes), but has {size}; move the details into a skill");
-    field.unless(size > Memory::MAX_BYTES, &too_long);
+    field.fail_if(size > Memory::MAX_BYTES, &too_long);
     for marker in Memory::MARKERS {
-        field.unless(text.contains(marker), &format!("must not hold \"{marker}\", which marks a managed block"));
+        field.fail_if(text.contains(marker), &format!("must not hold \"{marker}\", which marks a managed block"));
     }
     Some(text)
 }
@@ -231,7 +232,7 @@ fn bytes(field: &Field) -> Option<Bytes> {
     bytes.or_else(|| field.expected("a string or a Uint8Array"))
 }
 
-fn extra(map: &Field) -> Option<Map<String, Value>> {
+fn skill_extra(map: &Field) -> Option<Map<String, Value>> {
     for (key, own) in OWN_FRONTMATTER {
         if map.value.get(key).is_some() {
             map.fail_at(key, format!("has a field of its own; set the skill's `{own}` instead"));
@@ -246,15 +247,15 @@ pub fn plain_object(map: &Field) -> Option<Map<String, Value>> {
 
 fn plain_members(map: &Field, depth: usize) -> Map<String, Value> {
     let member = |(key, field): (&str, Field)| {
-        field.unless(key.is_empty() || key.contains('\0'), "must have a key that is not empty and holds no NUL");
+        field.fail_if(key.is_empty() || key.contains('\0'), "must have a key that is not empty and holds no NUL");
         Some((key.to_owned(), plain(&field, depth)?))
     };
-    map.entries().into_iter().filter(|(_, field)| !field.is_undefined()).filter_map(member).collect()
+    map.defined_entries().filter_map(member).collect()
 }
 
 /// Reads a value that frontmatter can hold.
 fn plain(field: &Field, depth: usize) -> Option<Value> {
-    field.unless(depth > MAX_EXTRA_DEPTH, "is nested more than 32 levels deep, the limit for frontmatter")?;
+    field.fail_if(depth > MAX_EXTRA_DEPTH, "is nested more than 32 levels deep, the limit for frontmatter")?;
     match field.value {
         _ if field.tag().is_some() => field.expected("a string, number, boolean, null, array or plain object"),
         Value::String(_) => field.string().map(Value::from),

@@ -14,8 +14,8 @@ use crate::hook_event::HookEvent;
 /// `variant` is the index of the variant that has these hooks.
 pub fn hooks(map: &Field, variant: Option<usize>) -> Option<BTreeMap<HookEvent, Vec<Hook>>> {
     let object = map.object(&Vec::from_iter(HookEvent::all().map(HookEvent::as_str)))?;
-    let hooks_on = |(name, event)| {
-        let (field, mut indexes) = (object.get(name)?, 0..);
+    let hooks_on = |event: HookEvent| {
+        let (field, mut indexes) = (object.get(event.as_str())?, 0..);
         let mut read = |field: Field| hook(&field, event, Run::Inline { variant, index: indexes.next()? });
         let hooks = match field.value {
             Value::Array(_) => field.list(read)?,
@@ -23,7 +23,7 @@ pub fn hooks(map: &Field, variant: Option<usize>) -> Option<BTreeMap<HookEvent, 
         };
         (!hooks.is_empty()).then_some((event, hooks))
     };
-    Some(HookEvent::all().map(|event| (event.as_str(), event)).filter_map(hooks_on).collect())
+    Some(HookEvent::all().filter_map(hooks_on).collect())
 }
 
 fn hook(field: &Field, event: HookEvent, inline: Run) -> Option<Hook> {
@@ -47,6 +47,7 @@ fn hook(field: &Field, event: HookEvent, inline: Run) -> Option<Hook> {
     })
 }
 
+/// Returns `inline` for a hook that has a `handler`.
 fn run(hook: &Object, inline: Run) -> Run {
     let given: Vec<&str> = ["handler", "command", "module"].into_iter().filter(|key| hook.get(key).is_some()).collect();
     if let [first, second, ..] = given[..] {
@@ -70,17 +71,17 @@ fn run(hook: &Object, inline: Run) -> Run {
 
 fn module(field: &Field) -> Option<String> {
     let written = field.string()?;
-    field.unless(!field.definition["root"].is_string(), "names a file under `root`, which is not set");
+    field.fail_if(!field.definition["root"].is_string(), "names a file under `root`, which is not set");
     let path = paths::relative(written.strip_prefix("{{root}}/").unwrap_or(written), "`root`");
     path.map_err(|why| field.fail(format!("{} {why}", super::quote(written)))).ok()
 }
 
-/// Returns `None` for one that fits everything.
+/// Returns `None` for a matcher that fits everything.
 fn matcher(field: &Field, event: HookEvent) -> Option<String> {
     field.string().filter(|pattern| !["", "*"].contains(pattern))?;
     let pattern = field.line()?;
     let no_tool = format!("selects tools by name, and {} is not about a tool; remove it", event.as_str());
-    field.unless(!event.takes_matcher(), &no_tool)?;
+    field.fail_if(!event.takes_matcher(), &no_tool)?;
     if let Err(cause) = regex_lite::Regex::new(&pattern) {
         field.fail(format!("is not a valid regular expression: {cause}"));
     }

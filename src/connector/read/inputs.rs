@@ -8,15 +8,14 @@ use crate::connector::inputs::{Input, When};
 use crate::connector::{suggestion, template};
 
 pub fn inputs(map: &Field) -> Option<Vec<Input>> {
-    let declared = map.entries().into_iter().filter(|(_, field)| !field.is_undefined());
-    Some(declared.filter_map(|(name, field)| input(name, &field)).collect())
+    Some(map.defined_entries().filter_map(|(name, field)| input(name, &field)).collect())
 }
 
 fn input(name: &str, field: &Field) -> Option<Input> {
     field.check_name(name, MAX_NAME);
     let object = field.object(&["description", "secret", "choices", "default", "required", "env", "when"])?;
     let choices = |list: &Field| {
-        list.unless(list.value.as_array().is_some_and(Vec::is_empty), "must have at least one choice")?;
+        list.fail_if(list.value.as_array().is_some_and(Vec::is_empty), "must have at least one choice")?;
         list.list(|choice| choice.line())
     };
     let default = object.optional("default", |default| default.string().map(str::to_owned));
@@ -38,14 +37,14 @@ fn input(name: &str, field: &Field) -> Option<Input> {
     if let Some(objection) = input.default.as_ref().and_then(|default| input.objection(default)) {
         field.fail_at("default", objection);
     }
-    field.unless(input.when.0.contains_key(name), "cannot be asked on a condition about itself");
+    field.fail_if(input.when.0.contains_key(name), "cannot be asked on a condition about itself");
     Some(input)
 }
 
 fn variable(field: &Field) -> Option<String> {
     let name = field.line()?;
     field
-        .unless(!template::is_name(&name), "must be a variable's name, of letters, digits and underscores")
+        .fail_if(!template::is_name(&name), "must be a variable's name, of letters, digits and underscores")
         .map(|()| name)
 }
 
@@ -57,12 +56,12 @@ pub fn when(map: &Field) -> Option<When> {
             field.fail(format!("is not a declared input{}", suggestion(name, &names)));
             return None;
         };
-        field.unless(input["secret"] == true, "is a secret, which no condition may test")?;
+        field.fail_if(input["secret"] == true, "is a secret, which no condition may test")?;
         let value = |field: Field| {
             let value = field.string()?;
             let choices = Vec::from_iter(input["choices"].as_array().into_iter().flatten().filter_map(Value::as_str));
             let message = format!("{} is not a choice of that input{}", quote(value), suggestion(value, &choices));
-            field.unless(!choices.is_empty() && !choices.contains(&value), &message).map(|()| value.to_owned())
+            field.fail_if(!choices.is_empty() && !choices.contains(&value), &message).map(|()| value.to_owned())
         };
         Some((name.to_owned(), if field.value.is_array() { field.list(value)? } else { vec![value(field)?] }))
     };

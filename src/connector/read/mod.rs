@@ -26,9 +26,9 @@ use crate::surface::Surface;
 const CONTENT_FIELDS: [&str; 8] =
     ["server", "servers", "commands", "skills", "subagents", "memory", "hooks", "permissions"];
 
-pub fn connector(wire: &Value) -> Result<Connector> {
-    checked(wire, |root| {
-        Size::of(wire).check().map_err(|limit| root.fail(limit)).ok()?;
+pub fn connector(json: &Value) -> Result<Connector> {
+    checked(json, |root| {
+        Size::of(json).check().map_err(|limit| root.fail(limit)).ok()?;
         let config = root.object(&fields())?;
         let id = config.required("id", |id| Name::parse(&file_name(id, MAX_NAME)?));
         let display_name = config.optional("displayName", Field::line);
@@ -44,6 +44,7 @@ pub fn connector(wire: &Value) -> Result<Connector> {
         items.actions = config.or_default("actions", actions);
         let mut variants = config.or_default("variants", |list| variants(list, &id));
         platforms::read(&config, [&mut items].into_iter().chain(variants.iter_mut().map(|it| &mut it.items)).collect());
+        // Each item has read this as its default, so here it is only checked.
         config.optional("enforce", content::enforce);
         let scopes = Vec::from_iter(Scope::all().map(|scope| (<&str>::from(scope), scope)));
         let connector = Connector {
@@ -100,11 +101,11 @@ fn check_installed_names(field: &Field, connector: &Connector) {
         for name in connector.all_items().flat_map(|items| items.names(surface)) {
             let installed = installed_name(surface, name, connector.namespace());
             let too_long = format!("makes the name of the {kind} \"{name}\" longer than {MAX_NAME} characters");
-            field.unless(installed.len() > MAX_NAME, &too_long);
+            field.fail_if(installed.len() > MAX_NAME, &too_long);
             let first = *first_with.entry(installed.clone()).or_insert(name);
             let clash =
                 format!("gives the {kind}s \"{first}\" and \"{name}\" the same name, \"{installed}\"; rename one");
-            field.unless(first != name, &clash);
+            field.fail_if(first != name, &clash);
         }
     }
 }
@@ -113,7 +114,7 @@ fn check_installed_names(field: &Field, connector: &Connector) {
 pub trait CheckedItem: Sized {
     const SURFACE: Surface;
 
-    fn from_json(wire: &Value) -> Result<Self>;
+    fn from_json(json: &Value) -> Result<Self>;
 }
 
 macro_rules! checked_items {
@@ -121,8 +122,8 @@ macro_rules! checked_items {
         impl CheckedItem for $item {
             const SURFACE: Surface = Surface::$surface;
 
-            fn from_json(wire: &Value) -> Result<Self> {
-                checked(wire, $read)
+            fn from_json(json: &Value) -> Result<Self> {
+                checked(json, $read)
             }
         }
     )*};
@@ -158,9 +159,9 @@ fn fields() -> Vec<&'static str> {
 }
 
 /// Returns what `read` gives, unless it noted a problem on the way.
-fn checked<T>(wire: &Value, read: impl FnOnce(&Field) -> Option<T>) -> Result<T> {
+fn checked<T>(json: &Value, read: impl FnOnce(&Field) -> Option<T>) -> Result<T> {
     let issues = RefCell::default();
-    let value = read(&Field::root(wire, &issues));
+    let value = read(&Field::root(json, &issues));
     // An override is read over each variant, and may have the same problem with all of them.
     let (mut issues, mut seen) = (issues.into_inner(), HashSet::new());
     issues.retain(|issue| seen.insert((issue.path.clone(), issue.message.clone())));
@@ -171,7 +172,7 @@ fn checked<T>(wire: &Value, read: impl FnOnce(&Field) -> Option<T>) -> Result<T>
 fn file_name(field: &Field, max: usize) -> Option<String> {
     let name = field.name(max)?;
     let message = format!("\"{name}\" names a device on Windows, so no file can have it; choose another name");
-    field.unless(paths::is_device(&name), &message).map(|()| name)
+    field.fail_if(paths::is_device(&name), &message).map(|()| name)
 }
 
 fn servers(config: &Object, id: &str) -> BTreeMap<String, Server> {
@@ -197,7 +198,7 @@ fn targets(field: &Field) -> Option<Vec<HostId>> {
         return None;
     }
     let Some(items) = field.value.as_array() else { return field.expected("\"auto\" or an array of host ids") };
-    field.unless(items.is_empty(), "must name at least one host; leave it out to use the detected hosts")?;
+    field.fail_if(items.is_empty(), "must name at least one host; leave it out to use the detected hosts")?;
     let mut hosts = field.list(|item| host_id(&item, item.string()?))?;
     hosts.sort();
     hosts.dedup();
@@ -207,7 +208,7 @@ fn targets(field: &Field) -> Option<Vec<HostId>> {
 /// Reads an object whose keys are host ids or their aliases.
 fn by_host<T>(map: &Field, read: impl Fn(&Field) -> Option<T>) -> Option<BTreeMap<HostId, T>> {
     let mut hosts = BTreeMap::new();
-    for (name, field) in map.entries().into_iter().filter(|(_, field)| !field.is_undefined()) {
+    for (name, field) in map.defined_entries() {
         if let (Some(id), Some(value)) = (host_id(&field, name), read(&field))
             && hosts.insert(id.clone(), value).is_some()
         {

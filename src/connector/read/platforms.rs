@@ -45,7 +45,7 @@ fn server_overrides(host: &Object, items: &Items, declared: &[&str]) -> BTreeMap
             } else {
                 suggestion(name, declared)
             };
-            field.unless(
+            field.fail_if(
                 !declared.contains(&name),
                 &format!("overrides a server that the connector does not declare{hint}"),
             );

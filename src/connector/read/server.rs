@@ -17,6 +17,13 @@ pub fn read(field: &Field, base: Option<&Server>) -> Option<Server> {
     let extra: &[&str] = if base.is_some() { &["extra"] } else { &[] };
     let object =
         field.object(&[&["transport"][..], &LOCAL, &REMOTE, &["timeoutMs", "enabled", "tools"], extra].concat())?;
+    let mut server = with_transport(&object, base);
+    read_fields(&object, &mut server);
+    Some(server)
+}
+
+/// Returns what the server inherits, with its transport set. It notes each field that does not fit that transport.
+fn with_transport(object: &Object, base: Option<&Server>) -> Server {
     let mut server = base.cloned().unwrap_or_default();
     let transport = object.optional("transport", |transport| transport.one_of(&TRANSPORTS));
     let has = |key| object.get(key).is_some();
@@ -33,6 +40,7 @@ pub fn read(field: &Field, base: Option<&Server>) -> Option<Server> {
     }
     server.transport = transport.unwrap_or(server.transport);
 
+    let field = &object.field;
     match remote {
         None => field.fail("has both a `command` and a `url`; keep one of the two"),
         Some(_) if !has("command") && !has("url") && (base.is_none() || changes_kind) => match transport {
@@ -40,16 +48,22 @@ pub fn read(field: &Field, base: Option<&Server>) -> Option<Server> {
             Some(Transport::Stdio) => field.fail_at("command", "is required"),
             Some(_) => field.fail_at("url", "is required"),
         },
-        Some(true) => refuse_other_kind(&object, &server, &LOCAL, "url"),
-        Some(false) => refuse_other_kind(&object, &server, &REMOTE, "command"),
+        Some(true) => refuse_other_kind(object, &server, &LOCAL, "url"),
+        Some(false) => refuse_other_kind(object, &server, &REMOTE, "command"),
     }
+    server
+}
 
-    server.command =
-        object.optional("command", |command| command.line().and_then(|_| templated(command))).or(server.command);
-    server.args = object.optional("args", |args| args.list(|arg| templated(&arg))).unwrap_or(server.args);
+/// Lays the object's fields over those that the server has.
+fn read_fields(object: &Object, server: &mut Server) {
+    let templated_line = |field: &Field| field.line().and_then(|_| templated(field));
+    server.command = object.optional("command", templated_line).or(server.command.take());
+    if let Some(args) = object.optional("args", |args| args.list(|arg| templated(&arg))) {
+        server.args = args;
+    }
     server.env.extend(object.or_default("env", variables));
-    server.cwd = object.optional("cwd", |cwd| cwd.line().and_then(|_| templated(cwd))).or(server.cwd);
-    server.url = object.optional("url", url).or(server.url);
+    server.cwd = object.optional("cwd", templated_line).or(server.cwd.take());
+    server.url = object.optional("url", url).or(server.url.take());
     let headers = object.or_default("headers", headers);
     let replaced: HashSet<String> = headers.keys().map(|name| name.to_ascii_lowercase()).collect();
     server.headers.retain(|name, _| !replaced.contains(&name.to_ascii_lowercase()));
@@ -59,10 +73,11 @@ pub fn read(field: &Field, base: Option<&Server>) -> Option<Server> {
     server.enabled = object.optional("enabled", Field::flag).or(server.enabled);
     if let Some(tools) = object.optional("tools", |tools| tools.object(&["include", "exclude"])) {
         let names = |key| tools.optional(key, |list| list.list(|name| name.line()));
-        server.tools.include = names("include").or(server.tools.include);
-        server.tools.exclude = names("exclude").unwrap_or(server.tools.exclude);
+        server.tools.include = names("include").or(server.tools.include.take());
+        if let Some(exclude) = names("exclude") {
+            server.tools.exclude = exclude;
+        }
     }
-    Some(server)
 }
 
 fn refuse_other_kind(object: &Object, server: &Server, others: &[&str], own: &str) {
@@ -74,11 +89,12 @@ fn refuse_other_kind(object: &Object, server: &Server, others: &[&str], own: &st
     }
 }
 
+/// Reads a string that may hold references.
 fn templated(field: &Field) -> Option<String> {
     let text = field.string()?;
     let message = "holds a malformed reference; write ${env:NAME}, ${env:NAME:-default} or ${secret:NAME}, \
         with letters, digits and underscores in the name";
-    field.unless(template::has_broken_reference(text), message).map(|()| text.to_owned())
+    field.fail_if(template::has_broken_reference(text), message).map(|()| text.to_owned())
 }
 
 fn url(field: &Field) -> Option<String> {
@@ -90,13 +106,13 @@ fn url(field: &Field) -> Option<String> {
     let Some(Part::Text(start)) = template::parse(&url).first().copied() else { return Some(url) };
     let rest = start.split_once("://").filter(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_lowercase()));
     let has_host = rest.is_some_and(|(scheme, rest)| url.len() > scheme.len() + 3 && !rest.starts_with(['/', ' ']));
-    field.unless(!has_host, "must be a URL that starts with http:// or https://").map(|()| url)
+    field.fail_if(!has_host, "must be a URL that starts with http:// or https://").map(|()| url)
 }
 
 fn variables(map: &Field) -> Option<BTreeMap<String, String>> {
     let variable = |(name, field): (&str, Field)| {
         let wrong = name.is_empty() || name.contains(|c: char| c == '=' || c.is_control());
-        field.unless(wrong, "is not a name that a variable can have");
+        field.fail_if(wrong, "is not a name that a variable can have");
         Some((name.to_owned(), templated(&field)?))
     };
     Some(map.entries().into_iter().filter_map(variable).collect())
@@ -106,10 +122,10 @@ fn headers(map: &Field) -> Option<BTreeMap<String, String>> {
     let mut seen = HashSet::new();
     let header = |(name, field): (&str, Field)| {
         let is_token = name.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c));
-        field.unless(name.is_empty() || !is_token, "is not a name that an HTTP header can have");
-        field.unless(!seen.insert(name.to_ascii_lowercase()), "is a duplicate: HTTP ignores the case of a header");
+        field.fail_if(name.is_empty() || !is_token, "is not a name that an HTTP header can have");
+        field.fail_if(!seen.insert(name.to_ascii_lowercase()), "is a duplicate: HTTP ignores the case of a header");
         let value = templated(&field)?;
-        field.unless(value.contains(['\n', '\r']), "must be one line").map(|()| (name.to_owned(), value))
+        field.fail_if(value.contains(['\n', '\r']), "must be one line").map(|()| (name.to_owned(), value))
     };
     Some(map.entries().into_iter().filter_map(header).collect())
 }

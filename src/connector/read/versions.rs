@@ -16,12 +16,11 @@ pub type ReadItem<T> = fn(&Field, bool) -> Option<T>;
 pub fn list<T: Listed + PartialEq>(list: &Field, read: ReadItem<T>) -> Option<Vec<T>> {
     let mut names = Names::default();
     let versions = list.list(|field| {
-        let (item, is_sound) =
-            field.faultless(|field| read(field, false)).map_or_else(|item| (item, false), |item| (Some(item), true));
+        let (item, is_valid) = field.read_item(|field| read(field, false));
         let item = item?;
         names.add(&field, "name", item.name());
         // A version would repeat each problem of its item.
-        Some(if is_sound { versions(&field, item, read) } else { vec![item] })
+        Some(if is_valid { versions(&field, item, read) } else { vec![item] })
     });
     Some(versions?.into_iter().flatten().collect())
 }
@@ -31,6 +30,7 @@ pub fn list<T: Listed + PartialEq>(list: &Field, read: ReadItem<T>) -> Option<Ve
 pub struct Names(HashMap<String, String>);
 
 impl Names {
+    /// Notes a problem at `key` if an earlier item has the name.
     pub fn add(&mut self, field: &Field, key: &str, name: &str) {
         let first = self.0.entry(name.to_owned()).or_insert_with(|| field.path.clone());
         if *first != field.path && !name.is_empty() {
@@ -40,8 +40,7 @@ impl Names {
 }
 
 fn versions<T: Listed + PartialEq>(field: &Field, mut usual: T, read: ReadItem<T>) -> Vec<T> {
-    let platforms = field.entries().into_iter().find(|(key, it)| *key == "platforms" && !it.is_undefined());
-    let Some((_, platforms)) = platforms else { return vec![usual] };
+    let Some((_, platforms)) = field.defined_entries().find(|(key, _)| *key == "platforms") else { return vec![usual] };
     let overrides = by_host(&platforms, |over| match over.value {
         Value::Bool(false) => Some(None),
         Value::Object(_) if over.tag().is_none() => read(&over.with_value(&laid_over(field, over)), true).map(Some),
@@ -70,7 +69,7 @@ fn versions<T: Listed + PartialEq>(field: &Field, mut usual: T, read: ReadItem<T
 fn laid_over(item: &Field, over: &Field) -> Value {
     let mut fields: Map<String, Value> = item.value.as_object().cloned().unwrap_or_default();
     fields.shift_remove("platforms");
-    for (key, field) in over.entries().into_iter().filter(|(_, field)| !field.is_undefined()) {
+    for (key, field) in over.defined_entries() {
         match (key, fields.get_mut(key), field.value) {
             ("name" | "platforms", ..) => field.fail("cannot differ on one host; remove it"),
             ("extra", Some(Value::Object(usual)), Value::Object(more)) if !usual.contains_key("$bad") => {
