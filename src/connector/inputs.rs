@@ -6,6 +6,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::check::quote;
+use super::choices::INPUT_START;
 use super::{Items, Memory, suggestion};
 use crate::code::Code;
 use crate::error::{Error, Result};
@@ -49,6 +50,11 @@ impl Input {
     /// Returns the name as a variable has it: `API_KEY` for `api-key`.
     pub fn in_capitals(name: &str) -> String {
         name.to_ascii_uppercase().replace('-', "_")
+    }
+
+    /// Returns the text that stands for an input's value: `${input:api-key}` for `api-key`.
+    pub fn placeholder(name: &str) -> String {
+        format!("{INPUT_START}{name}}}")
     }
 
     /// Tells whether an install cannot go on without an answer.

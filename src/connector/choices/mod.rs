@@ -13,7 +13,7 @@ pub use self::fill::{DATA, INPUT_START, OwnPaths, Placeholder, ROOT, variable_of
 pub use self::namespace::{installed_name, rename_in};
 pub use self::selector::{Selector, check_selectors};
 use super::audience::Listed;
-use super::inputs::InputValues;
+use super::inputs::{Input, InputValues};
 use super::{Connector, Items};
 use crate::ids::HostId;
 use crate::surface::Surface;
@@ -31,12 +31,13 @@ pub struct Choices {
     /// `None` stands for all items.
     pub only: Option<Vec<Selector>>,
     pub paths: OwnPaths,
-    /// This is for a plugin, whose servers keep their placeholders. Its host names the items of these surfaces
-    /// `<id>:<name>`.
+    /// This is set only for a plugin, whose servers keep their placeholders. Its host names the items of these
+    /// surfaces `<id>:<name>`.
     pub plugin_prefixes: Option<Vec<Surface>>,
 }
 
 impl Connector {
+    /// Returns the items with all of the choices applied.
     pub(crate) fn chosen(&self, choices: &Choices) -> Items {
         let mut items = self.items.clone();
         for variant in self.variants.iter().filter(|variant| variant.when.holds(&choices.values)) {
@@ -50,16 +51,12 @@ impl Connector {
     }
 
     fn name_and_select(&self, items: &mut Items, choices: &Choices) {
-        if let Some(written) = self.written_namespace.as_ref().or(self.namespace.as_ref()) {
-            namespace::apply(
-                items,
-                written,
-                self.namespace.as_deref(),
-                choices.plugin_prefixes.as_deref().unwrap_or_default(),
-            );
+        let namespace = self.namespace();
+        if let Some(written) = self.written_namespace.as_deref().or(namespace) {
+            namespace::apply(items, written, namespace, choices.plugin_prefixes.as_deref().unwrap_or_default());
         }
         if let Some(only) = &choices.only {
-            selector::retain(items, self.namespace.as_deref(), only, true);
+            items.retain(|surface, name| only.iter().any(|selector| selector.fits(surface, name, namespace)));
         }
     }
 
@@ -72,15 +69,17 @@ impl Connector {
 
     /// Tells whether an input matters to more than servers and hooks.
     pub(crate) fn needs_for_prose(&self, input: &str) -> bool {
-        let reference = format!("{INPUT_START}{input}}}");
+        let placeholder = Input::placeholder(input);
         self.variants.iter().any(|variant| variant.when.0.contains_key(input))
-            || self.all_items().any(|items| items.clone().prose_mut().iter().any(|(text, _)| text.contains(&reference)))
+            || self
+                .all_items()
+                .any(|items| items.clone().prose_mut().iter().any(|(text, _)| text.contains(&placeholder)))
     }
 
     /// Tells whether a variant or another input depends on this one.
     pub(crate) fn is_condition(&self, input: &str) -> bool {
-        let conditions = self.variants.iter().map(|it| &it.when).chain(self.inputs.iter().map(|it| &it.when));
-        conditions.into_iter().any(|when| when.0.contains_key(input))
+        let mut conditions = self.variants.iter().map(|it| &it.when).chain(self.inputs.iter().map(|it| &it.when));
+        conditions.any(|when| when.0.contains_key(input))
     }
 
     /// Returns a copy in which `change` has been made to the items of the definition and of each variant.

@@ -1,4 +1,4 @@
-//! Puts a namespace before the names of commands and subagents, and makes `<namespace>:<name>` in text follow.
+//! Puts a namespace before the names of commands and subagents, and updates each `<namespace>:<name>` in text.
 
 use std::collections::BTreeMap;
 
@@ -15,9 +15,30 @@ pub fn installed_name(surface: Surface, name: &str, namespace: Option<&str>) -> 
     }
 }
 
-/// Texts name the items by the `written` namespace. On the `prefixed` surfaces, the host itself puts the id before a name.
+/// Texts name the items by the `written` namespace. On the `prefixed` surfaces, the host itself puts the id before a
+/// name.
 pub fn apply(items: &mut Items, written: &str, namespace: Option<&str>, prefixed: &[Surface]) {
-    let on = |surface| namespace.filter(|_| !prefixed.contains(&surface));
+    let namespace_on = |surface| namespace.filter(|_| !prefixed.contains(&surface));
+    let references = references(items, written, namespace, prefixed);
+    for command in &mut items.commands {
+        command.name = installed_name(Surface::Commands, &command.name, namespace_on(Surface::Commands));
+    }
+    for subagent in &mut items.subagents {
+        subagent.name = installed_name(Surface::Subagents, &subagent.name, namespace_on(Surface::Subagents));
+    }
+    let rename = |text: &mut String| {
+        if let Some(new) = renamed(text, &references) {
+            *text = new;
+        }
+    };
+    items.prose_mut().into_iter().for_each(|(text, _)| rename(text));
+    items.setting_texts_mut().into_iter().for_each(rename);
+    items.skills.iter_mut().flat_map(|skill| skill.resources.values_mut()).for_each(|it| rename_in(it, &references));
+    items.references = references;
+}
+
+/// Returns the installed name for each way in which a text can refer to an item.
+fn references(items: &Items, written: &str, namespace: Option<&str>, prefixed: &[Surface]) -> BTreeMap<String, String> {
     // Where items share a name, a bare reference means the last of these, and one after a slash means the command.
     let (mut references, mut short_forms) = (BTreeMap::new(), Vec::new());
     for surface in [Surface::Commands, Surface::Subagents, Surface::Skills] {
@@ -39,23 +60,10 @@ pub fn apply(items: &mut Items, written: &str, namespace: Option<&str>, prefixed
     for (reference, installed) in short_forms {
         references.entry(reference).or_insert(installed);
     }
-    for command in &mut items.commands {
-        command.name = installed_name(Surface::Commands, &command.name, on(Surface::Commands));
-    }
-    for subagent in &mut items.subagents {
-        subagent.name = installed_name(Surface::Subagents, &subagent.name, on(Surface::Subagents));
-    }
-    for (text, _) in items.prose_mut() {
-        *text = renamed(text, &references).unwrap_or_else(|| std::mem::take(text));
-    }
-    for rule in items.setting_texts_mut() {
-        *rule = renamed(rule, &references).unwrap_or_else(|| std::mem::take(rule));
-    }
-    items.skills.iter_mut().flat_map(|skill| skill.resources.values_mut()).for_each(|it| rename_in(it, &references));
-    items.references = references;
+    references
 }
 
-/// Makes the references in a file follow, if it is text.
+/// Replaces the references in a file with the installed names, if it is text.
 pub fn rename_in(file: &mut Resource, references: &BTreeMap<String, String>) {
     if let Some(text) = str::from_utf8(&file.bytes).ok().and_then(|text| renamed(text, references)) {
         file.bytes = text.into_bytes().into();

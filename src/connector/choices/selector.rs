@@ -46,11 +46,6 @@ impl fmt::Display for Selector {
     }
 }
 
-/// Keeps the items that are selected, or with `selected` false all the others.
-pub fn retain(items: &mut Items, namespace: Option<&str>, selectors: &[Selector], selected: bool) {
-    items.retain(|surface, name| selectors.iter().any(|it| it.fits(surface, name, namespace)) == selected);
-}
-
 /// Refuses a selector that fits no item of the definition or of its variants, and suggests the nearest.
 pub fn check_selectors(connector: &Connector, selectors: &[Selector]) -> Result<()> {
     let namespace = connector.namespace.as_deref();
@@ -67,17 +62,12 @@ pub fn check_selectors(connector: &Connector, selectors: &[Selector]) -> Result<
     let Some(unknown) = selectors.iter().find(|selector| !fits_one(selector)) else { return Ok(()) };
     // A shared kind would make any two selectors look alike, so only the names are compared.
     let name = unknown.name.rsplit(':').next().unwrap_or_default();
-    let nearest = nearest(name, known.iter().map(|(_, name)| *name));
-    let spelled = |&(surface, name): &(Surface, &str)| Selector::of(surface, name).to_string();
-    let hint = match known.iter().find(|(_, name)| Some(*name) == nearest) {
-        Some(item) => format!("; did you mean \"{}\"?", spelled(item)),
-        None => {
-            suggestion("", &Vec::from_iter(known.iter().map(spelled)).iter().map(String::as_str).collect::<Vec<_>>())
-                + "."
-        }
+    let closest = nearest(name, known.iter().map(|(_, name)| *name));
+    let spelled = Vec::from_iter(known.iter().map(|&(surface, name)| Selector::of(surface, name).to_string()));
+    let hint = match known.iter().position(|(_, name)| Some(*name) == closest) {
+        Some(index) => format!("; did you mean \"{}\"?", spelled[index]),
+        None => suggestion("", &Vec::from_iter(spelled.iter().map(String::as_str))) + ".",
     };
-    Err(Error::call(
-        Code::InvalidOption,
-        format!("{} has no item {}{hint}", connector.id(), quote(&unknown.to_string())),
-    ))
+    let message = format!("{} has no item {}{hint}", connector.id(), quote(&unknown.to_string()));
+    Err(Error::call(Code::InvalidOption, message))
 }

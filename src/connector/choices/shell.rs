@@ -1,6 +1,6 @@
 //! Puts a value into a shell command so that it stays one word of text, whatever quotes it stands in.
 
-/// A quoting is what the shell is inside of at some point of a command.
+/// This says which quotes are open at some point of a command.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quoting {
     None,
@@ -9,7 +9,7 @@ pub enum Quoting {
 }
 
 impl Quoting {
-    /// Returns the quoting at the end of the start of a command.
+    /// Returns the quotes that are open after `start`, which is the first part of a command.
     pub fn after(start: &str) -> Quoting {
         // Quotes begin anew inside `$(…)`, so this holds the quoting around each open bracket.
         let (mut outer, mut now) = (Vec::new(), Quoting::None);
