@@ -65,9 +65,9 @@ impl EmptyLayouts {
         self.0.get(&pointer(at)).cloned()
     }
 
-    pub(super) fn put(&mut self, at: &[PathSegment], look: Option<EmptyLayout>) {
-        match look {
-            Some(look) => self.0.insert(pointer(at), look),
+    pub(super) fn put(&mut self, at: &[PathSegment], layout: Option<EmptyLayout>) {
+        match layout {
+            Some(layout) => self.0.insert(pointer(at), layout),
             None => self.0.remove(&pointer(at)),
         };
     }
@@ -88,7 +88,7 @@ impl EmptyLayouts {
             Some(format!("{prefix}{}{rest}", index - 1))
         };
         let old = std::mem::take(&mut self.0);
-        self.0 = old.into_iter().map(|(path, look)| (renumber(&path).unwrap_or(path), look)).collect();
+        self.0 = old.into_iter().map(|(path, layout)| (renumber(&path).unwrap_or(path), layout)).collect();
     }
 }
 

@@ -82,7 +82,7 @@ impl List<'_> {
         &self,
         habits: &Habits,
         expand: bool,
-        look: &mut Option<EmptyLayout>,
+        layout: &mut Option<EmptyLayout>,
         member: impl Fn(Option<&str>) -> String,
     ) -> Vec<Splice> {
         let text = self.text;
@@ -90,7 +90,7 @@ impl List<'_> {
         let last = self.members.last();
         if last.is_none() {
             let old = &text[inside.clone()];
-            *look = EmptyLayout::inside(old);
+            *layout = EmptyLayout::inside(old);
             if is_spaces(old) {
                 return vec![Splice::fitted(text, inside, &self.only_member(habits, expand, member))];
             }
@@ -123,7 +123,7 @@ impl List<'_> {
     }
 
     /// `comments` are those within the member, which stay in its place.
-    pub fn remove(&self, index: usize, comments: &[&str], look: &mut Option<EmptyLayout>) -> Vec<Splice> {
+    pub fn remove(&self, index: usize, comments: &[&str], layout: &mut Option<EmptyLayout>) -> Vec<Splice> {
         let text = self.text;
         let mut member = self.members[index].clone();
         let mut splices = Vec::new();
@@ -136,15 +136,15 @@ impl List<'_> {
             }
         }
 
-        let look = if self.members.len() == 1 { look.take() } else { Some(EmptyLayout::Open) };
+        let layout = if self.members.len() == 1 { layout.take() } else { Some(EmptyLayout::Open) };
         let inside = self.inside();
         if !comments.is_empty() {
             splices.push(self.leave_comments(member, comments));
-        } else if look != Some(EmptyLayout::Open)
+        } else if layout != Some(EmptyLayout::Open)
             && is_blank(&text[inside.start..member.start])
             && is_blank(&text[member.end..inside.end])
         {
-            splices.push(Splice::exact(inside, look.as_ref().map_or("", EmptyLayout::spaces)));
+            splices.push(Splice::exact(inside, layout.as_ref().map_or("", EmptyLayout::spaces)));
         } else {
             splices.push(Splice::cut(self.with_spacing(index, member)));
         }

@@ -15,7 +15,7 @@ pub type Splices = Result<Vec<Splice>, EditError>;
 
 /// A syntax is the parse of one text. Every method is given that text again.
 ///
-/// In the edits, `at` is never empty and its parent exists. `look` is the parent's empty layout, to read and update.
+/// In the edits, `at` is never empty and its parent exists. `layout` is the parent's empty layout, to read and update.
 pub trait Syntax: Debug + Send + Sync {
     /// Returns `None` if nothing is there, and an error if a step meets the wrong type.
     fn shape(&self, text: &str, at: &[PathSegment]) -> Result<Option<Shape>, EditError>;
@@ -23,17 +23,17 @@ pub trait Syntax: Debug + Send + Sync {
     fn source(&self, text: &str, at: &[PathSegment]) -> Result<Vec<Piece>, EditError>;
 
     /// Adds a member after the others.
-    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, look: &mut Option<EmptyLayout>) -> Splices;
+    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, layout: &mut Option<EmptyLayout>) -> Splices;
     fn replace(
         &self,
         text: &str,
         at: &[PathSegment],
         value: &Value,
         inner: InnerComments,
-        look: &mut Option<EmptyLayout>,
+        layout: &mut Option<EmptyLayout>,
     ) -> Splices;
     fn restore(&self, text: &str, at: &[PathSegment], source: &[Piece]) -> Splices;
-    fn delete(&self, text: &str, at: &[PathSegment], look: &mut Option<EmptyLayout>) -> Splices;
+    fn delete(&self, text: &str, at: &[PathSegment], layout: &mut Option<EmptyLayout>) -> Splices;
 
     /// Applies the splices and parses the result, which must be the old value plus the changes. Those are to members
     /// of one container: one of any kind, several new or changed ones in order, or several removals from the last to the first.

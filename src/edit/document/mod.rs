@@ -146,7 +146,7 @@ impl Document {
         }
 
         let (member, value) = (&at[..=depth], nest(&at[depth + 1..], value));
-        self.edit_member(member, Some(&value), |syntax, text, look| syntax.insert(text, member, &value, look))?;
+        self.edit_member(member, Some(&value), |syntax, text, layout| syntax.insert(text, member, &value, layout))?;
         for made in (depth + 1..at.len()).map(|depth| &at[..depth]) {
             self.empty_layouts.put(made, Some(EmptyLayout::Made));
         }
@@ -154,7 +154,7 @@ impl Document {
     }
 
     fn delete(&mut self, at: &[PathSegment]) -> Result<(), EditError> {
-        self.edit_member(at, None, |syntax, text, look| syntax.delete(text, at, look))?;
+        self.edit_member(at, None, |syntax, text, layout| syntax.delete(text, at, layout))?;
         if let (array, &PathSegment::Index(index)) = split(at)? {
             self.empty_layouts.close_gap(array, index);
         }
@@ -169,11 +169,11 @@ impl Document {
         plan: impl FnOnce(&dyn Syntax, &str, &mut Option<EmptyLayout>) -> Result<Vec<Splice>, EditError>,
     ) -> Result<(), EditError> {
         let (parent, _) = split(at)?;
-        let mut look = self.empty_layouts.get(parent);
-        let made = look == Some(EmptyLayout::Made) && !parent.is_empty();
-        let splices = plan(&*self.syntax, self.text(), &mut look)?;
+        let mut layout = self.empty_layouts.get(parent);
+        let made = layout == Some(EmptyLayout::Made) && !parent.is_empty();
+        let splices = plan(&*self.syntax, self.text(), &mut layout)?;
         if !made {
-            self.empty_layouts.put(parent, look);
+            self.empty_layouts.put(parent, layout);
         }
         self.empty_layouts.forget(at);
         // A position in the new text would mean nothing to someone who reads the old one.
@@ -184,7 +184,7 @@ impl Document {
     }
 
     fn replace(&mut self, at: &[PathSegment], value: &Value, inner: InnerComments) -> Result<(), EditError> {
-        self.edit_member(at, Some(value), |syntax, text, look| syntax.replace(text, at, value, inner, look))
+        self.edit_member(at, Some(value), |syntax, text, layout| syntax.replace(text, at, value, inner, layout))
     }
 
     /// Goes member by member, so that what stays the same keeps its spelling and its comments.

@@ -196,10 +196,10 @@ impl Syntax for Json {
         Ok(self.locate(text, at)?.map_or_else(Vec::new, |range| Piece::whole(&text[range])))
     }
 
-    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, look: &mut Option<EmptyLayout>) -> Splices {
+    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, layout: &mut Option<EmptyLayout>) -> Splices {
         let style = self.style(text)?;
         if self.root.is_none() {
-            *look = Some(EmptyLayout::Made);
+            *layout = Some(EmptyLayout::Made);
             return Ok(vec![Splice::append(text, &style.value(&nest(at, value), Some("")))]);
         }
         let (parent_path, step) = split(at)?;
@@ -209,9 +209,9 @@ impl Syntax for Json {
             starts_line(text, holder.members[index].key.start)
         };
         // A root that we made stays ours, even if someone has emptied it.
-        let mut look_of_made = None;
-        let look = if *look == Some(EmptyLayout::Made) { &mut look_of_made } else { look };
-        Ok(parent.list(text).append(&style.habits, expand, look, |indent| style.member(step.key(), value, indent)))
+        let mut layout_of_made = None;
+        let layout = if *layout == Some(EmptyLayout::Made) { &mut layout_of_made } else { layout };
+        Ok(parent.list(text).append(&style.habits, expand, layout, |indent| style.member(step.key(), value, indent)))
     }
 
     fn replace(
@@ -238,18 +238,18 @@ impl Syntax for Json {
         Ok(vec![Splice::exact(parent.members[index].value.clone(), Piece::only(source)?)])
     }
 
-    fn delete(&self, text: &str, at: &[PathSegment], look: &mut Option<EmptyLayout>) -> Splices {
+    fn delete(&self, text: &str, at: &[PathSegment], layout: &mut Option<EmptyLayout>) -> Splices {
         let (parent, index) = self.member(text, at)?;
         let range = &parent.range;
-        let last_of_our_root = at.len() == 1 && parent.members.len() == 1 && *look == Some(EmptyLayout::Made);
+        let last_of_our_root = at.len() == 1 && parent.members.len() == 1 && *layout == Some(EmptyLayout::Made);
         if last_of_our_root && starts_line(text, range.start) && ends_line(text, range.end) {
-            *look = None;
+            *layout = None;
             let comments = self.comments(text, range, false)?;
             return Ok(vec![Splice::drop_lines(text, range.clone(), &comments)]);
         }
         let member = &parent.members[index];
         let comments = self.comments(text, &member.range(), !member.key.is_empty())?;
-        Ok(parent.list(text).remove(index, &comments, look))
+        Ok(parent.list(text).remove(index, &comments, layout))
     }
 
     fn apply(&self, buffer: &mut Buffer, splices: &[Splice], changes: &[Change]) -> Result<Arc<dyn Syntax>, EditError> {

@@ -261,13 +261,14 @@ fn printed_documents_read_back_the_same() {
 
 #[test]
 fn a_forged_empty_layout_changes_no_value() {
-    let looks = json!(["made", "open", "implicit", { "spaced": "\"evil\": 1" }, { "spelled": " {evil: 1}" }, { "spelled": "~" }]);
+    let forgeries = json!(["made", "open", "implicit", { "spaced": "\"evil\": 1" }, { "spelled": " {evil: 1}" }, { "spelled": "~" }]);
     for_each_file(|rng, format, text| {
         let root = read(format, text).unwrap();
         let pointer = |at: &Vec<PathSegment>| {
             at.iter().map(|step| format!("/{}", json!(step)).replace('"', "")).collect::<String>()
         };
-        let forged: Value = paths(&root, &[]).iter().map(|at| (pointer(at), looks[rng.usize(..6)].clone())).collect();
+        let forged: Value =
+            paths(&root, &[]).iter().map(|at| (pointer(at), forgeries[rng.usize(..6)].clone())).collect();
         let mut document = Document::parse(format, text.to_owned(), serde_json::from_value(forged).unwrap()).unwrap();
         let Some(at) = any_member(rng, &root).filter(|at| at.last().unwrap().key().is_some()) else { return };
         let removed = document.remove(&at).is_ok();

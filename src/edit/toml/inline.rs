@@ -55,15 +55,15 @@ impl<'a> Inline<'a> {
         stretches.pop().filter(|_| stretches.is_empty())
     }
 
-    pub fn append(&self, text: &str, value: &Value, look: &mut Option<EmptyLayout>) -> Splices {
+    pub fn append(&self, text: &str, value: &Value, layout: &mut Option<EmptyLayout>) -> Splices {
         let member = print::member(self.key, value)?;
-        Ok(self.list(text).append(&Habits::default(), false, look, |_| member.clone()))
+        Ok(self.list(text).append(&Habits::default(), false, layout, |_| member.clone()))
     }
 
-    pub fn remove(&self, text: &str, look: &mut Option<EmptyLayout>) -> Vec<Splice> {
+    pub fn remove(&self, text: &str, layout: &mut Option<EmptyLayout>) -> Vec<Splice> {
         let list = self.list(text);
         let runs = self.runs().enumerate().filter(|(_, (spells, _))| *spells);
-        runs.flat_map(|(index, _)| list.remove(index, &[], look)).collect()
+        runs.flat_map(|(index, _)| list.remove(index, &[], layout)).collect()
     }
 
     fn list<'t>(&self, text: &'t str) -> List<'t> {

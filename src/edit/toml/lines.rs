@@ -24,7 +24,7 @@ pub struct Lines<'a> {
 type Run = Range<usize>;
 
 impl<'a> Lines<'a> {
-    pub fn insert(&self, at: &[PathSegment], value: &Value, look: &mut Option<EmptyLayout>) -> Splices {
+    pub fn insert(&self, at: &[PathSegment], value: &Value, layout: &mut Option<EmptyLayout>) -> Splices {
         let (parent, step) = split(at)?;
         let statements = &self.outline.statements;
         let last = statements.iter().rposition(|it| it.is_within(parent));
@@ -37,7 +37,7 @@ impl<'a> Lines<'a> {
             (_, Some(own)) => self.pair_below(own, at, value)?,
             _ if parent.is_empty() => self.first_pair(&print::member(at, value)?),
             _ => {
-                *look = Some(EmptyLayout::Implicit);
+                *layout = Some(EmptyLayout::Implicit);
                 self.sections_after(last, parent, parent, &nest(&at[parent.len()..], value))?
             }
         };
@@ -101,12 +101,12 @@ impl<'a> Lines<'a> {
         line_indent(self.text, statement.member.start)
     }
 
-    pub fn delete(&self, at: &[PathSegment], look: &mut Option<EmptyLayout>) -> Splices {
+    pub fn delete(&self, at: &[PathSegment], layout: &mut Option<EmptyLayout>) -> Splices {
         let (parent, _) = split(at)?;
         let mut own_pairs = self.outline.statements.iter().filter(|it| *it.section == *parent && !it.is_header());
-        let header_goes = *look == Some(EmptyLayout::Implicit) && own_pairs.all(|pair| pair.is_within(at));
+        let header_goes = *layout == Some(EmptyLayout::Implicit) && own_pairs.all(|pair| pair.is_within(at));
         if header_goes {
-            *look = None;
+            *layout = None;
         }
         let runs = self.runs(|it| it.is_within(at) || (header_goes && *it.section == *parent));
         Ok(runs.iter().map(|run| self.drop_run(run)).collect())

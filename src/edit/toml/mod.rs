@@ -96,12 +96,12 @@ impl Toml {
         text: &str,
         at: &[PathSegment],
         value: &Value,
-        look: &mut Option<EmptyLayout>,
+        layout: &mut Option<EmptyLayout>,
     ) -> Splices {
-        in_two_steps(text, &self.delete(text, at, look)?, |rest, text| {
+        in_two_steps(text, &self.delete(text, at, layout)?, |rest, text| {
             let depth = (0..at.len()).rfind(|&depth| find(&rest.root, &at[..depth]).is_some()).unwrap_or(0);
-            let look = if depth + 1 == at.len() { look } else { &mut None };
-            rest.insert(text, &at[..=depth], &nest(&at[depth + 1..], value), look)
+            let layout = if depth + 1 == at.len() { layout } else { &mut None };
+            rest.insert(text, &at[..=depth], &nest(&at[depth + 1..], value), layout)
         })
     }
 
@@ -140,10 +140,10 @@ impl Syntax for Toml {
         })
     }
 
-    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, look: &mut Option<EmptyLayout>) -> Splices {
+    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, layout: &mut Option<EmptyLayout>) -> Splices {
         match self.inline(at) {
-            Some(inline) => inline.append(text, value, look),
-            None => self.lines(text).insert(at, value, look),
+            Some(inline) => inline.append(text, value, layout),
+            None => self.lines(text).insert(at, value, layout),
         }
     }
 
@@ -153,17 +153,17 @@ impl Syntax for Toml {
         at: &[PathSegment],
         value: &Value,
         inner: InnerComments,
-        look: &mut Option<EmptyLayout>,
+        layout: &mut Option<EmptyLayout>,
     ) -> Splices {
         let (start, stretches, new) = match self.spelling(at) {
             Spelling::Value(pair, member) => (pair.member.start, vec![member.value.clone()], print::inline(value)?),
             Spelling::Members(inline) => match inline.stretch() {
                 Some(stretch) => (inline.statement.member.start, vec![stretch], print::member(inline.key, value)?),
-                None => return self.delete_and_insert(text, at, value, look),
+                None => return self.delete_and_insert(text, at, value, layout),
             },
             Spelling::Statements => match (self.lines(text).successor(at, value)?, self.lines(text).stretches(at)) {
                 (Some(new), stretches) => (stretches[0].start, stretches, new),
-                (None, _) => return self.delete_and_insert(text, at, value, look),
+                (None, _) => return self.delete_and_insert(text, at, value, layout),
             },
         };
         let comments = self.hoist(text, start, &stretches).filter(|_| inner == InnerComments::Keep);
@@ -190,9 +190,9 @@ impl Syntax for Toml {
         Ok(splices)
     }
 
-    fn delete(&self, text: &str, at: &[PathSegment], look: &mut Option<EmptyLayout>) -> Splices {
-        let Some(inline) = self.inline(at) else { return self.lines(text).delete(at, look) };
-        let mut splices = inline.remove(text, look);
+    fn delete(&self, text: &str, at: &[PathSegment], layout: &mut Option<EmptyLayout>) -> Splices {
+        let Some(inline) = self.inline(at) else { return self.lines(text).delete(at, layout) };
+        let mut splices = inline.remove(text, layout);
         splices.extend(self.hoist(text, inline.statement.member.start, &inline.stretches()));
         Ok(splices)
     }

@@ -140,7 +140,7 @@ impl Yaml {
         text: &str,
         parent: Parent,
         first: &Value,
-        look: &mut Option<EmptyLayout>,
+        layout: &mut Option<EmptyLayout>,
     ) -> Option<Vec<Splice>> {
         let Parent { node, holder } = parent;
         let old = &text[node.tail()];
@@ -160,7 +160,7 @@ impl Yaml {
             }
             _ => return None,
         };
-        *look = (old != empty_tail(first.is_object())).then(|| EmptyLayout::Spelled(old.to_owned()));
+        *layout = (old != empty_tail(first.is_object())).then(|| EmptyLayout::Spelled(old.to_owned()));
         Some(splices)
     }
 
@@ -231,7 +231,7 @@ impl Syntax for Yaml {
         Ok(Piece::whole(&text[parent.node.members[index].tail()]))
     }
 
-    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, look: &mut Option<EmptyLayout>) -> Splices {
+    fn insert(&self, text: &str, at: &[PathSegment], value: &Value, layout: &mut Option<EmptyLayout>) -> Splices {
         let parent = self.parent(text, at)?;
         let (node, key) = (parent.node, split(at)?.1.key());
         node.require_colon(text)?;
@@ -239,14 +239,14 @@ impl Syntax for Yaml {
             return self.append_to_block(text, node, key, value);
         }
         let first = nest(&at[at.len() - 1..], value);
-        if let Some(splices) = self.begin_block(text, parent, &first, look) {
+        if let Some(splices) = self.begin_block(text, parent, &first, layout) {
             return Ok(splices);
         }
         if node.kind == Kind::Flow {
-            return Ok(node.list(text).append(&Habits::default(), false, look, |_| flow_member(key, value)));
+            return Ok(node.list(text).append(&Habits::default(), false, layout, |_| flow_member(key, value)));
         }
         // A null between brackets, or on a line of its own.
-        *look = Some(EmptyLayout::Spelled(text[node.value.clone()].to_owned()));
+        *layout = Some(EmptyLayout::Spelled(text[node.value.clone()].to_owned()));
         let space = if node.value.is_empty() { " " } else { "" };
         Ok(vec![Splice::exact(node.value.clone(), format!("{space}{}", flow(&first, true)))])
     }
@@ -277,21 +277,22 @@ impl Syntax for Yaml {
         Ok(vec![Splice::exact(parent.node.members[index].tail(), Piece::only(source)?)])
     }
 
-    fn delete(&self, text: &str, at: &[PathSegment], look: &mut Option<EmptyLayout>) -> Splices {
+    fn delete(&self, text: &str, at: &[PathSegment], layout: &mut Option<EmptyLayout>) -> Splices {
         let (parent, index) = self.member(text, at)?;
         let node = parent.node;
         let member = &node.members[index];
-        let spelled = match look.take_if(|look| node.members.len() == 1 && matches!(look, EmptyLayout::Spelled(_))) {
-            Some(EmptyLayout::Spelled(spelled)) if spells_nothing(&spelled, member.key.is_some()) => Some(spelled),
-            _ => None,
-        };
+        let spelled =
+            match layout.take_if(|layout| node.members.len() == 1 && matches!(layout, EmptyLayout::Spelled(_))) {
+                Some(EmptyLayout::Spelled(spelled)) if spells_nothing(&spelled, member.key.is_some()) => Some(spelled),
+                _ => None,
+            };
         if node.kind == Kind::Block {
             return Ok(self.delete_from_block(text, parent, index, spelled.as_deref()));
         }
         Ok(match spelled.filter(|_| self.comments(text, &node.value).is_empty()) {
             Some(spelled) if spelled.is_empty() => vec![Splice::cut(node.tail())],
             Some(spelled) => vec![Splice::exact(node.value.clone(), spelled)],
-            None => node.list(text).remove(index, &self.comments(text, &member.range()), look),
+            None => node.list(text).remove(index, &self.comments(text, &member.range()), layout),
         })
     }
 
