@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::Audience;
+use crate::edit::block;
 use crate::fs::view::{Bytes, File};
 
 /// A policy says which tools an item may use, in Claude Code's names.
@@ -188,7 +189,7 @@ pub struct Memory {
 impl Memory {
     pub const MAX_BYTES: usize = 16 << 10;
     /// The content never holds these.
-    pub const MARKERS: [&'static str; 2] = ["agent-connector:begin", "agent-connector:end"];
+    pub const MARKERS: [&'static str; 2] = block::MARKERS;
 
     /// Returns the globs of the files that the text is for. There are none if it is for all.
     pub fn globs(&self) -> Vec<String> {

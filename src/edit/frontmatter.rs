@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::EditError;
+use super::quote::needs_escape;
 use crate::code::Code;
 
 /// Returns the fields, a blank line, and the body with one last newline. With no fields there is no frontmatter, unless
@@ -53,10 +54,6 @@ fn scalar(text: &str) -> String {
         && !text.as_bytes().windows(2).any(|two| matches!(two, b": " | b" #"))
         && !text.contains("---");
     if is_bare && !is_keyword { text.to_owned() } else { escape_for_yaml(&Value::from(text).to_string()) }
-}
-
-fn needs_escape(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// JSON is YAML, but for a few characters. Some hosts also end frontmatter at `---` in the middle of a line.
@@ -123,14 +120,16 @@ fn with_dialogue_quoted(yaml: &str) -> String {
 /// A version such as `1.10` would lose a digit as a number, so it stays text.
 fn keep_numbers_as_written(fields: &mut Map<String, Value>, yaml: &str) {
     for (key, value) in fields {
-        let written = |line: &str| {
-            let text = line.trim_start().strip_prefix(key.as_str())?.strip_prefix(':')?.split('#').next()?.trim();
-            let number = text.parse::<f64>().ok().filter(|number| value.as_f64() == Some(*number))?;
-            Some((text != number.to_string()).then(|| text.to_owned()))
-        };
-        match value.is_number().then(|| yaml.lines().find_map(written)).flatten().flatten() {
-            Some(text) => *value = text.into(),
-            None => value.as_object_mut().into_iter().for_each(|members| keep_numbers_as_written(members, yaml)),
+        if let Value::Object(members) = value {
+            keep_numbers_as_written(members, yaml);
+        } else if let Some(number) = value.as_f64() {
+            let spelling = yaml.lines().find_map(|line| {
+                let text = line.trim_start().strip_prefix(key.as_str())?.strip_prefix(':')?.split('#').next()?.trim();
+                Some((text, text.parse::<f64>().ok().filter(|parsed| *parsed == number)?))
+            });
+            if let Some((text, _)) = spelling.filter(|(text, parsed)| *text != parsed.to_string()) {
+                *value = text.into();
+            }
         }
     }
 }

@@ -50,7 +50,7 @@ pub fn is_json5_space(character: char) -> bool {
     (character.is_whitespace() && character != '\u{85}') || character == '\u{feff}'
 }
 
-/// Habits are how the file writes its lists, for where this one cannot show it.
+/// Habits say how the file writes its lists. They apply where the edited list has no member to copy from.
 pub struct Habits<'a> {
     /// This is one level of indent.
     pub unit: &'a str,
@@ -71,7 +71,7 @@ pub struct List<'a> {
     pub text: &'a str,
     /// The range runs from the opening bracket to just after the closing one.
     pub range: Range<usize>,
-    /// Each range runs from the start of each key to the end of its value.
+    /// Each range runs from the start of a key to the end of its value.
     pub members: Vec<Range<usize>>,
     pub comments: Comments,
 }

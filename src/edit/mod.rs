@@ -23,7 +23,7 @@ use serde_json::Value;
 
 pub use self::document::{Document, Excerpt};
 pub use self::empty_layouts::EmptyLayouts;
-pub use self::path::{PathSegment, change_strings};
+pub use self::path::PathSegment;
 use self::syntax::Syntax;
 use crate::code::Code;
 
@@ -64,6 +64,16 @@ pub fn read(format: Format, text: &str) -> Result<Value, EditError> {
 /// Returns the member at the end of these keys.
 pub fn value_at(root: &Value, keys: impl IntoIterator<Item = impl AsRef<str>>) -> Option<&Value> {
     keys.into_iter().try_fold(root, |value, key| value.get(key.as_ref()))
+}
+
+/// Changes every string in a value, but no key.
+pub fn change_strings(value: &mut Value, change: &dyn Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| change_strings(item, change)),
+        Value::Object(members) => members.values_mut().for_each(|member| change_strings(member, change)),
+        _ => {}
+    }
 }
 
 /// Returns a new document that reads back as `value`.

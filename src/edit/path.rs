@@ -1,4 +1,4 @@
-//! Follows paths into a document, and what they meet on the way.
+//! Follows paths into a value, and checks the type of what each step meets.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -100,11 +100,15 @@ pub(super) fn child(at: &[PathSegment], step: impl Into<PathSegment>) -> Vec<Pat
     at.iter().cloned().chain([step.into()]).collect()
 }
 
+pub(super) fn member_of<'a>(container: &'a Value, step: &PathSegment) -> Option<&'a Value> {
+    match step {
+        PathSegment::Key(key) => container.get(key),
+        PathSegment::Index(index) => container.get(index),
+    }
+}
+
 pub(super) fn find<'a>(root: &'a Value, at: &[PathSegment]) -> Option<&'a Value> {
-    at.iter().try_fold(root, |value, step| match step {
-        PathSegment::Key(key) => value.get(key),
-        PathSegment::Index(index) => value.get(index),
-    })
+    at.iter().try_fold(root, member_of)
 }
 
 pub(super) fn find_mut<'a>(root: &'a mut Value, at: &[PathSegment]) -> Option<&'a mut Value> {
@@ -139,18 +143,8 @@ pub(super) fn walk<'a>(
     let mut value = root;
     for depth in 0..at.len() {
         Shape::of(value).admit(&at[depth], &at[..depth], text, || position(&at[..depth]))?;
-        let Some(member) = find(value, &at[depth..=depth]) else { return Ok(None) };
+        let Some(member) = member_of(value, &at[depth]) else { return Ok(None) };
         value = member;
     }
     Ok(Some(value))
-}
-
-/// Changes every string in a value, but no key.
-pub fn change_strings(value: &mut Value, change: &dyn Fn(&str) -> String) {
-    match value {
-        Value::String(text) => *text = change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| change_strings(item, change)),
-        Value::Object(members) => members.values_mut().for_each(|member| change_strings(member, change)),
-        _ => {}
-    }
 }

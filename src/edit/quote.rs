@@ -15,12 +15,16 @@ pub fn escape(text: &str) -> String {
             '\r' => escaped.push_str("\\r"),
             '\t' => escaped.push_str("\\t"),
             ' '..='~' => escaped.push(character),
-            // YAML 1.1 takes the first two for line breaks, and does not allow the others.
-            _ if character.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(character) => {
+            _ if needs_escape(character) => {
                 let _ = write!(escaped, "\\u{:04X}", u32::from(character));
             }
             _ => escaped.push(character),
         }
     }
     escaped
+}
+
+/// Besides control characters, YAML 1.1 takes the first two of these for line breaks, and does not allow the others.
+pub fn needs_escape(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }

@@ -35,8 +35,10 @@ pub trait Syntax: Debug + Send + Sync {
     fn restore(&self, text: &str, at: &[PathSegment], source: &[Piece]) -> Splices;
     fn delete(&self, text: &str, at: &[PathSegment], layout: &mut Option<EmptyLayout>) -> Splices;
 
-    /// Applies the splices and parses the result, which must be the old value plus the changes. Those are to members
-    /// of one container: one of any kind, several new or changed ones in order, or several removals from the last to the first.
+    /// Applies the splices and parses the result, which must be the old value plus the changes.
+    ///
+    /// The changes are all to members of one container. If there are several, they either all write a member, in
+    /// order, or all remove one, from the last to the first.
     fn apply(&self, buffer: &mut Buffer, splices: &[Splice], changes: &[Change]) -> Result<Arc<dyn Syntax>, EditError>;
 }
 
@@ -84,7 +86,7 @@ pub struct Change<'a> {
 }
 
 impl Change<'_> {
-    /// Tells whether `new` is `old` with the changes made.
+    /// Fails unless `new` is `old` with the changes made.
     pub fn check(changes: &[Change], old: &Value, new: &Value) -> Result<(), EditError> {
         let mut expected = old.clone();
         changes.iter().for_each(|change| change.make(&mut expected, change.at));

@@ -1,17 +1,17 @@
 //! Finds the markers in a text and pairs them.
 
-use super::LOCAL_PREFIX;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{BEGIN, Block, END, bom, fences};
+use super::{BEGIN, Block, END, LOCAL_PREFIX, bom, fences};
 use crate::code::Code;
 use crate::edit::EditError;
 
 #[derive(Default)]
 pub struct Layout<'a> {
-    /// The pairs are in order, and never overlapping.
+    /// The pairs are in order, and never overlap.
     pub pairs: Vec<Pair>,
+    /// These markers have no partner. They are in order too.
     pub strays: Vec<Marker<'a>>,
 }
 
@@ -51,7 +51,7 @@ impl<'a> Layout<'a> {
 
         if let Some(conflict) = layout.conflicts(text).find(|conflict| !is_code(conflict) && layout.touches(conflict)) {
             let message = "a merge conflict touches a managed block; resolve it and run this again";
-            return Err(refusal(text, conflict.start, message.to_owned()));
+            return Err(EditError::located(Code::Unparsable, text, conflict.start, message));
         }
         if let Some(at) = overlap {
             let (outer, inner) = (&pairs[at].0, &pairs[at + 1].0);
@@ -60,7 +60,7 @@ impl<'a> Layout<'a> {
                  before the other begins",
                 inner.id, outer.id
             );
-            return Err(refusal(text, inner.line.start, message));
+            return Err(EditError::located(Code::Unparsable, text, inner.line.start, message));
         }
         Ok(layout)
     }
@@ -135,8 +135,4 @@ fn pair_up<'a>(markers: impl Iterator<Item = Marker<'a>>) -> (Vec<(Marker<'a>, M
     strays.sort_by_key(|stray| stray.line.start);
     pairs.sort_by_key(|(begin, _)| begin.line.start);
     (pairs, strays)
-}
-
-fn refusal(text: &str, at: usize, message: String) -> EditError {
-    EditError { code: Code::Unparsable, at: Some((text[..at].matches('\n').count() + 1, 1)), message }
 }

@@ -19,6 +19,8 @@ use crate::fs::hash;
 
 const BEGIN: &str = "agent-connector:begin";
 const END: &str = "agent-connector:end";
+/// A block's content must hold neither of these.
+pub(crate) const MARKERS: [&str; 2] = [BEGIN, END];
 const NOTICE_START: &str = "<!-- Managed by agent-connector";
 const CLOSED_FENCE: &str = "<!-- agent-connector closed this code fence. -->";
 const HASH_DIGITS: usize = 12;
@@ -53,7 +55,7 @@ pub const SHARED_PREFIX: &str = "_shared/";
 /// Blocks whose ids start with this stand in Git's list of ignored files, where a comment starts with `# `.
 pub const LOCAL_PREFIX: &str = "_local/";
 
-/// Returns a whole block. `content` must hold no marker. Ids under `_shared/` belong to all connectors.
+/// Returns a whole block. `content` must hold no marker.
 pub fn source(id: &str, content: &str) -> String {
     if id.starts_with(LOCAL_PREFIX) {
         let inner = format!(
@@ -164,7 +166,7 @@ fn rewrite(text: &str, layout: &Layout, mut wanted: Wanted) -> String {
     let mut done = bom(text).len();
     let mut out = String::with_capacity(text.len());
     for (lines, block) in cuts {
-        // A stray marker inside a pair that has just gone.
+        // A stray marker inside the pair before it has gone with that pair.
         let Some(before) = text.get(done..lines.start) else { continue };
         out.push_str(before);
         let last_newline = newline_at(&text[lines.end..]);

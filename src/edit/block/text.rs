@@ -3,7 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{BEGIN, Block, END};
+use super::{Block, MARKERS};
 use crate::code::Code;
 use crate::edit::{EditError, meaning};
 use crate::error::{Error, Result};
@@ -33,7 +33,7 @@ impl From<Block> for ListedBlock {
 
 pub fn upsert(text: &str, id: &str, content: &str, force: bool) -> Result<EditedText> {
     check_id(id)?;
-    if let Some(marker) = [BEGIN, END].into_iter().find(|marker| content.contains(marker)) {
+    if let Some(marker) = MARKERS.into_iter().find(|marker| content.contains(marker)) {
         return Err(Error::call(
             Code::InvalidOption,
             format!("block.content must not hold \"{marker}\", which marks a block."),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::empty_layouts::{EmptyLayout, EmptyLayouts};
-use super::path::{Shape, child, find, members, name, nest};
+use super::path::{Shape, child, member_of, members, name, nest};
 use super::splice::{Buffer, Splice};
 use super::syntax::{Change, InnerComments, Piece, Syntax, split};
 use super::{EditError, Format, MAX_DEPTH, PathSegment};
@@ -64,6 +64,7 @@ impl Document {
 
     /// Returns the elements of the array at `at`. There are none if it is missing; any other type is an error.
     pub fn items(&self, at: &[PathSegment]) -> Result<Vec<Value>, EditError> {
+        // This fails if something other than an array is there.
         self.shape(&child(at, 0))?;
         Ok(if let Some(Value::Array(items)) = self.get(at)? { items } else { Vec::new() })
     }
@@ -140,7 +141,9 @@ impl Document {
         };
         let length = if let Shape::Array(length) = shape { length } else { 0 };
         for (offset, step) in at[depth..].iter().enumerate() {
-            if matches!(step, &PathSegment::Index(index) if index != if offset == 0 { length } else { 0 }) {
+            // Below the first step, every container is new and so empty.
+            let next_index = if offset == 0 { length } else { 0 };
+            if matches!(step, &PathSegment::Index(index) if index != next_index) {
                 return Err(EditError::shape(format!("{} is past the end of its array", name(&at[..=depth + offset]))));
             }
         }
@@ -194,17 +197,16 @@ impl Document {
         }
         // A TOML array of tables can take nothing but tables, so it must be replaced as a whole.
         let only_maps = |value: &Value| value.as_array().is_some_and(|items| items.iter().all(Value::is_object));
-        let outgrown = only_maps(old) && !only_maps(new) && !Shape::of(old).is_empty();
+        let stops_being_tables = only_maps(old) && !only_maps(new) && !Shape::of(old).is_empty();
         let mergeable = match (Shape::of(old), Shape::of(new)) {
             (Shape::Map(old), Shape::Map(new)) | (Shape::Array(old), Shape::Array(new)) => {
-                at.is_empty() || (!outgrown && new > 0 && old.max(new) <= MAX_MEMBERS_TO_MERGE)
+                at.is_empty() || (!stops_being_tables && new > 0 && old.max(new) <= MAX_MEMBERS_TO_MERGE)
             }
             _ => false,
         };
         if !mergeable {
             return self.replace(at, new, InnerComments::Keep);
         }
-        let member_of = |value, step: &PathSegment| find(value, std::slice::from_ref(step));
         for (step, member) in members(new) {
             match member_of(old, &step) {
                 Some(old) => self.merge(&child(at, step), old, member)?,

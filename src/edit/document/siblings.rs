@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use super::Document;
-use crate::edit::path::{Shape, child, find, members};
+use crate::edit::path::{Shape, child, member_of, members};
 use crate::edit::splice::Splice;
 use crate::edit::syntax::{Change, InnerComments};
 use crate::edit::{EditError, PathSegment};
@@ -17,6 +17,7 @@ impl Document {
     /// Adds members to the container at `at`, making it and its parents. Either all have new keys, or none has a key.
     pub fn append(&mut self, at: &[PathSegment], members: &[(Option<&str>, &Value)]) -> Result<(), EditError> {
         let Some(&(key, _)) = members.first() else { return Ok(()) };
+        // This fails if a container of the other kind is there.
         self.shape(&child(at, key.map_or(PathSegment::Index(0), PathSegment::from)))?;
         let length = if let Some(Shape::Array(length)) = self.shape(at)? { length } else { 0 };
         let paths: Vec<Vec<PathSegment>> = (members.iter().zip(length..))
@@ -43,8 +44,8 @@ impl Document {
         })
     }
 
-    /// Does ahead what a [`set`](Self::set) of each of these members would, where that only replaces single values.
-    /// That is most upgrades. The other members stay as they are.
+    /// Updates, in one edit, those of the members that differ only in single values, as in most upgrades. The caller
+    /// still has to [`set`](Self::set) each member, which then has nothing to do for these.
     pub fn replace_scalars(&mut self, members: &[(Vec<PathSegment>, Value)]) {
         let plan = |(at, new): &(Vec<PathSegment>, Value)| {
             let mut splices = Vec::new();
@@ -69,7 +70,7 @@ impl Document {
             }
             (shape, other) if shape == other => {
                 for (step, member) in members(new) {
-                    let old = find(old, std::slice::from_ref(&step))?;
+                    let old = member_of(old, &step)?;
                     self.scalar_splices(&child(at, step), old, member, splices)?;
                 }
             }
@@ -126,6 +127,7 @@ impl Document {
     }
 }
 
+/// Tells whether no two splices overlap.
 fn are_apart(splices: &[Splice]) -> bool {
     let mut ranges: Vec<_> = splices.iter().map(|splice| (splice.range.start, splice.range.end)).collect();
     ranges.sort_unstable();

@@ -156,9 +156,16 @@ impl Json {
         Ok(style)
     }
 
-    /// Checks an edit within `old`, of which it `touched` some members. The others must be the very same text, and
-    /// nothing outside it may have changed.
-    fn holds(&self, text: &str, old: &Node, touched: &BTreeSet<usize>, splices: &[Splice], changes: &[Change]) -> bool {
+    /// Tells whether an edit of the container `old` made just these changes. The members that are not `touched` must be
+    /// the very same text, and nothing outside the container may have changed.
+    fn is_as_intended(
+        &self,
+        text: &str,
+        old: &Node,
+        touched: &BTreeSet<usize>,
+        splices: &[Splice],
+        changes: &[Change],
+    ) -> bool {
         let Ok(new) = self.parent(text, changes[0].at) else { return false };
         let mut written = BTreeSet::new();
         for (at, value) in changes.iter().filter_map(|change| Some((change.at, change.value?))) {
@@ -204,6 +211,7 @@ impl Syntax for Json {
         }
         let (parent_path, step) = split(at)?;
         let parent = self.parent(text, at)?;
+        // An empty container opens into several lines if it is the root, or if its key starts a line.
         let expand = parent_path.is_empty() || {
             let (holder, index) = self.member(text, parent_path)?;
             starts_line(text, holder.members[index].key.start)
@@ -262,7 +270,7 @@ impl Syntax for Json {
         let untouched = self.large.iter().filter_map(|range| moved(range, splices)).collect();
         let new = Json::parse_around(self.format, &buffer.text, untouched)?;
         let as_intended = match (parent, &new.root, changes) {
-            (Some(parent), Some(_), _) => new.holds(&buffer.text, &parent, &touched, splices, changes),
+            (Some(parent), Some(_), _) => new.is_as_intended(&buffer.text, &parent, &touched, splices, changes),
             (None, _, [Change { at, value }]) => new.value(&buffer.text, &[])? == value.map(|value| nest(at, value)),
             (Some(root), None, [Change { at: [_], value: None }]) => root.members.len() == 1,
             _ => false,

@@ -99,6 +99,7 @@ impl<'a> Scanner<'a> {
         self.skip(1).map(drop)
     }
 
+    /// Passes over the value that starts here, and checks it. `depth` is how many containers are around it.
     pub fn skip(&mut self, depth: usize) -> Scan<Range<usize>> {
         let start = self.position;
         if let Ok(index) = self.known.binary_search_by_key(&start, |known| known.start) {

@@ -12,7 +12,7 @@ use crate::edit::list::{Comments, Habits, List};
 use crate::edit::splice::Splice;
 use crate::edit::syntax::Splices;
 
-/// This is a place between brackets.
+/// This is where a path ends within an inline table or an array.
 pub struct Inline<'a> {
     pub statement: &'a Statement,
     container: &'a Member,
@@ -49,7 +49,7 @@ impl<'a> Inline<'a> {
         self.runs().filter_map(|(spells, range)| spells.then_some(range)).collect()
     }
 
-    /// Returns the same, if no other member stands in the middle of it.
+    /// Returns that text as one range, unless another member stands in the middle of it.
     pub fn stretch(&self) -> Option<Range<usize>> {
         let mut stretches = self.stretches();
         stretches.pop().filter(|_| stretches.is_empty())

@@ -245,7 +245,7 @@ impl Syntax for Yaml {
         if node.kind == Kind::Flow {
             return Ok(node.list(text).append(&Habits::default(), false, layout, |_| flow_member(key, value)));
         }
-        // A null between brackets, or on a line of its own.
+        // What is left is a null between brackets, or on a line of its own.
         *layout = Some(EmptyLayout::Spelled(text[node.value.clone()].to_owned()));
         let space = if node.value.is_empty() { " " } else { "" };
         Ok(vec![Splice::exact(node.value.clone(), format!("{space}{}", flow(&first, true)))])

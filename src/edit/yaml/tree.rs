@@ -73,8 +73,15 @@ struct Open {
     content: Measured,
     anchor: usize,
     keys: HashSet<String>,
-    /// This is the key whose value comes next, and whether it is `<<`.
-    key: Option<(String, usize, bool)>,
+    key: Option<PendingKey>,
+}
+
+/// This is a key whose value comes next.
+struct PendingKey {
+    text: String,
+    start: usize,
+    /// The key is `<<`.
+    merges: bool,
 }
 
 struct Builder<'a> {
@@ -108,12 +115,7 @@ impl Tree {
             let span = span.byte_range().map_or(offset..offset, |span| offset + span.start..offset + span.end);
             documents += usize::from(matches!(event, Event::DocumentStart { .. }));
             if documents > 1 {
-                return Err(EditError::located(
-                    Code::WrongShape,
-                    text,
-                    span.start,
-                    "the file may hold only one document",
-                ));
+                return Err(builder.error(Code::WrongShape, span.start, "the file may hold only one document"));
             }
             builder.take(event, span)?;
         }
@@ -161,7 +163,7 @@ impl Builder<'_> {
         let text = self.text;
         let next = Comments::Hash.gap(text, self.cursor).end;
         let (start, lead) = match self.open.last() {
-            Some(Open { key: Some((_, start, _)), .. }) => {
+            Some(Open { key: Some(PendingKey { start, .. }), .. }) => {
                 (*start, if text[next..].starts_with(':') { next + 1 } else { self.cursor })
             }
             Some(Open { node: Node { kind: Kind::Flow, .. }, .. }) => {
@@ -256,7 +258,7 @@ impl Builder<'_> {
         parent.content.weight += content.weight;
         match (&mut parent.content.value, parent.key.take()) {
             (Value::Array(items), _) => items.push(content.value),
-            (Value::Object(map), Some((key, _, merges))) => {
+            (Value::Object(map), Some(PendingKey { text: key, merges, .. })) => {
                 if merges {
                     merge(map, content.value);
                 } else {
@@ -266,7 +268,7 @@ impl Builder<'_> {
             }
             _ => {
                 let (key, merges) = as_key.unwrap_or((&self.text[node.value.clone()], false));
-                parent.key = Some((key.to_owned(), node.start, merges));
+                parent.key = Some(PendingKey { text: key.to_owned(), start: node.start, merges });
                 let first = parent.keys.insert(key.to_owned()) || merges;
                 return if first { Ok(()) } else { Err(self.error(Code::Unparsable, node.start, "duplicate key")) };
             }
