@@ -37,6 +37,7 @@ pub enum Scope {
     Bundle,
 }
 
+/// This holds all that differs from one scope to another.
 #[derive(Clone, Copy)]
 pub(crate) struct Destination {
     /// The hosts' files lie in the project, and not in the home. A project may be a stranger's, so no link or record

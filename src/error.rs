@@ -86,7 +86,7 @@ impl Diagnostic {
         Diagnostic::new(code, format!("{} cannot be read: {cause}.", path.display())).at(path)
     }
 
-    /// This is for one file among many, which a result goes on without.
+    /// Reports one file among many that cannot be read, and that the result leaves out.
     pub fn skipped(path: &Path, cause: &dyn Display) -> Diagnostic {
         Diagnostic::in_file(Code::Unreadable, path, format!("skipped, since it cannot be read: {cause}"))
     }

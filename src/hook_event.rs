@@ -85,7 +85,7 @@ impl HookEvent {
         }
     }
 
-    /// A matcher looks at the first of the event's fields.
+    /// Tells whether a hook on this event may have a matcher, which looks at the first of the event's fields.
     pub fn takes_matcher(self) -> bool {
         use HookEvent::{
             CwdChanged, Notification, PostToolBatch, SessionEnd, Stop, SubagentStart, SubagentStop, UserPromptSubmit,

@@ -45,6 +45,7 @@ fn is_authors_name(text: &str) -> bool {
     text.starts_with(|first| first != '-') && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
+/// Lets an id be used wherever a `&str` is wanted.
 macro_rules! reads_as_text {
     ($($id:ty),*) => {$(
         impl Deref for $id {

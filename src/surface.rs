@@ -1,4 +1,4 @@
-//! A surface is one kind of thing that a host can take. Every list of surfaces, here and in TypeScript, comes from this file.
+//! Every list of surfaces, here and in TypeScript, comes from this file.
 
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;

@@ -1,15 +1,8 @@
-//! These tables say what can keep an installed item from working: a name that the host has taken, or a setting that turns
-//! a whole surface off.
-
-use std::path::PathBuf;
+//! The `[built_in]` table lists the names that a host has taken for itself.
 
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::{Host, PathRule};
-use crate::edit::{self, Format};
-use crate::env::Env;
-use crate::fs::view::View;
+use super::Host;
 use crate::surface::Surface;
 
 /// The host has slash commands and subagents of its own under these names.
@@ -20,42 +13,15 @@ pub struct BuiltIn {
     subagents: Vec<String>,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct MasterSwitch {
-    surfaces: Vec<Surface>,
-    /// The first of these that has the key decides.
-    files: Vec<PathRule>,
-    format: Format,
-    key: Vec<String>,
-    /// This value turns the surfaces off.
-    off: Value,
-}
-
 impl Host {
-    /// Tells whether an item meets one of the host's own. A skill does where it is a slash command too.
+    /// Tells whether an item has the name of one of the host's own. A skill counts where it is a slash command too.
     pub fn has_built_in(&self, surface: Surface, name: &str) -> bool {
-        let is_command = surface == Surface::Commands
-            || surface == Surface::Skills && self.skills.as_ref().is_some_and(|row| row.slash_invocable);
-        let has = |names: &[String]| names.iter().any(|own| own == name);
-        is_command && has(&self.built_in.commands) || surface == Surface::Subagents && has(&self.built_in.subagents)
-    }
-
-    /// Returns the file that turns a surface off, and a sentence that says so.
-    pub fn turned_off(&self, surface: Surface, env: &Env, view: &dyn View) -> Option<(PathBuf, String)> {
-        self.master_switches.iter().filter(|switch| switch.surfaces.contains(&surface)).find_map(|switch| {
-            let set_in = |file: PathBuf| {
-                let text = view.text(&file).filter(|text| switch.key.last().is_some_and(|key| text.contains(key)))?;
-                Some((edit::value_at(&edit::read(switch.format, &text).ok()?, &switch.key)?.clone(), file))
-            };
-            let (value, file) = self.resolve_all(&switch.files, env, view).into_iter().find_map(set_in)?;
-            let (key, noun) = (switch.key.join("."), surface.facts().noun);
-            let detail = format!(
-                "`{key}` is {value} in {}, which turns the {noun} off in {}; take that setting out.",
-                file.display(),
-                self.name
-            );
-            (value == switch.off).then_some((file, detail))
-        })
+        let names = match surface {
+            Surface::Commands => &self.built_in.commands,
+            Surface::Skills if self.skills.as_ref().is_some_and(|row| row.slash_invocable) => &self.built_in.commands,
+            Surface::Subagents => &self.built_in.subagents,
+            _ => return false,
+        };
+        names.iter().any(|own| own == name)
     }
 }

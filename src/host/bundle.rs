@@ -1,19 +1,20 @@
-//! The table `[plugins.bundle]` says how `bundle` writes a format of plugin, and `[install_link]` how a link adds a server.
+//! The table `[plugins.bundle]` says how `bundle` writes a format of plugin.
 //!
-//! In their values, `<id>` is the connector's id.
+//! In its values, `<id>` is the connector's id.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Host, Mcp, Pattern, PluginFormat, PluginPart, plugin_formats};
+use super::{Host, Mcp, Pattern, PluginFormat, plugin_formats};
 use crate::surface::Surface;
 
 /// This folder of a plugin holds the runner and the connector's own files.
 pub const RUNTIME: &str = "runtime";
 /// This manifest may be the author's, so only some of its keys are ours.
 pub const PACKAGE_FILE: &str = "package.json";
+/// This file describes a server to the MCP registry.
 pub const REGISTRY_FILE: &str = "server.json";
 pub const LINKS_FILE: &str = "install-links.md";
 
@@ -26,22 +27,25 @@ pub struct BundleRow {
     pub paths: BTreeMap<Surface, String>,
     /// Where the plugin would meet another host's files at the top of the tree, it moves to this folder.
     pub apart_folder: Option<String>,
-    /// For a plugin that cannot move, these surfaces do.
+    /// Where such a plugin cannot move as a whole, these surfaces move to these paths.
     pub apart_paths: BTreeMap<Surface, String>,
     /// The manifest starts with these keys.
     pub manifest: Map<String, Value>,
-    /// The manifest takes these fields of the definition. It cannot do without the next.
+    /// The manifest takes these fields of the definition.
     pub fields: Vec<ManifestField>,
+    /// The manifest cannot do without these.
     pub needs: Vec<ManifestField>,
-    /// A plugin's name has to fit this pattern, which the next puts into words.
+    /// A plugin's name has to fit this pattern.
     pub name_pattern: Option<Pattern>,
+    /// This puts that pattern into words.
     pub name_rule: String,
     /// This is the catalogue. It may hold `<marketplace>`, `<owner>`, `<description>` and `<folder>`.
     pub catalogue: Option<Value>,
     /// The host replaces this with the plugin's folder in a hook's command.
     pub root_in_hooks: Option<String>,
-    /// These stand for the plugin's folder and its data folder in a server. `.` is for a server that starts in the plugin.
+    /// This stands for the plugin's folder in a server. `.` is for a server that starts in the plugin.
     pub root_in_servers: Option<String>,
+    /// This stands for the plugin's data folder in a server.
     pub data_in_servers: Option<String>,
     /// The host fills those two, and its settings, in prompts too.
     pub fills_prompts: bool,
@@ -68,9 +72,9 @@ pub struct BundleRow {
     /// one, or else both are `<tree>`, the tree's folder. `<repository>` is the last part of that, and `<plugin>` the
     /// plugin's folder.
     pub install: String,
-    /// This takes its place where the tree has this catalogue, and the plugin has not moved.
+    /// The value replaces `install` where the tree has the catalogue that the key names, and the plugin has not moved.
     pub install_beside: BTreeMap<String, String>,
-    /// This takes its place where the plugin has moved.
+    /// This replaces `install` where the plugin has moved.
     pub install_apart: Option<String>,
     /// A user has to do this before the plugin's hooks run.
     pub hooks_need: Option<String>,
@@ -127,40 +131,6 @@ pub enum MemoryForm {
     File,
     /// Each entry is a rule in a folder.
     Rules,
-}
-
-/// The address may hold `<name>`, `<description>`, and the server's entry as `<base64>` or `<json>`.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct InstallLink {
-    pub url: String,
-    /// The entry has the server's name under this key.
-    pub name_key: Option<String>,
-    /// The entry lists what to ask the user under `inputs`.
-    #[serde(default)]
-    pub asks: bool,
-    /// A web page cannot link to the address, but to this one with the address behind it.
-    pub redirect: Option<String>,
-    /// An address with `<command>` takes only a local server. This follows it for each argument, and the next for each
-    /// variable that the user is asked.
-    pub each_argument: Option<String>,
-    pub each_variable: Option<String>,
-    #[allow(dead_code, reason = "it is there for the reader of a row")]
-    pub source: String,
-}
-
-impl PluginFormat {
-    pub fn part(&self, surface: Surface) -> Option<&PluginPart> {
-        match surface {
-            Surface::Mcp => Some(&self.mcp),
-            Surface::Commands => Some(&self.commands),
-            Surface::Skills => Some(&self.skills),
-            Surface::Subagents => Some(&self.subagents),
-            Surface::Hooks => Some(&self.hooks),
-            Surface::Memory => Some(&self.memory),
-            Surface::Statusline | Surface::Actions | Surface::Permissions => None,
-        }
-    }
 }
 
 /// Returns the formats that `bundle` writes. Of those at the top of the tree, the first keeps its place.

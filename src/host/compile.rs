@@ -41,7 +41,7 @@ fn local_places(name: &str, surface: &Value) -> Option<Value> {
     }
 }
 
-/// Serde's `flatten` cannot be combined with `deny_unknown_fields`, so the halves of a `SurfaceRow` part here.
+/// Serde's `flatten` cannot be combined with `deny_unknown_fields`, so this separates the halves of a `SurfaceRow`.
 fn split(surface: Table) -> Value {
     let is_scope = |value: &Value| SCOPE_KEYS.iter().any(|key| value.get(key).is_some());
     let (scopes, rest): (Table, Table) = surface.into_iter().partition(|(_, value)| is_scope(value));

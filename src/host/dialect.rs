@@ -44,8 +44,9 @@ pub enum Form {
     Context,
     /// It changes a tool's input, and leaves the host's own rules in force.
     Rewrite,
-    /// This and the next are for hosts that take a new input only together with a decision.
+    /// It changes the input and allows the call, for a host that takes a new input only together with a decision.
     AllowRewrite,
+    /// It changes the input and asks the user, for the same kind of host.
     AskRewrite,
 }
 

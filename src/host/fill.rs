@@ -23,6 +23,7 @@ pub fn fields(fields: &Map<String, Value>, name: &str) -> Map<String, Value> {
     fields.iter().map(|(key, field)| (key.clone(), value(field, &[("<name>", name.into())]))).collect()
 }
 
+/// Fills the placeholders whose values are strings.
 pub fn text(mut template: &str, values: &[(&str, Value)]) -> String {
     let mut filled = String::new();
     while let Some(start) = template.find('<') {

@@ -174,7 +174,7 @@ pub struct Statusline {
 #[serde(deny_unknown_fields)]
 pub struct Actions {
     pub write: ActionShape,
-    /// This is as for hooks.
+    /// This is the id in the saved command, for rows that write the same file as another.
     pub runs_as: Option<String>,
     /// The user runs an action like this: `/<name>`.
     pub invoke: String,

@@ -1,6 +1,5 @@
 //! The table `[installed_plugins]` says how to tell that the host has a plugin from its own marketplace.
 
-use crate::fs::files;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -9,6 +8,7 @@ use serde::Deserialize;
 use super::{Host, PathRule};
 use crate::edit::{self, Format};
 use crate::env::Env;
+use crate::fs::files;
 use crate::fs::view::View;
 
 #[derive(Debug, Deserialize)]

@@ -2,17 +2,15 @@
 //!
 //! Its `paths` list candidate files. With `<name>` in a path, each server gets a file of its own.
 
-use super::PathRule;
-use crate::edit;
-use crate::env::Env;
-use crate::fs::paths;
-use crate::fs::repository::Repository;
-use crate::host::View;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::Pattern;
-use crate::edit::Format;
+use super::{PathRule, Pattern};
+use crate::edit::{self, Format};
+use crate::env::Env;
+use crate::fs::paths;
+use crate::fs::repository::Repository;
+use crate::fs::view::View;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,7 +21,7 @@ pub struct Mcp {
     pub root: Vec<String>,
     /// At local scope these keys come before `root`. `<repository>` is the top of the main work tree, or else the project.
     #[serde(default)]
-    pub local_root: Vec<String>,
+    local_root: Vec<String>,
     /// The servers are an array, and this field holds the name. Without it they are a map.
     pub name_key: Option<String>,
     /// The host reads only the first of the candidate files that exists.
@@ -79,7 +77,7 @@ pub struct Switch {
     pub files: Vec<PathRule>,
     /// `<name>` in a key is the server's name.
     pub key: Vec<String>,
-    pub off_if: OffIf,
+    off_if: OffIf,
 }
 
 impl Switch {
@@ -97,7 +95,7 @@ impl Switch {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum OffIf {
+enum OffIf {
     Listed,
     Unlisted,
     False,
@@ -125,10 +123,11 @@ pub struct Transports {
 }
 
 /// These are the host's names for a server's fields. A dot nests, and `""` means that it has no such field.
+///
+/// The first five default to their own names, and the others to `""`.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Fields {
-    /// These five default to their own names.
     pub command: String,
     pub args: String,
     pub env: String,

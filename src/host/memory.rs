@@ -57,7 +57,7 @@ pub enum Pick {
     First,
 }
 
-/// A setting says where the host keeps one setting.
+/// This says where the host keeps one setting.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Setting {
@@ -73,8 +73,7 @@ impl Setting {
         let read = |rule: &PathRule| {
             let file = host.resolve(rule, env, view)?;
             let settings = edit::read(self.format, &view.text(&file)?);
-            let value =
-                settings.map(|settings| self.key.iter().try_fold(&settings, |value, key| value.get(key)).cloned());
+            let value = settings.map(|settings| edit::value_at(&settings, &self.key).cloned());
             Some((file, value.transpose()?))
         };
         let project = env.destination().is_in_project.then_some(&self.project);

@@ -12,7 +12,9 @@ pub mod fill;
 mod gates;
 mod handlers;
 mod info;
+mod install_link;
 mod installed_plugins;
+mod master_switches;
 mod mcp;
 mod memory;
 mod off_switches;
@@ -32,7 +34,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 pub use bundle::{
-    BundleGuest, BundleRow, InstallLink, LINKS_FILE, ManifestField, MemoryForm, PACKAGE_FILE, REGISTRY_FILE, RUNTIME,
+    BundleGuest, BundleRow, LINKS_FILE, ManifestField, MemoryForm, PACKAGE_FILE, REGISTRY_FILE, RUNTIME,
     bundle_formats, is_bundle_file, is_package_key,
 };
 pub use detect::{Detect, Detected, detect};
@@ -40,6 +42,7 @@ pub use dialect::{Dialect, Form};
 pub use gates::{Gate, Grant, Marker};
 pub use handlers::{ActionShape, Actions, Guest, HookConfig, Hooks, Shell, SplitTool, Statusline};
 pub use info::{HostInfo, SurfaceInfo, hosts};
+pub use install_link::InstallLink;
 pub use installed_plugins::InstalledPlugins;
 pub use mcp::{CommandStyle, Mcp, Part, Switch, TimeUnit, Variables};
 pub use memory::{Budget, GlobStyle, Memory, Nested, Pick, Rules, ScopedRules, Setting};
@@ -74,7 +77,7 @@ pub struct Host {
     pub restart: bool,
     /// The host takes these model names. `*` stands for any text.
     #[serde(default)]
-    pub models: Vec<String>,
+    models: Vec<String>,
     /// These are named folders, written `{name}` in paths. The first alternative that applies is the one.
     #[serde(default)]
     pub roots: BTreeMap<String, Vec<PathRule>>,
@@ -96,7 +99,7 @@ pub struct Host {
     #[serde(default)]
     built_in: built_in::BuiltIn,
     #[serde(default)]
-    master_switches: Vec<built_in::MasterSwitch>,
+    master_switches: Vec<master_switches::MasterSwitch>,
     pub installed_plugins: Option<InstalledPlugins>,
     #[serde(default)]
     pub plugins: Vec<PluginFormat>,
@@ -150,6 +153,7 @@ pub fn ids_of(hosts: &[&Host]) -> BTreeSet<HostId> {
     hosts.iter().map(|host| host.id.clone()).collect()
 }
 
+/// `*` stands for any text. Unlike in a glob, that includes slashes.
 fn fits(pattern: &str, name: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
     name.strip_prefix(start)

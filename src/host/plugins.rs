@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::Host;
 use crate::ids::HostId;
+use crate::surface::Surface;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -15,9 +16,10 @@ pub struct PluginFormat {
     pub manifest_key: Option<String>,
     /// This file lists the plugins of a marketplace.
     pub catalogue: Option<String>,
-    /// The host fills `${NAME}` with the plugin's folder for these names, and with its data folder for the next.
+    /// The host fills `${NAME}` with the plugin's folder for these names.
     #[serde(default)]
     pub root_variables: Vec<String>,
+    /// It fills these with the plugin's data folder.
     #[serde(default)]
     pub data_variables: Vec<String>,
     pub settings: Option<SettingsForm>,
@@ -78,6 +80,20 @@ pub enum SettingsForm {
     Settings,
     /// `variables` is the JSON Schema of an object, and servers have `${<key>}`.
     Variables,
+}
+
+impl PluginFormat {
+    pub fn part(&self, surface: Surface) -> Option<&PluginPart> {
+        match surface {
+            Surface::Mcp => Some(&self.mcp),
+            Surface::Commands => Some(&self.commands),
+            Surface::Skills => Some(&self.skills),
+            Surface::Subagents => Some(&self.subagents),
+            Surface::Hooks => Some(&self.hooks),
+            Surface::Memory => Some(&self.memory),
+            Surface::Statusline | Surface::Actions | Surface::Permissions => None,
+        }
+    }
 }
 
 impl PluginPart {

@@ -1,13 +1,12 @@
 //! The tables `[commands]`, `[subagents]` and `[skills]` describe prompts with a few fields. Their `paths` list
 //! folders.
 
-use crate::edit;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use super::{Pattern, Tools};
-use crate::edit::Format;
+use crate::edit::{self, Format};
 
 /// This describes a command or a subagent, as the file `<folder>/<name><ext>`.
 #[derive(Debug, Default, Deserialize)]
@@ -107,18 +106,18 @@ pub struct Syntax {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Interpolation {
-    /// It starts with the sign with which every match starts.
-    #[serde(deserialize_with = "signed")]
+    /// The pattern must start with a literal sign, such as `\$` or `!`.
+    #[serde(deserialize_with = "starting_with_sign")]
     pub pattern: Pattern,
     /// This completes "the host reads it as …".
     pub means: String,
     /// Put before a match, it keeps the match as text.
     pub escape: Option<String>,
-    /// A match would make the host fail. Put before its last character, this prevents that, and keeps its meaning.
+    /// Where a match would make the host fail, this goes before its last character. The text keeps its meaning.
     pub defuse: Option<String>,
 }
 
-fn signed<'de, D: Deserializer<'de>>(source: D) -> Result<Pattern, D::Error> {
+fn starting_with_sign<'de, D: Deserializer<'de>>(source: D) -> Result<Pattern, D::Error> {
     let pattern = Pattern::deserialize(source)?;
     pattern
         .starts_with_sign()

@@ -19,6 +19,7 @@ pub fn all() -> impl Iterator<Item = &'static Host> {
 
 pub fn find(id_or_alias: &str) -> Option<&'static Host> {
     position(id_or_alias).map(row).or_else(|| {
+        // Only a row whose text holds the alias has to be parsed.
         let mentions = (0..ROWS.len()).filter(|&index| ROWS[index].1.contains(id_or_alias));
         mentions.map(row).find(|host| host.aliases.iter().any(|alias| alias == id_or_alias))
     })
@@ -33,20 +34,17 @@ pub fn require(id_or_alias: &str) -> crate::error::Result<&'static Host> {
 pub fn find_or_suggest(id_or_alias: &str) -> Result<&'static Host, String> {
     find(id_or_alias).ok_or_else(|| {
         let typed = id_or_alias.chars().take(64).collect::<String>().to_lowercase();
-        let likeness = |host: &Host| {
-            host.aliases
-                .iter()
-                .map(String::as_str)
-                .chain([&*host.id])
-                .map(|name| strsim::jaro_winkler(&typed, name))
-                .fold(0.0, f64::max)
-        };
+        let likeness = |host: &Host| names(host).map(|name| strsim::jaro_winkler(&typed, name)).fold(0.0, f64::max);
         let nearest = all().map(|host| (likeness(host), host)).max_by(|a, b| a.0.total_cmp(&b.0));
         match nearest.filter(|(likeness, _)| *likeness > 0.7) {
             Some((_, host)) => format!("unknown host \"{id_or_alias}\"; did you mean \"{}\"?", host.id),
             None => format!("unknown host \"{id_or_alias}\"; `agent-connector hosts` lists the known ones"),
         }
     })
+}
+
+fn names(host: &Host) -> impl Iterator<Item = &str> {
+    host.aliases.iter().map(String::as_str).chain([&*host.id])
 }
 
 fn position(id: &str) -> Option<usize> {
@@ -82,7 +80,7 @@ mod tests {
     #[test]
     fn every_row_parses_and_answers_to_its_aliases() {
         for host in all() {
-            for name in host.aliases.iter().map(String::as_str).chain([&*host.id]) {
+            for name in names(host) {
                 assert_eq!(find(name).map(|found| &found.id), Some(&host.id), "{name}");
             }
         }
