@@ -2,10 +2,11 @@
 
 use std::io;
 
+use super::conversation::Kept;
 use super::database::{Database, Row};
-use super::locate::Log;
+use super::log::Log;
 use super::model::{Block, Message, Role, Session};
-use super::read::{self, Kept, Transcript};
+use super::read::{self, Transcript};
 use super::text::shorten;
 use super::time;
 use crate::error::Diagnostic;

@@ -1,10 +1,13 @@
 //! Lists, searches and exports the hosts' own session logs.
 
+mod conversation;
 mod database;
 mod dialects;
 mod filter;
 mod handoff;
 mod locate;
+mod log;
+mod matcher;
 mod model;
 mod prefilter;
 mod read;
@@ -20,7 +23,7 @@ use ts_rs::TS;
 
 pub use self::filter::{ListFilter, TranscriptFilter, host_named};
 pub use self::handoff::Handoff;
-use self::locate::Log;
+use self::log::Log;
 pub use self::model::Session;
 pub use self::scan::{OnProgress, Progress};
 pub use self::search::{SearchReport, search};
@@ -49,7 +52,7 @@ pub fn list(env: &Env, filter: &ListFilter, on_progress: OnProgress) -> Result<S
     let bounds = filter.bounds(env)?;
     let mut listing = SessionList::default();
     let logs = locate::logs(env, &bounds.hosts, &mut listing.warnings);
-    for (head, log) in scan::each(&logs, ("scan", on_progress), || false, read::head).into_iter().zip(&logs) {
+    for (head, log) in scan::each(&logs, "scan", on_progress, || false, read::head).into_iter().zip(&logs) {
         match head {
             Ok(head) => {
                 listing.warnings.extend(head.warning);
@@ -89,16 +92,9 @@ pub fn brief(env: &Env, source: &str, id: Option<&str>, note: Option<&str>, is_f
 fn find(env: &Env, source: &str, id: Option<&str>) -> Result<Log> {
     let host = filter::source(source)?;
     let logs = locate::logs(env, &[host], &mut Vec::new());
-    let heads = scan::each(
-        &logs,
-        ("scan", &|_| {}),
-        || false,
-        |log| match read::head(log) {
-            Ok(head) => head.session,
-            // Found by its file name, it can then be refused with the cause.
-            Err(_) => log.complete(Session::default()),
-        },
-    );
+    // A log that cannot be read is still found by its file name, so that the error can give the cause.
+    let session_of = |log: &Log| read::head(log).map_or_else(|_| log.complete(Session::default()), |head| head.session);
+    let heads = scan::each(&logs, "scan", &|_| {}, || false, session_of);
     let mut found: Vec<(Session, Log)> =
         heads.into_iter().zip(logs).filter(|(session, _)| !session.delegated).collect();
     found.sort_by(|(a, a_log), (b, b_log)| b.started_at.cmp(&a.started_at).then(b_log.bytes.cmp(&a_log.bytes)));

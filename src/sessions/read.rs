@@ -1,38 +1,31 @@
 //! Streams one log through its dialect. Logs are only ever opened for reading.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
-use std::io::{Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 
+use super::conversation::{Conversation, Kept, MAX_FIRST_PROMPT};
 use super::dialects::read_line;
-use super::locate::Log;
-use super::model::{Block, Message, Record, Role, Session, files_in};
-use super::text::{collapse, shorten};
+use super::log::Log;
+use super::model::{Block, Message, Role, Session};
+use super::text::one_line;
 use crate::code::Code;
 use crate::error::Diagnostic;
 use crate::host::LogDialect;
 
-/// Every dialect gives its metadata before the first reply, which may never come.
+/// Every dialect gives its metadata before the first reply. That may never come, so the head ends here at the latest.
 const HEAD_LINES: usize = 200;
 const LONGEST_LINE: u64 = 64 << 20;
+/// This much of a log's end is searched for the session's name.
 const TAIL_BYTES: u64 = 64 << 10;
-const FIRST_PROMPT: usize = 100;
 
 pub struct Transcript<B> {
     pub session: Session,
     pub messages: Vec<Message<Kept<B>>>,
     pub warning: Option<Diagnostic>,
-}
-
-/// This is what is left of a block once the caller has looked at it.
-pub struct Kept<B> {
-    pub digest: B,
-    /// For a tool call, this has the tool and the files that it names.
-    pub call: Option<(String, Vec<String>)>,
 }
 
 impl<B> Transcript<B> {
@@ -51,7 +44,7 @@ impl<B> Transcript<B> {
 }
 
 fn distinct<'a>(items: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     items.filter(|item| !item.is_empty() && seen.insert(*item)).cloned().collect()
 }
 
@@ -71,13 +64,10 @@ fn last_name(log: &Log) -> io::Result<Option<String>> {
     file.take(TAIL_BYTES).read_to_end(&mut tail)?;
     for at in memchr::memmem::find_iter(&tail, b"\"custom-title\"") {
         let start = memchr::memrchr(b'\n', &tail[..at]).map_or(0, |before| before + 1);
-        _ = read_line(
-            log.source.dialect,
-            tail[start..].split(|&byte| byte == b'\n').next().unwrap_or_default(),
-            &mut session,
-        );
+        let line = tail[start..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+        _ = read_line(log.source.dialect, line, &mut session);
     }
-    Ok(session.name.map(|name| opening(&name)))
+    Ok(session.name.map(|name| one_line(&name, MAX_FIRST_PROMPT)))
 }
 
 /// Reads the whole conversation. `digest` gets each block with its role and tool, and returns what is to be kept of it.
@@ -85,13 +75,17 @@ pub fn whole<B>(log: &Log, digest: impl Fn(&Block, Role, Option<&str>) -> B) -> 
     stream(log, false, digest)
 }
 
-fn stream<B>(log: &Log, head: bool, digest: impl Fn(&Block, Role, Option<&str>) -> B) -> io::Result<Transcript<B>> {
+fn stream<B>(
+    log: &Log,
+    head_only: bool,
+    digest: impl Fn(&Block, Role, Option<&str>) -> B,
+) -> io::Result<Transcript<B>> {
     let mut reader = BufReader::with_capacity(64 * 1024, log.open()?);
     let mut session = Session::default();
     let mut conversation = Conversation::default();
-    let (mut line, mut lost) = (Vec::new(), Vec::new());
+    let (mut line, mut skipped) = (Vec::new(), Vec::new());
     for number in 1.. {
-        if head && (conversation.answered || number > HEAD_LINES) {
+        if head_only && (conversation.answered || number > HEAD_LINES) {
             break;
         }
         line.clear();
@@ -109,7 +103,7 @@ fn stream<B>(log: &Log, head: bool, digest: impl Fn(&Block, Role, Option<&str>) 
                 return Err(io::Error::other("it is one JSON document of over 64 MiB"));
             }
             reader.skip_until(b'\n')?;
-            lost.push(number);
+            skipped.push(number);
             continue;
         }
         let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
@@ -119,24 +113,24 @@ fn stream<B>(log: &Log, head: bool, digest: impl Fn(&Block, Role, Option<&str>) 
         let dialect = log.source.dialect;
         match read_line(dialect, json, &mut session).or_else(|_| read_line(dialect, &repaired(json), &mut session)) {
             Ok(records) => records.into_iter().for_each(|record| conversation.apply(record, &digest)),
-            Err(_) => lost.push(number),
+            Err(_) => skipped.push(number),
         }
     }
 
-    session.first_prompt = session.first_prompt.take().map(|prompt| opening(&prompt)).or(conversation.first_prompt);
+    let logged_prompt = session.first_prompt.take().map(|prompt| one_line(&prompt, MAX_FIRST_PROMPT));
+    session.first_prompt = logged_prompt.or(conversation.first_prompt);
     let mut messages = conversation.messages;
     messages.retain(|message| !message.blocks.is_empty());
     session.started_at = session.started_at.or_else(|| messages.first()?.time);
-    let warning = lost.first().map(|first| {
-        let others = if lost.len() > 1 { format!(", like {} more", lost.len() - 1) } else { String::new() };
-        let cause = "is cut off, is not a JSON record or is over 64 MiB";
-        Diagnostic::in_file(Code::Unparsable, &log.path, format!("line {first} {cause}, and was skipped{others}"))
-    });
-    Ok(Transcript { session: log.complete(session), messages, warning })
+    Ok(Transcript { session: log.complete(session), messages, warning: warning_about(log, &skipped) })
 }
 
-fn opening(prompt: &str) -> String {
-    shorten(&collapse(prompt), FIRST_PROMPT)
+/// Returns one warning for all the lines that were skipped, if any were.
+fn warning_about(log: &Log, skipped: &[usize]) -> Option<Diagnostic> {
+    let (first, rest) = skipped.split_first()?;
+    let others = if rest.is_empty() { String::new() } else { format!(", like {} more", rest.len()) };
+    let cause = "is cut off, is not a JSON record or is over 64 MiB";
+    Some(Diagnostic::in_file(Code::Unparsable, &log.path, format!("line {first} {cause}, and was skipped{others}")))
 }
 
 /// Hosts cut long output in the middle of a character, and JSON parsers refuse the half that is left.
@@ -147,75 +141,4 @@ fn repaired(json: &[u8]) -> Vec<u8> {
     });
     let replace = |found: &Captures| if found.get(1).is_some() { "\u{fffd}" } else { &found[0] }.to_owned();
     ESCAPES.replace_all(&String::from_utf8_lossy(json), replace).into_owned().into_bytes()
-}
-
-struct Conversation<B> {
-    messages: Vec<Message<Kept<B>>>,
-    /// This says where each replaceable message stands.
-    places: HashMap<String, usize>,
-    /// This holds the tool of each call, for its result.
-    tools: HashMap<String, String>,
-    first_prompt: Option<String>,
-    first_prompt_at: usize,
-    answered: bool,
-}
-
-impl<B> Default for Conversation<B> {
-    fn default() -> Self {
-        let (places, tools) = Default::default();
-        Conversation { messages: Vec::new(), places, tools, first_prompt: None, first_prompt_at: 0, answered: false }
-    }
-}
-
-impl<B> Conversation<B> {
-    fn apply(&mut self, record: Record, digest: &impl Fn(&Block, Role, Option<&str>) -> B) {
-        match record {
-            Record::Append(message) => {
-                let message = self.keep(message, digest);
-                match self.messages.last_mut().filter(|last| last.id.is_some() && last.id == message.id) {
-                    Some(last) => last.blocks.extend(message.blocks),
-                    None if message.blocks.is_empty() => {}
-                    None => self.messages.push(message),
-                }
-            }
-            Record::Put(message) => {
-                let message = self.keep(message, digest);
-                let end = self.messages.len();
-                let place = message.id.clone().map_or(end, |id| *self.places.entry(id).or_insert(end));
-                match self.messages.get_mut(place) {
-                    Some(earlier) => *earlier = message,
-                    None => self.messages.push(message),
-                }
-            }
-            Record::Rewind(id) => {
-                let place = id.and_then(|id| self.places.get(&id).copied()).unwrap_or(0);
-                for id in self.messages.drain(place..).filter_map(|dropped| dropped.id) {
-                    self.places.remove(&id);
-                }
-                self.first_prompt.take_if(|_| place <= self.first_prompt_at);
-            }
-        }
-    }
-
-    fn keep(&mut self, message: Message, digest: &impl Fn(&Block, Role, Option<&str>) -> B) -> Message<Kept<B>> {
-        let Message { id, role, time, blocks } = message;
-        self.answered |= role == Role::Assistant;
-        let keep_block = |block: &Block| match block {
-            Block::Text(text) => {
-                if role == Role::User && self.first_prompt.is_none() {
-                    (self.first_prompt, self.first_prompt_at) = (Some(opening(text)), self.messages.len());
-                }
-                Kept { digest: digest(block, role, None), call: None }
-            }
-            Block::ToolUse { id, name, input } => {
-                self.tools.insert(id.clone(), name.clone());
-                let files = files_in(input).into_iter().map(str::to_owned).collect();
-                Kept { digest: digest(block, role, Some(name)), call: Some((name.clone(), files)) }
-            }
-            Block::ToolResult { id, .. } => {
-                Kept { digest: digest(block, Role::Tool, self.tools.get(id).map(String::as_str)), call: None }
-            }
-        };
-        Message { id, role, time, blocks: blocks.iter().map(keep_block).collect() }
-    }
 }

@@ -1,4 +1,4 @@
-//! Runs one job per log on all cores, and tells how far it is.
+//! Runs one job for each log on all cores, and reports the progress.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::locate::Log;
+use super::log::Log;
 use crate::parallel;
 
 /// Each thread holds a line and its parsed form, so their number bounds the memory.
@@ -31,7 +31,8 @@ pub type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
 /// Returns the results for the first logs, in their order: for all of them, unless `enough` comes true first.
 pub fn each<T: Send>(
     logs: &[Log],
-    (phase, on_progress): (&'static str, OnProgress),
+    phase: &'static str,
+    on_progress: OnProgress,
     enough: impl Fn() -> bool + Sync,
     job: impl Fn(&Log) -> T + Sync,
 ) -> Vec<T> {

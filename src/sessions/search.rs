@@ -1,25 +1,22 @@
 //! Finds text in sessions. Metadata and raw bytes rule out most logs; only the rest are parsed, newest first.
 
 use std::io;
-use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
-use memchr::memmem::Finder;
-use regex_lite::{Regex, RegexBuilder};
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::filter::{Bounds, ListFilter, TranscriptFilter};
-use super::locate::{self, Log};
+use super::log::Log;
+use super::matcher::Matcher;
 use super::model::{Block, Role, Session, input_text};
 use super::prefilter::Prefilter;
 use super::scan::{self, OnProgress};
-use super::text::{collapse, contains_folded, excerpt, fold};
-use super::{newest_first, read, time};
-use crate::code::Code;
+use super::text::contains_folded;
+use super::{locate, newest_first, read, time};
 use crate::env::Env;
-use crate::error::{Diagnostic, Error, Result};
+use crate::error::{Diagnostic, Result};
 
 const RESULTS: usize = 20;
 const HITS: usize = 3;
@@ -68,8 +65,11 @@ struct SearchMatch {
     excerpt: String,
 }
 
+/// This is what the first pass finds out about a log.
 enum Screened {
+    /// Its metadata does not pass the filters.
     Outside,
+    /// Its raw bytes cannot hold a match.
     RuledOut,
     Possible(Box<Session>),
 }
@@ -79,28 +79,14 @@ pub fn search(
     query: &str,
     list: &ListFilter,
     filter: &TranscriptFilter,
-    on: OnProgress,
+    on_progress: OnProgress,
 ) -> Result<SearchReport> {
     let bounds = list.bounds(env)?;
     let matcher = Matcher::new(query, filter)?;
     let prefilter = Prefilter::new((!filter.regex).then_some(query).into_iter().chain(filter.tool.as_deref()));
-    let mut findings = SearchReport::default();
-    let logs = locate::logs(env, &bounds.hosts, &mut findings.warnings);
-
-    let mut possible = Vec::new();
-    for (screened, log) in
-        scan::each(&logs, ("scan", on), || false, |log| screen(log, &bounds, &prefilter)).into_iter().zip(logs)
-    {
-        match screened {
-            Ok(Screened::Outside) => {}
-            Ok(Screened::RuledOut) => findings.prefiltered += 1,
-            Ok(Screened::Possible(session)) => possible.push((session, log)),
-            Err(error) => findings.warnings.push(Diagnostic::skipped(&log.path, &error)),
-        }
-    }
-    findings.candidates = findings.prefiltered + possible.len();
-    possible.sort_by(|(a, _), (b, _)| newest_first(a, b));
-    let logs: Vec<Log> = possible.into_iter().map(|(_, log)| log).collect();
+    let mut report = SearchReport::default();
+    let logs = locate::logs(env, &bounds.hosts, &mut report.warnings);
+    let logs = possible_logs(logs, &bounds, &prefilter, on_progress, &mut report);
 
     // One match past the limit shows that the list is cut.
     let limit = list.limit.unwrap_or(RESULTS);
@@ -110,18 +96,42 @@ pub fn search(
         matched.fetch_add(matches!(outcome, Ok((Some(_), _))).into(), Ordering::Relaxed);
         outcome
     };
-    let outcomes = scan::each(&logs, ("read", on), || matched.load(Ordering::Relaxed) > limit, examine_and_count);
+    let outcomes =
+        scan::each(&logs, "read", on_progress, || matched.load(Ordering::Relaxed) > limit, examine_and_count);
     for (outcome, log) in outcomes.into_iter().zip(&logs) {
-        findings.scanned += 1;
+        report.scanned += 1;
         let (found, warning) = outcome.unwrap_or_else(|error| (None, Some(Diagnostic::skipped(&log.path, &error))));
-        findings.warnings.extend(warning);
-        findings.truncated = found.is_some() && findings.results.len() == limit;
-        if findings.truncated {
+        report.warnings.extend(warning);
+        report.truncated = found.is_some() && report.results.len() == limit;
+        if report.truncated {
             break;
         }
-        findings.results.extend(found);
+        report.results.extend(found);
     }
-    Ok(findings)
+    Ok(report)
+}
+
+/// Returns the logs that may match, newest first, and counts the candidates in `report`.
+fn possible_logs(
+    logs: Vec<Log>,
+    bounds: &Bounds,
+    prefilter: &Prefilter,
+    on_progress: OnProgress,
+    report: &mut SearchReport,
+) -> Vec<Log> {
+    let outcomes = scan::each(&logs, "scan", on_progress, || false, |log| screen(log, bounds, prefilter));
+    let mut possible = Vec::new();
+    for (outcome, log) in outcomes.into_iter().zip(logs) {
+        match outcome {
+            Ok(Screened::Outside) => {}
+            Ok(Screened::RuledOut) => report.prefiltered += 1,
+            Ok(Screened::Possible(session)) => possible.push((session, log)),
+            Err(error) => report.warnings.push(Diagnostic::skipped(&log.path, &error)),
+        }
+    }
+    report.candidates = report.prefiltered + possible.len();
+    possible.sort_by(|(a, _), (b, _)| newest_first(a, b));
+    possible.into_iter().map(|(_, log)| log).collect()
 }
 
 /// Metadata goes first where it can rule a log out. Otherwise it is read only for the few logs that may match.
@@ -137,6 +147,7 @@ fn screen(log: &Log, bounds: &Bounds, prefilter: &Prefilter) -> io::Result<Scree
     Ok(if bounds.admit(&session) { Screened::Possible(session.into()) } else { Screened::Outside })
 }
 
+/// Parses a log. Returns its result if it matches, and a warning if any of its lines were skipped.
 fn examine(
     log: &Log,
     matcher: Option<&Matcher>,
@@ -179,51 +190,4 @@ fn examine(
     let found =
         SearchResult { session: transcript.session, message_count, match_count, files_touched, tools_used, matches };
     Ok((wanted.then_some(found), transcript.warning))
-}
-
-enum Matcher {
-    Literal { phrase: Box<Finder<'static>>, longest_word: Box<Finder<'static>>, any_case: bool },
-    Pattern(Regex),
-}
-
-impl Matcher {
-    /// Returns `None` for a blank query, which leaves the choice to the filters.
-    fn new(query: &str, filter: &TranscriptFilter) -> Result<Option<Matcher>> {
-        let any_case = !filter.case_sensitive;
-        let Some(longest_word) = query.split_whitespace().max_by_key(|word| word.len()) else { return Ok(None) };
-        if filter.regex {
-            let invalid =
-                |error| Error::call(Code::InvalidOption, format!("The query is not a regular expression: {error}."));
-            let pattern = RegexBuilder::new(query).case_insensitive(any_case).build().map_err(invalid)?;
-            return Ok(Some(Matcher::Pattern(pattern)));
-        }
-        let finder = |text: &str| Box::new(Finder::new(&comparable(text, any_case)).into_owned());
-        Ok(Some(Matcher::Literal { phrase: finder(&collapse(query)), longest_word: finder(longest_word), any_case }))
-    }
-
-    fn excerpt(&self, text: &str, width: usize) -> Option<String> {
-        // Collapsing is the slow step, and most text lacks even this word.
-        if let Matcher::Literal { longest_word, any_case, .. } = self {
-            longest_word.find(&comparable(text, *any_case))?;
-        }
-        let text = collapse(text);
-        Some(excerpt(&text, self.find(&text)?, width))
-    }
-
-    fn find(&self, text: &str) -> Option<Range<usize>> {
-        match self {
-            Matcher::Literal { phrase, any_case, .. } => {
-                phrase.find(&comparable(text, *any_case)).map(|start| start..start + phrase.needle().len())
-            }
-            Matcher::Pattern(pattern) => pattern.find(text).map(|found| found.range()),
-        }
-    }
-}
-
-fn comparable(text: &str, any_case: bool) -> Vec<u8> {
-    let mut bytes = text.as_bytes().to_vec();
-    if any_case {
-        fold(&mut bytes);
-    }
-    bytes
 }

@@ -1,4 +1,4 @@
-//! Treats case, white space and length as search and export need.
+//! Folds case, collapses white space and shortens text, for search and export.
 
 use std::sync::LazyLock;
 
@@ -62,6 +62,11 @@ pub fn shorten(text: &str, limit: usize) -> String {
         return text.to_owned();
     }
     text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// Returns the text as one line of at most `limit` characters.
+pub fn one_line(text: &str, limit: usize) -> String {
+    shorten(&collapse(text), limit)
 }
 
 /// Returns about `width` characters of `text` around the byte range `found`.
