@@ -1,26 +1,26 @@
 //! Reads the SQLite store that a host may keep beside its logs. Whatever is missing or locked only means less detail.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rusqlite::types::Value;
 use rusqlite::{Connection, OpenFlags};
 
 use super::model::Session;
 
+const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'.');
+
 pub struct Database(Mutex<Connection>);
 
 /// This holds a row's columns by name, as text. Null and empty ones are left out.
-pub type Row = std::collections::HashMap<String, String>;
+pub type Row = HashMap<String, String>;
 
 impl Database {
     pub fn open(path: &Path) -> Option<Database> {
-        let escape = |byte: u8| match byte {
-            b'/' | b':' | b'.' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        };
-        let uri: String = path.to_str()?.bytes().map(escape).collect();
+        let uri = utf8_percent_encode(path.to_str()?, ESCAPED_IN_URI);
         let open = |mode: &str| {
             let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let connection = Connection::open_with_flags(format!("file:{uri}?{mode}"), flags).ok()?;
@@ -50,7 +50,7 @@ impl Database {
         read().unwrap_or_default()
     }
 
-    /// Values from the log win.
+    /// Fills in the metadata that the log did not give.
     pub fn complete(&self, session: &mut Session) {
         let Some(mut row) = self.rows("SELECT * FROM sessions WHERE id = ?", &session.id).pop() else { return };
         session.summary = session.summary.take().or_else(|| row.remove("summary"));

@@ -43,6 +43,7 @@ pub struct TranscriptFilter {
     pub excerpt: Option<usize>,
 }
 
+/// This is a [`ListFilter`] that has been checked.
 pub struct Bounds {
     pub hosts: Vec<&'static Host>,
     project: Option<String>,
@@ -68,6 +69,7 @@ impl ListFilter {
 }
 
 impl Bounds {
+    /// Tells whether the caller has set no bound on the project or the time.
     pub fn is_open(&self) -> bool {
         self.project.is_none() && self.since.is_none() && self.until.is_none()
     }
@@ -98,6 +100,7 @@ pub fn source(name: &str) -> Result<&'static Host> {
     Ok(host)
 }
 
+/// Finds a host by its id or an alias, or by one of the names that its row has for session commands.
 pub fn host_named(name: &str) -> Result<&'static Host> {
     let found = host::require(name);
     if let Some(host) = found.as_ref().ok().filter(|host| host.store.sessions.is_some()) {

@@ -13,10 +13,10 @@ use super::text::{fold, fold_char, folded};
 /// A chunk is small enough to stay in the processor's cache between the passes over it.
 const CHUNK: usize = 128 * 1024;
 /// Each piece costs a pass, and the longest are the rarest.
-const MOST_PIECES: usize = 4;
-const LONGEST_PIECE: usize = 64;
+const MAX_PIECES: usize = 4;
+const MAX_PIECE_CHARS: usize = 64;
 /// This many bytes are carried from one chunk to the next, so that no piece or escape is cut in two.
-const OVERLAP: usize = LONGEST_PIECE * 4 + 4;
+const OVERLAP: usize = MAX_PIECE_CHARS * 4 + 4;
 
 pub struct Prefilter {
     pieces: Vec<Piece>,
@@ -51,10 +51,10 @@ impl Prefilter {
         let splits = |c: char| c.is_whitespace() || c.is_control() || matches!(c, '"' | '\\' | '/' | '\u{fffd}');
         let mut words: Vec<String> = (phrases.into_iter().flat_map(|phrase| phrase.split(splits)))
             .filter(|word| !word.is_empty())
-            .map(|word| word.chars().take(LONGEST_PIECE).collect())
+            .map(|word| word.chars().take(MAX_PIECE_CHARS).collect())
             .collect();
         words.sort_by_key(|word| std::cmp::Reverse(word.len()));
-        words.truncate(MOST_PIECES);
+        words.truncate(MAX_PIECES);
 
         let has_case = |c: char| !c.is_ascii() && (c.to_lowercase().ne([c]) || c.to_uppercase().ne([c]));
         let piece = |word: &String| Piece {
@@ -114,10 +114,11 @@ impl Escape {
 }
 
 impl Piece {
-    /// Source code in a log has stray escapes too. In a piece, each neighbour is its own character or another escape.
+    /// Tells whether the escape may spell one of the piece's characters. Source code in a log has stray escapes too, so
+    /// each neighbour must be the piece's own character, or part of another escape.
     fn may_hold(&self, escape: &Escape) -> bool {
         let Some(escaped) = char::from_u32(escape.unit).map(fold_char) else {
-            // Half of a surrogate pair.
+            // This is half of a surrogate pair, which may be part of any character that needs one.
             return self.chars.iter().any(|(_, c)| c.len_utf16() == 2);
         };
         let bytes = self.finder.needle();

@@ -10,7 +10,7 @@ use super::log::Log;
 use crate::parallel;
 
 /// Each thread holds a line and its parsed form, so their number bounds the memory.
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Debug, Serialize, TS)]
@@ -51,7 +51,7 @@ pub fn each<T: Send>(
         }
     };
 
-    parallel::map(logs, MOST_THREADS, enough, |log| {
+    parallel::map(logs, MAX_THREADS, enough, |log| {
         let result = job(log);
         advance(log);
         result

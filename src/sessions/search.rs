@@ -18,9 +18,9 @@ use super::{locate, newest_first, read, time};
 use crate::env::Env;
 use crate::error::{Diagnostic, Result};
 
-const RESULTS: usize = 20;
-const HITS: usize = 3;
-const EXCERPT: usize = 160;
+const DEFAULT_RESULTS: usize = 20;
+const DEFAULT_HITS: usize = 3;
+const DEFAULT_EXCERPT: usize = 160;
 
 #[derive(Debug, Default, Serialize, TS)]
 pub struct SearchReport {
@@ -89,7 +89,7 @@ pub fn search(
     let logs = possible_logs(logs, &bounds, &prefilter, on_progress, &mut report);
 
     // One match past the limit shows that the list is cut.
-    let limit = list.limit.unwrap_or(RESULTS);
+    let limit = list.limit.unwrap_or(DEFAULT_RESULTS);
     let matched = AtomicUsize::new(0);
     let examine_and_count = |log: &Log| {
         let outcome = examine(log, matcher.as_ref(), filter);
@@ -166,7 +166,7 @@ fn examine(
                 ("tool_use", &input)
             }
         };
-        let width = filter.excerpt.unwrap_or(EXCERPT);
+        let width = filter.excerpt.unwrap_or(DEFAULT_EXCERPT);
         let excerpt = matcher.map_or_else(|| Some(String::new()), |matcher| matcher.excerpt(text, width))?;
         Some(Box::new(SearchMatch { index: 0, role, timestamp: None, kind, tool: tool.map(str::to_owned), excerpt }))
     };
@@ -185,7 +185,7 @@ fn examine(
         && filter.file.as_ref().is_none_or(|part| files_touched.iter().any(|file| contains_folded(file, part)))
         && filter.tool.as_ref().is_none_or(|name| tools_used.iter().any(|tool| tool.eq_ignore_ascii_case(name)));
     let match_count = if matcher.is_some() { matches.len() } else { 0 };
-    matches.truncate(match_count.min(filter.hits.unwrap_or(HITS)));
+    matches.truncate(match_count.min(filter.hits.unwrap_or(DEFAULT_HITS)));
     matches.shrink_to_fit();
     let found =
         SearchResult { session: transcript.session, message_count, match_count, files_touched, tools_used, matches };

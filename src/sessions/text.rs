@@ -8,7 +8,7 @@ pub fn fold_char(original: char) -> char {
     fn only(mut mapped: impl ExactSizeIterator<Item = char>) -> Option<char> {
         if mapped.len() == 1 { mapped.next() } else { None }
     }
-    // By way of upper case, so that a final sigma meets the ordinary one.
+    // Going through upper case makes a final sigma equal to the ordinary one.
     let folded = only(original.to_uppercase()).and_then(|upper| only(upper.to_lowercase()));
     folded.filter(|folded| folded.len_utf8() == original.len_utf8()).unwrap_or(original)
 }

@@ -7,7 +7,7 @@ use super::{fill, list, opens_with, string, take, text_of};
 use crate::sessions::model::{Block, Message, Record, Role, Session};
 use crate::sessions::time;
 
-/// The host logs text that starts like this as if the person had typed it.
+/// The host logs text that starts like this as if the person had typed it. The first two open a slash command.
 const INJECTED: [&str; 9] = [
     "<command-name>",
     "<command-message>",
@@ -73,14 +73,18 @@ pub fn read(mut line: Line, session: &mut Session) -> Option<Record> {
         fill(&mut session.model, &line.message.model);
     }
     let mut blocks: Vec<Block> = list(line.message.content).into_iter().filter_map(block).collect();
-    for block in blocks.iter_mut().filter(|_| role == Role::User) {
-        if let Block::Text(text) = block {
-            *text = typed_command(text).unwrap_or_else(|| std::mem::take(text));
-        }
+    if role == Role::User {
+        blocks = blocks.into_iter().filter_map(as_typed).collect();
     }
-    blocks.retain(|block| !matches!(block, Block::Text(text) if role == Role::User && opens_with(text, &INJECTED)));
     let id = line.message.id.as_str().map(str::to_owned);
     Some(Record::Append(Message { id, ..Message::new(role, &line.timestamp, blocks) }))
+}
+
+/// Returns a block of the user's as the person typed it, or `None` if the host injected it.
+fn as_typed(block: Block) -> Option<Block> {
+    let Block::Text(text) = block else { return Some(block) };
+    let text = typed_command(&text).unwrap_or(text);
+    (!opens_with(&text, &INJECTED)).then_some(Block::Text(text))
 }
 
 /// Returns a slash command as it was typed, if it has words after its name.

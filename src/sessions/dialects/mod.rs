@@ -31,7 +31,7 @@ fn string(value: Value) -> String {
     if let Value::String(text) = value { text } else { String::new() }
 }
 
-/// One value stands for a list of one.
+/// Returns an array's items. Null gives none, and any other value a list of one.
 fn list(value: Value) -> Vec<Value> {
     match value {
         Value::Array(items) => items,
@@ -52,7 +52,7 @@ fn arguments(value: Value) -> Value {
     value.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(Value::is_object).unwrap_or(value)
 }
 
-/// The first value that a log gives wins.
+/// Sets a field that has no value yet, so the first value that a log gives wins.
 fn fill(field: &mut Option<String>, value: &Value) {
     if field.is_none() {
         *field = value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);

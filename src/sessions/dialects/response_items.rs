@@ -66,14 +66,13 @@ fn request_in(text: &str) -> &str {
 }
 
 fn message(role: &str, content: Value) -> Option<(Role, Vec<Block>)> {
-    let role = match role {
-        "user" => Role::User,
-        "assistant" => Role::Assistant,
-        _ => return None,
-    };
-    let parts = list(content)
-        .into_iter()
-        .map(text_of)
-        .map(|text| if role == Role::User { request_in(&text).to_owned() } else { text });
-    Some((role, parts.filter(|text| role != Role::User || !opens_with(text, &INJECTED)).map(Block::Text).collect()))
+    let texts = list(content).into_iter().map(text_of);
+    match role {
+        "user" => {
+            let typed = texts.map(|text| request_in(&text).to_owned()).filter(|text| !opens_with(text, &INJECTED));
+            Some((Role::User, typed.map(Block::Text).collect()))
+        }
+        "assistant" => Some((Role::Assistant, texts.map(Block::Text).collect())),
+        _ => None,
+    }
 }
