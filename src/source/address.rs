@@ -77,7 +77,7 @@ impl Address {
     }
 }
 
-/// Git would take other text for an option, or for the name of a program that helps it.
+/// Accepts https, ssh and file URLs, and `user@host:path`. Git might take other text for an option or a remote helper.
 fn is_supported(url: &str) -> bool {
     let is_host = |text: &str| text.starts_with(|it: char| it.is_ascii_alphanumeric() || it == '[');
     let is_authority = |text: &str| text.rsplit('@').next().is_some_and(is_host) && !text.starts_with('-');
@@ -95,7 +95,7 @@ fn is_supported(url: &str) -> bool {
         }
 }
 
-/// The user of an SSH address stays, since that is part of the address.
+/// Returns the URL without its login and its query. The user of an SSH address stays, since that is no secret.
 pub fn without_credentials(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| *scheme != "file") else {
         return url.to_owned();
@@ -114,7 +114,10 @@ pub fn without_credentials(url: &str) -> String {
 impl Location {
     /// Tells whether it is on this machine.
     pub fn is_local(&self) -> bool {
-        !matches!(self, Location::Repository(url) if !url.starts_with("file:"))
+        match self {
+            Location::Folder(_) => true,
+            Location::Repository(url) => url.starts_with("file:"),
+        }
     }
 
     /// Returns the same text for each spelling of one location.

@@ -22,7 +22,7 @@ use crate::fs::hash;
 const LOCK_WAIT: Duration = Duration::from_secs(600);
 /// A repository leaves the cache once it has not been used for this long.
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
-/// A Git hook sets these, and they would turn our commands on its repository.
+/// Git sets these for a hook, and they would point our commands at the repository of that hook.
 const OF_ANOTHER_REPOSITORY: [&str; 8] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -47,6 +47,7 @@ const VARIABLES: [(&str, &str); 8] = [
 ];
 const SETTINGS: [&str; 5] =
     ["core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=60"];
+/// Git says one of these when a repository does not exist, or needs a login.
 const LOGIN_WORDS: [&str; 8] = [
     "could not read Username",
     "could not read Password",
@@ -78,7 +79,7 @@ pub struct Git<'a> {
 }
 
 impl<'a> Git<'a> {
-    /// `usual_path` serves where the call's own variables have no PATH.
+    /// `usual_path` is used where the call's own variables have no PATH.
     pub fn new(env: &Env, usual_path: Option<&str>, on_fetch: OnFetch<'a>) -> Git<'a> {
         let mut vars = env.vars.clone();
         vars.retain(|name, _| !OF_ANOTHER_REPOSITORY.contains(&name.as_str()));
@@ -89,15 +90,16 @@ impl<'a> Git<'a> {
         Git { vars, search_path, cache: env.state_dir().join("cache"), on_fetch }
     }
 
+    fn program(&self) -> Result<PathBuf> {
+        let mut programs = which::which_in_global("git", self.search_path.as_ref()).into_iter().flatten();
+        programs.find(|program| program.is_absolute()).ok_or_else(|| {
+            let message = "A repository is fetched with git, which is not on the PATH; install Git, or add a folder.";
+            Error::call(Code::MissingGit, message)
+        })
+    }
+
     pub(super) fn command(&self, repository: &Path, args: &[&str]) -> Result<Command> {
-        let programs = which::which_in_global("git", self.search_path.as_ref()).into_iter().flatten();
-        let program = programs.into_iter().find(|program| program.is_absolute()).ok_or_else(|| {
-            Error::call(
-                Code::MissingGit,
-                "A repository is fetched with git, which is not on the PATH; install Git, or add a folder.",
-            )
-        })?;
-        let mut command = Command::new(program);
+        let mut command = Command::new(self.program()?);
         command.env_clear().envs(&self.vars).env("GIT_DIR", repository).stdin(Stdio::null());
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);
         Ok(command)
@@ -112,17 +114,11 @@ impl<'a> Git<'a> {
     /// Returns the repository in the cache, and the commit. A whole commit id that the cache has needs no network.
     pub(super) fn fetch(&self, url: &str, reference: Option<&str>) -> Result<(PathBuf, String)> {
         let (shown, wanted) = (without_credentials(url), reference.unwrap_or("HEAD"));
-        let is_plain = |it: char| !it.is_control() && !" ~^:?*[\\".contains(it);
-        if wanted.is_empty() || wanted.starts_with(['-', '+']) || wanted.contains("..") || !wanted.chars().all(is_plain)
-        {
-            return Err(Error::call(
-                Code::UnknownRef,
-                format!("{wanted:?} cannot be a branch, a tag or a commit; check `ref` (--ref)."),
-            ));
-        }
+        check_reference(wanted)?;
         let folder = self.cache.join(hash::hex(&shown, 24));
         let repository = folder.join("git");
-        self.command(&repository, &[])?;
+        // Without Git, this fails before the cache is touched.
+        self.program()?;
         let _lock = Lock::acquire(&folder, None, LOCK_WAIT).map_err(|error| self.unusable(&error))?;
         std::fs::write(folder.join("used"), &shown).map_err(|error| self.unusable(&error))?;
         self.output(&repository, &["init", "--bare", "--quiet", "--template="])?;
@@ -157,42 +153,17 @@ impl<'a> Git<'a> {
             [&["fetch", "--progress", "--no-tags", "--no-recurse-submodules"], flags, &["--", url], names].concat();
         let mut command = self.command(repository, &args)?;
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(not_started)?;
-        let (shown, mut said) = (without_credentials(url), Vec::new());
-        for chunk in
-            child.stderr.take().into_iter().flat_map(|it| BufReader::new(it).split(b'\r')).map_while(Result::ok)
-        {
+        let (shown, mut messages) = (without_credentials(url), Vec::new());
+        let chunks = child.stderr.take().into_iter().flat_map(|stderr| BufReader::new(stderr).split(b'\r'));
+        for chunk in chunks.map_while(Result::ok) {
             for line in String::from_utf8_lossy(&chunk).lines().map(|line| line.trim().replace(url, &shown)) {
                 match line.contains("% (") {
                     true => (self.on_fetch)(Fetching { location: shown.clone(), progress: Some(line) }),
-                    false => said.push(line),
+                    false => messages.push(line),
                 }
             }
         }
-        if child.wait().map_err(not_started)?.success() {
-            return Ok(());
-        }
-        let line_with = |words: &[&str]| said.iter().find(|line| words.iter().any(|it| line.contains(it)));
-        if line_with(&["couldn't find remote ref", "not our ref", "unadvertised object"]).is_some() {
-            return Err(unknown_ref(&shown, names[0]));
-        }
-        // Git's own line may quote a part of the URL.
-        let quoted = |line: &String| if url == shown { format!(" Git said: {line}") } else { String::new() };
-        Err(match line_with(&LOGIN_WORDS) {
-            Some(line) => Error::call(
-                Code::NeedsLogin,
-                format!(
-                    "{shown} does not exist, or needs a login; check the name, and log in until `git ls-remote {shown}` asks nothing.{}",
-                    quoted(line)
-                ),
-            ),
-            None => {
-                let line = line_with(&["fatal:", "error:", "ssh:"]).map(quoted).unwrap_or_default();
-                Error::call(
-                    Code::FetchFailed,
-                    format!("{shown} cannot be fetched; check the address and the network.{line}"),
-                )
-            }
-        })
+        if child.wait().map_err(not_started)?.success() { Ok(()) } else { Err(fetch_failure(url, names[0], &messages)) }
     }
 
     fn remove_unused(&self) {
@@ -210,6 +181,33 @@ impl<'a> Git<'a> {
             format!("The cache {} cannot be used: {error}; fix that and run again.", self.cache.display()),
         )
     }
+}
+
+/// Refuses a name that no ref can have, which Git might take for an option or a refspec.
+fn check_reference(name: &str) -> Result<()> {
+    let is_plain = |it: char| !it.is_control() && !" ~^:?*[\\".contains(it);
+    if name.is_empty() || name.starts_with(['-', '+']) || name.contains("..") || !name.chars().all(is_plain) {
+        let message = format!("{name:?} cannot be a branch, a tag or a commit; check `ref` (--ref).");
+        return Err(Error::call(Code::UnknownRef, message));
+    }
+    Ok(())
+}
+
+/// Works out from Git's messages why the fetch of `name` failed.
+fn fetch_failure(url: &str, name: &str, messages: &[String]) -> Error {
+    let shown = without_credentials(url);
+    let line_with = |words: &[&str]| messages.iter().find(|line| words.iter().any(|it| line.contains(it)));
+    if line_with(&["couldn't find remote ref", "not our ref", "unadvertised object"]).is_some() {
+        return unknown_ref(&shown, name);
+    }
+    // Git's own line may quote a part of the URL, so it is left out if the URL has credentials.
+    let quoted = |line: &String| if url == shown { format!(" Git said: {line}") } else { String::new() };
+    if let Some(line) = line_with(&LOGIN_WORDS).map(quoted) {
+        let advice = format!("check the name, and log in until `git ls-remote {shown}` asks nothing");
+        return Error::call(Code::NeedsLogin, format!("{shown} does not exist, or needs a login; {advice}.{line}"));
+    }
+    let line = line_with(&["fatal:", "error:", "ssh:"]).map(quoted).unwrap_or_default();
+    Error::call(Code::FetchFailed, format!("{shown} cannot be fetched; check the address and the network.{line}"))
 }
 
 fn unknown_ref(url: &str, name: &str) -> Error {

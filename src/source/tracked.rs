@@ -8,13 +8,13 @@ use crate::fs::paths::{self, PathSet};
 use crate::fs::repository::Repository;
 use crate::fs::view::View;
 
-/// This can ask Git about a project, which only local scope has to do.
+/// This asks Git which files it tracks. Only local scope needs to know.
 pub struct TrackedFiles {
     pub search_path: Option<String>,
 }
 
 impl TrackedFiles {
-    /// Returns those of the real paths that Git tracks. If Git cannot say, any that we did not make may be.
+    /// Returns those of the real paths that Git tracks. If Git cannot say, all count that exist and are not `made`.
     pub fn among(&self, files: &PathSet, env: &Env, view: &dyn View, made: &PathSet) -> PathSet {
         let Some(Repository { top, .. }) = Repository::around(&env.project, view).filter(|_| !files.is_empty()) else {
             return PathSet::default();

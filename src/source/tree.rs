@@ -9,7 +9,7 @@ use super::git::{Git, not_started};
 use crate::code::Code;
 use crate::connector::MAX_BYTES;
 use crate::error::{Diagnostic, Error, Result};
-use crate::fs::paths::PathMap;
+use crate::fs::paths::{self, PathMap};
 use crate::fs::view::{File, Kind, Node, View};
 
 pub struct Tree {
@@ -33,29 +33,8 @@ impl Tree {
         let damaged =
             || Error::call(Code::FetchFailed, format!("{} is damaged; delete it and run again.", repository.display()));
         let listing = git.output(repository, &["ls-tree", "-r", "-t", "-l", "-z", commit])?.ok_or_else(damaged)?;
-        let (top, mut entries, mut submodules) = (repository.join(commit), PathMap::default(), Vec::new());
-        let folder =
-            Entry { kind: Kind::Folder, is_executable: false, object: String::new(), size: 0, children: Vec::new() };
-        entries.insert(&top, folder);
-        for (about, name) in String::from_utf8_lossy(&listing).split('\0').filter_map(|line| line.split_once('\t')) {
-            let [mode, _, object, size] = Vec::from_iter(about.split_whitespace())[..] else { continue };
-            // Git itself would refuse to check these out.
-            if name.split(['/', '\\']).any(|part| ["", ".", ".."].contains(&part) || part.eq_ignore_ascii_case(".git"))
-            {
-                continue;
-            }
-            let path = name.split('/').fold(top.clone(), |path, part| path.join(part));
-            let kind = match mode {
-                "040000" | "160000" => Kind::Folder,
-                "120000" => Kind::Link,
-                _ => Kind::File,
-            };
-            submodules.extend((mode == "160000").then(|| path.clone()));
-            let Some(parent) = path.parent().and_then(|parent| entries.get_mut(parent)) else { continue };
-            parent.children.extend(name.rsplit('/').next().map(str::to_owned));
-            let (object, size) = (object.to_owned(), size.parse().unwrap_or_default());
-            entries.insert(path, Entry { kind, is_executable: mode == "100755", object, size, children: Vec::new() });
-        }
+        let top = repository.join(commit);
+        let (entries, submodules) = parse_listing(&top, &String::from_utf8_lossy(&listing));
         let mut command = git.command(repository, &["cat-file", "--batch"])?;
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(not_started)?;
@@ -80,6 +59,33 @@ impl Tree {
         bytes.pop();
         Ok(bytes)
     }
+}
+
+/// Returns the entries that `git ls-tree` lists, by their paths below `top`, and the folders of the submodules.
+fn parse_listing(top: &Path, listing: &str) -> (PathMap<Entry>, Vec<PathBuf>) {
+    let (mut entries, mut submodules) = (PathMap::default(), Vec::new());
+    let folder =
+        Entry { kind: Kind::Folder, is_executable: false, object: String::new(), size: 0, children: Vec::new() };
+    entries.insert(top, folder);
+    for (about, name) in listing.split('\0').filter_map(|line| line.split_once('\t')) {
+        let [mode, _, object, size] = Vec::from_iter(about.split_whitespace())[..] else { continue };
+        // Git itself would refuse to check these out.
+        if name.split(['/', '\\']).any(|part| ["", ".", ".."].contains(&part) || part.eq_ignore_ascii_case(".git")) {
+            continue;
+        }
+        let path = paths::join(top, name);
+        let kind = match mode {
+            "040000" | "160000" => Kind::Folder,
+            "120000" => Kind::Link,
+            _ => Kind::File,
+        };
+        submodules.extend((mode == "160000").then(|| path.clone()));
+        let Some(parent) = path.parent().and_then(|parent| entries.get_mut(parent)) else { continue };
+        parent.children.extend(name.rsplit('/').next().map(str::to_owned));
+        let (object, size) = (object.to_owned(), size.parse().unwrap_or_default());
+        entries.insert(path, Entry { kind, is_executable: mode == "100755", object, size, children: Vec::new() });
+    }
+    (entries, submodules)
 }
 
 impl View for Tree {
