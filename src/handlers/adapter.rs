@@ -47,6 +47,7 @@ impl HookAdapter {
         self.row.config.as_ref()?.max_seconds.get(&self.event).copied()
     }
 
+    /// Returns the template of one form of reply, if the host takes that form for this event.
     pub fn form(&self, form: Form) -> Option<&'static Value> {
         let lacks = self.row.lacks.get(&self.event).is_some_and(|forms| forms.contains(&form));
         let tables = [&self.row.replies, &self.dialect.replies];
@@ -57,6 +58,7 @@ impl HookAdapter {
         self.form(form).is_some()
     }
 
+    /// Returns the names by which this host's hooks see tools, each with Claude Code's names for it.
     pub fn tool_names(&self) -> ToolNames {
         let mut tools =
             ToolNames { mcp: self.row.mcp_tool.clone().or(self.host.tools.mcp.clone()), ..Default::default() };
@@ -67,9 +69,8 @@ impl HookAdapter {
         }
         tools.names.extend(self.row.tools.iter().map(|(theirs, ours)| (theirs.clone(), ours.as_slice().to_vec())));
         for (theirs, split) in &self.row.split_tools {
-            tools
-                .names
-                .insert(theirs.clone(), BTreeSet::from_iter(split.tools.values().cloned()).into_iter().collect());
+            let ours = BTreeSet::from_iter(split.tools.values().cloned());
+            tools.names.insert(theirs.clone(), Vec::from_iter(ours));
         }
         tools
     }

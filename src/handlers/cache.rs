@@ -13,6 +13,9 @@ use crate::fs::package::MODULES;
 use crate::fs::view::{Node, View};
 use crate::surface::Surface;
 
+/// pnpm names a folder in its `dlx` cache by a hash of at least this many characters.
+const DLX_KEY_LENGTH: usize = 26;
+
 /// This is a cache's `node_modules`, which holds one package and its dependencies.
 #[derive(Debug)]
 pub struct CachedPackage {
@@ -27,7 +30,7 @@ pub fn holding(path: &Path) -> Option<&Path> {
     let above: Vec<_> = modules.iter().rev().skip(1).take(3).map(|name| name.to_string_lossy()).collect();
     let is_cache = match above.as_slice() {
         [_, npx, ..] if npx == "_npx" => true,
-        [_, key, dlx] if dlx == "dlx" => key.len() >= 26,
+        [_, key, dlx] if dlx == "dlx" => key.len() >= DLX_KEY_LENGTH,
         [own, ..] => own.starts_with("bunx-"),
         [] => false,
     };
@@ -42,7 +45,7 @@ pub fn surfaces_in_cache(connector: &Connector, items: &mut Items) -> Vec<Surfac
 }
 
 impl CachedPackage {
-    /// Copies the cache that holds the module, if one does.
+    /// Reads the cache that holds the module, if one does.
     pub fn of(
         module: &Path,
         connector_id: &str,
@@ -75,7 +78,7 @@ impl CachedPackage {
             let desired = match node {
                 Node::Absent => return Err(Obstacle::CacheUnreadable(files::odd_name(&path))),
                 Node::Folder => {
-                    // The package manager's own, and no part of any package.
+                    // These belong to the package manager, and to no package.
                     let is_kept = |name: &String| !matches!(name.as_str(), ".bin" | ".cache" | ".package-lock.json");
                     pending.extend(view.list(&path).into_iter().filter(is_kept).map(|name| path.join(name)));
                     continue;

@@ -4,7 +4,6 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use agent_connector_launcher::manifest::Manifest;
 use agent_connector_launcher::node;
 use serde::Deserialize;
 use ts_rs::TS;
@@ -12,11 +11,12 @@ use ts_rs::TS;
 use super::cache::{self, CachedPackage};
 use super::obstacle::Obstacle;
 use super::own_files::OwnFiles;
+use super::resolve::{find_module, lacks_core, package_of};
 use crate::connector::{Connector, Hook, Items};
 use crate::destination::HandlerStart;
 use crate::env::Env;
 use crate::fs::package::{self, MODULES};
-use crate::fs::paths::{join, slashed};
+use crate::fs::paths::slashed;
 use crate::fs::view::{Bytes, Node, View};
 use crate::surface::{ItemForm, Surface};
 
@@ -31,7 +31,7 @@ pub struct Programs {
     pub launcher: PathBuf,
 }
 
-/// The default is for a machine that was not looked at: nothing is amiss, and the files are empty.
+/// This says where a connector's code is. The default is for a machine that was not looked at, and has no obstacle.
 #[derive(Debug, Default)]
 pub struct HandlerLocation {
     /// This says why some handlers cannot be installed.
@@ -40,10 +40,13 @@ pub struct HandlerLocation {
     pub lost_inline_hooks: bool,
     /// On these surfaces, an item names a path in a package runner's cache.
     pub surfaces_in_cache: Vec<Surface>,
-    /// The next two are as in the manifest.
+    /// In a project, this is the dependency that holds the module, if one does.
     pub package: Option<String>,
+    /// This is the module's path: from the package or the project, or absolute where a launcher starts it.
     pub module: String,
+    /// The launcher tries these paths of Node in order.
     pub node: Vec<PathBuf>,
+    /// This is the content of the launcher, of which each connector gets a copy.
     pub launcher: Bytes,
     /// The module imports this package, and the project has no copy of it.
     pub lacks_core: bool,
@@ -52,7 +55,8 @@ pub struct HandlerLocation {
 }
 
 impl HandlerLocation {
-    /// The items come to name a copy in place of a cache, and lose the hooks that could not run.
+    /// Finds the connector's code. It makes the items' paths lead into the copy of a cache, and takes out the hooks
+    /// that could not run.
     pub fn gather(
         connector: &Connector,
         items: &mut Items,
@@ -72,7 +76,9 @@ impl HandlerLocation {
         };
         let mut location =
             found.unwrap_or_else(|it| HandlerLocation { obstacle: Some(it), ..HandlerLocation::default() });
-        location.copy.iter().for_each(|copy| copy.relocate(items));
+        if let Some(copy) = &location.copy {
+            copy.relocate(items);
+        }
         if has_inline_hooks && location.obstacle.is_some() && !items.hooks.values().flatten().all(Hook::is_inline) {
             items.hooks.values_mut().for_each(|hooks| hooks.retain(|hook| !hook.is_inline()));
             items.hooks.retain(|_, hooks| !hooks.is_empty());
@@ -100,6 +106,7 @@ impl HandlerLocation {
     }
 }
 
+/// Returns the real path of the connector's module.
 fn module_of(connector: &Connector, view: &dyn View) -> Result<PathBuf, Obstacle> {
     let module = connector.module().ok_or(Obstacle::NoModule)?;
     let real = view.real_path(module);
@@ -112,6 +119,7 @@ fn module_of(connector: &Connector, view: &dyn View) -> Result<PathBuf, Obstacle
     }
 }
 
+/// Names the module by its absolute path, or by that of its copy if it lies in a package runner's cache.
 fn for_user(module: &Path, items: &Items, env: &Env, view: &dyn View) -> Result<HandlerLocation, Obstacle> {
     let copy = CachedPackage::of(module, &items.id, env, view)?;
     let lasting = copy.as_ref().and_then(|copy| copy.moved(module)).unwrap_or_else(|| module.to_owned());
@@ -121,11 +129,11 @@ fn for_user(module: &Path, items: &Items, env: &Env, view: &dyn View) -> Result<
 /// Node knows only its real path, which has a version in it. A link to it on PATH outlasts an upgrade.
 fn node_paths(running: &Path, env: &Env, view: &dyn View) -> Vec<PathBuf> {
     let real = view.real_path(running);
-    // These are made for one shell or one script.
-    let fleeting = ["fnm_multishells", "yarn--", "xfs-", MODULES];
+    // Folders with these names are made for one shell or one script.
+    let temporary = ["fnm_multishells", "yarn--", "xfs-", MODULES];
     let link = node::on_path(env.var("PATH").map(OsStr::new)).find(|path| {
         let text = path.to_string_lossy();
-        *path != real && view.real_path(path) == real && !fleeting.iter().any(|name| text.contains(name))
+        *path != real && view.real_path(path) == real && !temporary.iter().any(|name| text.contains(name))
     });
     link.into_iter().chain([real]).collect()
 }
@@ -148,53 +156,9 @@ fn in_project(module: &Path, env: &Env, view: &dyn View) -> Result<HandlerLocati
     {
         return location(Some(name), file);
     }
-    // A workspace's own dependency. A path through `.pnpm` would hold a version.
+    // A workspace's own dependency is named by its path, unless that leads through `.pnpm` and so holds a version.
     if let Some(inside) = inside.filter(|inside| !inside.contains("node_modules/.")) {
         return location(None, inside);
     }
     Err(package.map_or(Obstacle::OutsideProject, |(name, _)| Obstacle::NotADependency(name)))
-}
-
-/// Returns the file that a manifest leads to, as run.cjs finds it.
-pub fn module_in(manifest: &Manifest, env: &Env, view: &dyn View) -> Option<PathBuf> {
-    match env.destination().handler_start {
-        _ if manifest.module.is_empty() => None,
-        HandlerStart::Search => find_module(manifest.package.as_deref(), &manifest.module, &env.project, view),
-        HandlerStart::Launcher => Some(PathBuf::from(&manifest.module)).filter(|module| view.exists(module)),
-    }
-}
-
-fn find_module(package: Option<&str>, file: &str, project: &Path, view: &dyn View) -> Option<PathBuf> {
-    let roots = match package {
-        Some(name) => project.ancestors().map(|folder| join(&folder.join(MODULES), name)).collect(),
-        None => vec![project.to_owned()],
-    };
-    roots.iter().map(|root| join(root, file)).find(|file| view.exists(file)).map(|file| view.real_path(&file))
-}
-
-/// Tells whether the module names this package, and Node would not find it.
-pub fn lacks_core(module: &Path, view: &dyn View) -> bool {
-    !has_core(module, view) && view.text(module).is_some_and(|text| text.contains(CORE))
-}
-
-/// Tells whether Node would find this package from the module.
-pub fn has_core(module: &Path, view: &dyn View) -> bool {
-    module.ancestors().skip(1).any(|folder| view.exists(&join(&folder.join(MODULES), CORE)))
-        || module
-            .ancestors()
-            .skip(1)
-            .map(|folder| package::manifest(folder, view))
-            .find(|own| !own.is_null())
-            .is_some_and(|own| own["name"] == CORE)
-}
-
-/// Returns the name by which the module's package is installed, and the module's path in it.
-fn package_of(module: &Path, view: &dyn View) -> Option<(String, String)> {
-    module.ancestors().skip(1).find_map(|folder| {
-        let declared = package::manifest(folder, view)["name"].as_str()?.to_owned();
-        // An alias installs it under another name.
-        let installed = folder.ancestors().skip(1).take(2).find(|above| above.ends_with(MODULES));
-        let name = installed.and_then(|modules| folder.strip_prefix(modules).ok()).map_or(declared, slashed);
-        Some((name, slashed(module.strip_prefix(folder).ok()?)))
-    })
 }

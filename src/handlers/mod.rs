@@ -10,12 +10,15 @@
 pub mod adapter;
 pub mod cache;
 pub mod command;
+mod file_choice;
 pub mod location;
+pub mod manifests;
 pub mod obstacle;
 pub mod own_files;
 pub mod plugin;
 pub mod protocol;
 pub mod replies;
+pub mod resolve;
 pub mod sample;
 
 /// This is the runner, bundled from `js/runner/`. It is the same for every connector, so that doctor can tell whether a
@@ -25,5 +28,5 @@ pub const SCRIPT_TEXT: &str = include_str!("run.cjs");
 /// Ledgers and reports give this name to the files in a connector's folder, which belong to no one surface.
 pub const FILES_NAME: &str = "runner";
 
-/// They give this name to the copy of the connector's own files.
+/// Ledgers and reports give this name to the copy of the connector's own files.
 pub const OWN_FILES_NAME: &str = "files";

@@ -48,6 +48,7 @@ impl Obstacle {
         }
     }
 
+    /// Says what the obstacle costs on one surface, and why.
     pub fn sentence(&self, surface: Surface) -> String {
         match surface {
             Surface::Mcp => format!("The servers stop working when the cache is cleared, since {self}."),

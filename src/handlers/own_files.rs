@@ -3,28 +3,27 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gix_ignore::glob::pattern::Case;
-
-use super::command;
+use super::file_choice::FileChoice;
+use super::{command, resolve};
 use crate::code::Code;
 use crate::connector::choices::{OwnPaths, rename_in};
 use crate::connector::folder::FileSearch;
 use crate::connector::paths::relative;
 use crate::connector::{Items, Resource, Root, Run};
-use crate::destination::PROJECT_FOLDER;
 use crate::env::Env;
 use crate::error::Diagnostic;
-use crate::fs::package::{self, MODULES};
 use crate::fs::view::{Kind, View};
 use crate::fs::{files, paths};
+use crate::hook_event::HookEvent;
 
 pub const GITIGNORE: &str = ".gitignore";
 
-/// Returns the folder of the copy. js/runner/serve-hook.ts has this name too, and the next.
+/// Returns the folder of the copy. js/runner/serve-hook.ts has this name too.
 pub fn root_folder(env: &Env, connector_id: &str) -> PathBuf {
     command::folder(env, connector_id).join("files")
 }
 
+/// Returns the folder in which the connector keeps its data. js/runner/serve-hook.ts has this name too.
 pub fn data_folder(env: &Env, connector_id: &str) -> PathBuf {
     command::folder(env, connector_id).join("data")
 }
@@ -58,7 +57,7 @@ impl OwnFiles {
             let detail = format!("The connector's `root`, {}, is not a folder.", root.folder.display());
             return Err(Diagnostic::new(Code::Unreadable, detail).at(&root.folder));
         }
-        let mut choice = FileChoice { source: &source, globs: root.files.as_deref(), ignored: Default::default() };
+        let mut choice = FileChoice::new(&source, root.files.as_deref());
         choice.enter(&source, view);
         let mut not_copied = Vec::new();
         let mut leave_out = |path: &Path, why: &str| {
@@ -89,9 +88,8 @@ impl OwnFiles {
             own.files.insert(paths::from(&source, &path), files::read(view, &path)?.into());
         }
         if !own.files.contains_key("package.json") && own.files.keys().any(|name| name.ends_with(".js")) {
-            let nearest = source.ancestors().map(|folder| package::manifest(folder, view)).find(|it| !it.is_null());
-            own.package_type =
-                Some(if nearest.is_some_and(|it| it["type"] == "module") { "module" } else { "commonjs" });
+            let is_module = resolve::nearest_package(&source, view).is_some_and(|(_, it)| it["type"] == "module");
+            own.package_type = Some(if is_module { "module" } else { "commonjs" });
         }
         Ok(OwnFiles { source, ..own })
     }
@@ -112,74 +110,29 @@ impl OwnFiles {
     /// Makes the references in the files follow the installed names, and gives each hook the text of its script.
     pub fn join_with(&mut self, items: &mut Items) -> Result<(), Diagnostic> {
         self.files.values_mut().for_each(|file| rename_in(file, &items.references));
-        for (event, hook) in
-            items.hooks.iter_mut().flat_map(|(event, hooks)| hooks.iter_mut().map(move |it| (event, it)))
-        {
-            let named = match &hook.run {
-                Run::Inline { .. } | Run::Context(_) => continue,
-                Run::Module(name) if !self.files.contains_key(name) => {
-                    let path = paths::join(&self.source, name);
-                    let detail = format!(
-                        "{}, the `module` of a {} hook, is not among the connector's files; check the name, and add it to `files`.",
-                        path.display(),
-                        event.as_str()
-                    );
-                    return Err(Diagnostic::new(Code::MissingModule, detail).at(&path));
-                }
-                Run::Module(text) | Run::Command { command: text, .. } => text,
-            };
-            let scripts = self.files.iter().filter(|(name, _)| named.contains(name.as_str()));
-            hook.source.extend(scripts.filter_map(|(_, file)| str::from_utf8(&file.bytes).ok()));
+        for (event, hooks) in &mut items.hooks {
+            for hook in hooks {
+                let named = match &hook.run {
+                    Run::Inline { .. } | Run::Context(_) => continue,
+                    Run::Module(name) if !self.files.contains_key(name) => {
+                        return Err(self.missing_module(name, *event));
+                    }
+                    Run::Module(text) | Run::Command { command: text, .. } => text,
+                };
+                let scripts = self.files.iter().filter(|(name, _)| named.contains(name.as_str()));
+                hook.source.extend(scripts.filter_map(|(_, file)| str::from_utf8(&file.bytes).ok()));
+            }
         }
         Ok(())
     }
-}
 
-/// This decides what under a root is needed: what `files` names, or else what Git would keep.
-struct FileChoice<'a> {
-    source: &'a Path,
-    globs: Option<&'a [String]>,
-    ignored: gix_ignore::Search,
-}
-
-impl FileChoice<'_> {
-    fn enter(&mut self, folder: &Path, view: &dyn View) {
-        let path = folder.join(GITIGNORE);
-        if let Some(text) = view.text(&path).filter(|_| self.named().next().is_none()) {
-            _ = self.ignored.add_patterns_buffer(text.as_bytes(), path, Some(self.source), Default::default());
-        }
+    fn missing_module(&self, name: &str, event: HookEvent) -> Diagnostic {
+        let path = paths::join(&self.source, name);
+        let detail = format!(
+            "{}, the `module` of a {} hook, is not among the connector's files; check the name, and add it to `files`.",
+            path.display(),
+            event.as_str()
+        );
+        Diagnostic::new(Code::MissingModule, detail).at(&path)
     }
-
-    /// Returns the globs that add files.
-    fn named(&self) -> impl Iterator<Item = &str> {
-        self.globs.into_iter().flatten().map(String::as_str).filter(|glob| !glob.starts_with('!'))
-    }
-
-    fn has(&self, inside: &str, is_folder: bool) -> bool {
-        let name = inside.rsplit('/').next().unwrap_or(inside);
-        // A glob that fits a folder takes all that the folder holds.
-        let fits = |glob: &str| {
-            let mut places = inside.match_indices('/').map(|(end, _)| &inside[..end]).chain([inside]);
-            places.any(|place| fast_glob::glob_match(glob, place))
-        };
-        let is_taken_away = self.globs.into_iter().flatten().filter_map(|glob| glob.strip_prefix('!')).any(fits);
-        // In the copy, a .gitignore would keep some of the files out of the project's commits.
-        if is_taken_away || [PROJECT_FOLDER, GITIGNORE].contains(&name) || self.globs.is_some_and(<[_]>::is_empty) {
-            return false;
-        }
-        if name == MODULES && !self.named().any(|glob| glob.contains(MODULES)) {
-            return false;
-        }
-        if self.named().next().is_none() {
-            let rule = self.ignored.pattern_matching_relative_path(inside.into(), Some(is_folder), Case::Sensitive);
-            return rule.is_none_or(|rule| rule.pattern.is_negative());
-        }
-        self.named().any(|glob| fits(glob) || is_folder && may_fit_below(glob, inside))
-    }
-}
-
-fn may_fit_below(glob: &str, folder: &str) -> bool {
-    let plain_start = glob.split('/').take_while(|part| !part.contains(['*', '?', '[', '{', '\\']));
-    (glob.contains('/') || glob.contains("**"))
-        && plain_start.zip(folder.split('/')).all(|(wanted, name)| wanted == name)
 }

@@ -109,9 +109,9 @@ impl Protocol {
 }
 
 impl HookProtocol {
-    /// The adapters are of one host. Returns `None` if there are none.
+    /// All the adapters must belong to one host. Returns `None` if there are none.
     fn new(adapters: &[HookAdapter], connector_id: &str) -> Option<HookProtocol> {
-        let any @ HookAdapter { host, row, dialect, .. } = adapters.first()?;
+        let first @ HookAdapter { host, row, dialect, .. } = adapters.first()?;
         let of_event = |adapter: &HookAdapter| {
             let reply = |&case| (case, replies::form(adapter, case, connector_id));
             let protocol = EventProtocol {
@@ -124,7 +124,7 @@ impl HookProtocol {
         let events: BTreeMap<HookEvent, EventProtocol> = adapters.iter().map(of_event).collect();
         let mut payload = dialect.payload.clone();
         payload.retain(|field, _| events.values().any(|event| event.fields.contains(&field.as_str())));
-        let tools = any.tool_names();
+        let tools = first.tool_names();
         Some(HookProtocol {
             host: host.id.clone(),
             runs_as: host.runs_as().to_owned(),

@@ -68,6 +68,7 @@ pub enum ReplyLoss {
     PartialRewriteDenies,
 }
 
+/// Returns the reply that this host gets for a case.
 pub fn form(adapter: &HookAdapter, case: ReplyCase, connector_id: &str) -> ReplyForm {
     let Choice { forms, decision, explanation, as_context, losses } = choose(adapter, case);
     let mut template = json!({});
@@ -149,8 +150,10 @@ enum Decision {
     Deny,
 }
 
+/// This is how one host is told one case.
 #[derive(Default)]
 struct Choice {
+    /// The templates of these forms are merged into the reply.
     forms: Vec<Form>,
     /// The host gets this decision.
     decision: Option<Decision>,
@@ -172,23 +175,27 @@ fn choose(adapter: &HookAdapter, case: ReplyCase) -> Choice {
         ReplyCase::Nothing | ReplyCase::Deny | ReplyCase::Ask | ReplyCase::Allow => {}
         ReplyCase::Context => choice.say(adapter, Form::Context, "additionalContext"),
         _ if !before_tool => choice.losses.push(ReplyLoss::Ignored("updatedInput")),
-        ReplyCase::PartialRewrite => choice.instead(
+        ReplyCase::PartialRewrite => choice.decide_instead(
             Decision::Deny,
             ReplyLoss::PartialRewriteDenies,
             "must change a part of this call's input that this agent cannot change",
         ),
         ReplyCase::Rewrite | ReplyCase::AskRewrite | ReplyCase::AllowRewrite => choice.rewrite(adapter),
     }
-    let decided = choice.forms.iter().any(|form| matches!(form, Form::AllowRewrite | Form::AskRewrite));
-    if choice.decision == Some(Decision::Ask) && !decided && !adapter.has(Form::Ask) && adapter.has(Form::Deny) {
-        choice.instead(
+    let has_told_decision = choice.forms.iter().any(|form| matches!(form, Form::AllowRewrite | Form::AskRewrite));
+    if choice.decision == Some(Decision::Ask)
+        && !has_told_decision
+        && !adapter.has(Form::Ask)
+        && adapter.has(Form::Deny)
+    {
+        choice.decide_instead(
             Decision::Deny,
             ReplyLoss::AskDenies,
             "wants the user to confirm this, and this agent cannot ask",
         );
     }
     let after_tool = adapter.event.has_tool() && !before_tool;
-    match choice.decision.filter(|_| !decided) {
+    match choice.decision.filter(|_| !has_told_decision) {
         Some(Decision::Deny) if after_tool && !adapter.has(Form::Deny) && adapter.has(Form::Context) => {
             choice.as_context = true;
         }
@@ -213,14 +220,14 @@ impl Choice {
             _ if adapter.has(Form::Rewrite) => self.forms.push(Form::Rewrite),
             _ if adapter.has(Form::AskRewrite) => {
                 self.forms.push(Form::AskRewrite);
-                self.instead(Decision::Ask, ReplyLoss::PlainRewriteAsks, "has changed this call's input");
+                self.decide_instead(Decision::Ask, ReplyLoss::PlainRewriteAsks, "has changed this call's input");
             }
-            _ if adapter.has(Form::AllowRewrite) => self.instead(
+            _ if adapter.has(Form::AllowRewrite) => self.decide_instead(
                 Decision::Deny,
                 ReplyLoss::PlainRewriteDenies,
                 "must change this call's input, which this agent cannot do without approving the call",
             ),
-            _ => self.instead(
+            _ => self.decide_instead(
                 Decision::Deny,
                 ReplyLoss::RewriteDenies,
                 "must change this call's input, which this agent cannot do",
@@ -228,11 +235,13 @@ impl Choice {
         }
     }
 
-    fn instead(&mut self, decision: Decision, loss: ReplyLoss, explanation: &'static str) {
+    /// Gives the host a stricter decision than the handlers', since it cannot do what they said.
+    fn decide_instead(&mut self, decision: Decision, loss: ReplyLoss, explanation: &'static str) {
         (self.decision, self.explanation) = (Some(decision), Some(explanation));
         self.losses.push(loss);
     }
 
+    /// Adds a form to the reply, or else notes that the host ignores that field of the handler's response.
     fn say(&mut self, adapter: &HookAdapter, form: Form, field: &'static str) {
         if adapter.has(form) { self.forms.push(form) } else { self.losses.push(ReplyLoss::Ignored(field)) }
     }

@@ -9,16 +9,7 @@ pub fn payload(adapter: &HookAdapter, mut fields: Map<String, Value>) -> Value {
     if let Some(tool) = fields.get("toolName").and_then(Value::as_str).map(str::to_owned) {
         fields["toolName"] = host_tool(adapter, &tool).into();
         if let Some(Value::Object(input)) = fields.get_mut("toolInput") {
-            for (theirs, ours) in adapter.row.inputs.get(&tool).into_iter().flatten() {
-                if let Some(value) = input.shift_remove(ours) {
-                    input.insert(theirs.clone(), value);
-                }
-            }
-            for split in adapter.row.split_tools.values() {
-                if let Some((word, _)) = split.tools.iter().find(|(_, ours)| **ours == tool) {
-                    input.entry(&split.key).or_insert(word.clone().into());
-                }
-            }
+            to_host_input(adapter, &tool, input);
         }
     }
     let mut payload = fields.shift_remove("raw").filter(Value::is_object).unwrap_or_else(|| json!({}));
@@ -37,6 +28,22 @@ fn host_tool(adapter: &HookAdapter, tool: &str) -> String {
     listed.or_else(|| known.next().map(|(theirs, _)| theirs)).unwrap_or_else(|| tool.to_owned())
 }
 
+/// Gives the keys of a tool's input the host's names. Where one of its tools stands for several, it adds the key that
+/// says which.
+fn to_host_input(adapter: &HookAdapter, tool: &str, input: &mut Map<String, Value>) {
+    for (theirs, ours) in adapter.row.inputs.get(tool).into_iter().flatten() {
+        if let Some(value) = input.shift_remove(ours) {
+            input.insert(theirs.clone(), value);
+        }
+    }
+    for split in adapter.row.split_tools.values() {
+        if let Some((word, _)) = split.tools.iter().find(|(_, ours)| *ours == tool) {
+            input.entry(&split.key).or_insert(word.clone().into());
+        }
+    }
+}
+
+/// Sets the value at a JSON pointer, and makes the containers on the way. The step `0` makes an array of one element.
 pub fn put(mut at: &mut Value, pointer: &str, value: Value) {
     for step in pointer.split('/').skip(1) {
         at = if step == "0" {

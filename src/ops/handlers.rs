@@ -2,19 +2,17 @@
 
 use std::path::PathBuf;
 
-use super::doctor::handlers;
 use crate::engine::{CallContext, Snapshot};
 use crate::error::Result;
 use crate::fs::view::View;
-use crate::handlers::location;
+use crate::handlers::manifests::{self, Manifests};
 use crate::ids::Owner;
 
 /// Returns `None` if the connector is not installed at this scope, or its package is gone.
 pub fn installed_module(id: &str, context: &CallContext) -> Result<Option<PathBuf>> {
     let Snapshot { env, disk, ledger, .. } = &Snapshot::take(&context.env)?;
     let Some(installed) = ledger.connectors.get(&Owner::from(id.to_owned())) else { return Ok(None) };
-    let saved =
-        handlers::manifests(id, env, disk).iter().find_map(|(_, manifest)| location::module_in(manifest, env, disk));
+    let saved = Manifests::read(id, env, disk).iter().find_map(|manifest| manifests::module_in(manifest, env, disk));
     // There is no manifest where no host takes handlers.
     let recorded = installed.module.as_ref().map(|module| env.root().join(module));
     Ok(saved.or(recorded.filter(|module| disk.exists(module))))

@@ -22,8 +22,7 @@ pub fn check_all(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
         for overrun in memory_overruns(host, path, text, Effort::Thorough, snapshot.env, &snapshot.disk) {
             let subject = Subject::new([&host.id], Surface::Memory, None);
             let detail = overrun.sentence("This file");
-            checks
-                .push(Check { path: Some(path.to_owned()), ..check(id, Status::Warn, Code::Budget, subject, detail) });
+            checks.push(check(id, Status::Warn, Code::Budget, subject, detail).at(path));
         }
     }
     checks

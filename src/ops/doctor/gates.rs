@@ -1,9 +1,6 @@
 //! Finds what is installed, but waits for the user to trust a folder or to approve an item.
 
-use crate::fs::paths;
-use crate::ops::doctor::BTreeSet;
-use crate::ops::targets;
-use crate::surface::Surface;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value;
@@ -12,15 +9,17 @@ use super::check;
 use crate::code::Code;
 use crate::edit;
 use crate::engine::Snapshot;
-use crate::env::Os;
-use crate::fs::hash;
+use crate::env::{Env, Os};
 use crate::fs::view::View;
+use crate::fs::{hash, paths};
 use crate::host::{Gate, Grant, Host, Marker};
 use crate::ids::Owner;
 use crate::ops::saved::Documents;
+use crate::ops::targets;
 use crate::report::{Check, Status, Subject};
 use crate::state::ledger::SlotRecord;
 use crate::state::slot::Slot;
+use crate::surface::Surface;
 
 pub fn check_all(id: &Owner, cwd: &Path, snapshot: &Snapshot) -> Vec<Check> {
     let Some(installed) = snapshot.ledger.connectors.get(id) else { return Vec::new() };
@@ -29,37 +28,33 @@ pub fn check_all(id: &Owner, cwd: &Path, snapshot: &Snapshot) -> Vec<Check> {
     for host in targets::known(&installed.hosts) {
         checks.extend(subfolder_warning(id, host, cwd, snapshot));
         checks.extend(turned_off(id, host, snapshot));
-        // A host that does not trust a project skips one person's files there too.
-        let holds = |gate: &&Gate| {
-            gate.scope.is_none_or(|scope| {
-                scope == snapshot.env.scope
-                    || gate.grants == Grant::Trust
-                        && snapshot.env.destination().is_in_project
-                        && scope.destination().is_in_project
-            })
-        };
-        for gate in host.gates.iter().filter(holds) {
+        for gate in host.gates.iter().filter(|gate| applies(gate, snapshot.env)) {
             let guarded = snapshot.ledger.slots_of(id).filter(|(_, record)| {
                 record.owners[id].contains(&host.id) && record.surface().is_some_and(|it| gate.surfaces.contains(&it))
             });
             // The state folder holds only what the hosts' own entries point to.
             let guarded = guarded.filter(|(path, _)| !path.starts_with(&snapshot.state));
             let guarded = guarded.take(if gate.grants == Grant::Trust { 1 } else { usize::MAX });
-            let items = guarded.map(|(path, record)| Item { host, gate, path, record, snapshot, documents });
-            checks.extend(items.filter_map(|item| item.complaint(id)));
+            let slots = guarded.map(|(path, record)| GuardedSlot { host, gate, path, record, snapshot, documents });
+            checks.extend(slots.filter_map(|slot| slot.warning(id)));
         }
     }
     checks
 }
 
+/// Tells whether a gate counts at this scope. A host that does not trust a project skips one person's files there too.
+fn applies(gate: &Gate, env: &Env) -> bool {
+    let Some(scope) = gate.scope else { return true };
+    scope == env.scope
+        || gate.grants == Grant::Trust && env.destination().is_in_project && scope.destination().is_in_project
+}
+
+/// Warns of each surface on which we have something, and which the host's settings turn off.
 fn turned_off(id: &Owner, host: &Host, Snapshot { env, disk, ledger, .. }: &Snapshot) -> Vec<Check> {
     let ours = ledger.slots_of(id).filter(|(_, record)| record.owners[id].contains(&host.id));
     let warning = |surface| {
         let (file, detail) = host.turned_off(surface, env, disk)?;
-        Some(Check {
-            path: Some(file),
-            ..check(id, Status::Warn, Code::Inactive, Subject::new([&host.id], surface, None), detail)
-        })
+        Some(check(id, Status::Warn, Code::Inactive, Subject::new([&host.id], surface, None), detail).at(file))
     };
     BTreeSet::from_iter(ours.filter_map(|(_, record)| record.surface())).into_iter().filter_map(warning).collect()
 }
@@ -84,12 +79,11 @@ fn subfolder_warning(
         host.name
     );
     let subject = Subject { hosts: vec![host.id.clone()], ..Subject::default() };
-    (!surfaces.is_empty())
-        .then(|| Check { path: Some(settings), ..check(id, Status::Warn, Code::RootOnly, subject, detail) })
+    (!surfaces.is_empty()).then(|| check(id, Status::Warn, Code::RootOnly, subject, detail).at(settings))
 }
 
-/// This is one thing that we installed, before one gate.
-struct Item<'a> {
+/// This is one slot of ours, with a gate that guards it.
+struct GuardedSlot<'a> {
     host: &'a Host,
     gate: &'a Gate,
     path: &'a Path,
@@ -98,14 +92,15 @@ struct Item<'a> {
     documents: &'a Documents<'a>,
 }
 
-impl Item<'_> {
-    fn complaint(&self, id: &Owner) -> Option<Check> {
+impl GuardedSlot<'_> {
+    /// Returns `None` if the user has let the slot through the gate.
+    fn warning(&self, id: &Owner) -> Option<Check> {
         let sign = self.deciding_sign();
         if sign.is_some_and(|sign| !sign.refuses) {
             return None;
         }
         let (host, hosts) = (&self.host.name, vec![self.host.id.clone()]);
-        let remedy = self.repair().unwrap_or_else(|| self.gate.remedy.clone());
+        let remedy = self.repair_advice().unwrap_or_else(|| self.gate.remedy.clone());
         Some(match self.gate.grants {
             Grant::Trust => {
                 let project = self.snapshot.env.project.display();
@@ -116,13 +111,13 @@ impl Item<'_> {
                 let state = if sign.is_some() { "was refused" } else { "waits for approval" };
                 let detail = format!("This {state} in {host}, so it is inactive; {remedy}.");
                 let subject = Subject { hosts, ..self.record.subject(id) };
-                Check { path: Some(self.path.to_owned()), ..check(id, Status::Warn, Code::Unapproved, subject, detail) }
+                check(id, Status::Warn, Code::Unapproved, subject, detail).at(self.path)
             }
         })
     }
 
-    /// A record may be there, in a file that does not parse.
-    fn repair(&self) -> Option<String> {
+    /// The user's consent may be on record in a file that does not parse. The remedy is then to repair that file.
+    fn repair_advice(&self) -> Option<String> {
         let Snapshot { env, disk, .. } = self.snapshot;
         let files = self.gate.signs.iter().flat_map(|sign| self.host.resolve_all(&sign.files, env, disk));
         files.filter(|file| self.documents.read(file, self.gate.format).is_none()).find_map(|file| {
@@ -131,6 +126,7 @@ impl Item<'_> {
         })
     }
 
+    /// Returns the sign of consent or refusal that is on record for the project, or else for the nearest folder above.
     fn deciding_sign(&self) -> Option<&Marker> {
         let project = &self.snapshot.env.project;
         let top = project.ancestors().find(|folder| self.snapshot.disk.exists(&folder.join(".git"))).unwrap_or(project);
@@ -162,6 +158,7 @@ impl Item<'_> {
         }
     }
 
+    /// Tells whether a key or a value in the host's file is what a pattern of the row stands for.
     fn fits(&self, pattern: &str, text: &str, folder: &Path) -> bool {
         let is_folder = |path: &Path| match self.snapshot.env.os {
             Os::Windows => folded(path) == folded(folder),
@@ -174,7 +171,7 @@ impl Item<'_> {
         }
     }
 
-    /// Returns `None` if this item has nothing for one of the placeholders.
+    /// Returns `None` if this slot has nothing for one of the placeholders.
     fn fill(&self, pattern: &str) -> Option<String> {
         let mut pieces = pattern.split(['<', '>']);
         let mut filled = pieces.next()?.to_owned();
@@ -193,6 +190,7 @@ impl Item<'_> {
     }
 }
 
+/// Returns one spelling for all the ways to write a path on Windows.
 fn folded(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/").trim_end_matches('/').to_lowercase()
 }

@@ -30,8 +30,7 @@ pub fn check_all(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
                 .unwrap_or_else(|problem| (Status::Fail, problem.code, problem.detail));
             // A copied package is hundreds of files, which are of interest only when one is wrong.
             if status != Status::Pass || !path.starts_with(&snapshot.state) {
-                checks
-                    .push(Check { path: Some(path.to_owned()), ..check(id, status, code, record.subject(id), detail) });
+                checks.push(check(id, status, code, record.subject(id), detail).at(path));
             }
         }
     }
@@ -46,13 +45,8 @@ fn open(
     snapshot: &Snapshot,
 ) -> Result<OpenFile, Diagnostic> {
     let open_as = first.slot.open_as();
-    OpenFile::open(
-        &boundary.locate(path, open_as, &mut Follower::new(&snapshot.disk))?,
-        open_as,
-        None,
-        Some(file),
-        &snapshot.disk,
-    )
+    let real = boundary.locate(path, open_as, &mut Follower::new(&snapshot.disk))?;
+    OpenFile::open(&real, open_as, None, Some(file), &snapshot.disk)
 }
 
 fn judge(file: &OpenFile, record: &SlotRecord) -> Result<(Status, Code, String), Diagnostic> {
@@ -71,11 +65,8 @@ fn judge(file: &OpenFile, record: &SlotRecord) -> Result<(Status, Code, String),
         ),
         SlotState::Ours if found.duplicates > 0 => {
             let count = found.duplicates + 1;
-            (
-                Status::Warn,
-                Code::Duplicate,
-                format!("Found {label} {count} times, counting stray markers; run install to keep one."),
-            )
+            let detail = format!("Found {label} {count} times, counting stray markers; run install to keep one.");
+            (Status::Warn, Code::Duplicate, detail)
         }
         SlotState::Ours => (Status::Pass, Code::Ok, format!("Found {label} as we wrote it.")),
     })

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use agent_connector_launcher::manifest::{Manifest, PROBE_VARIABLE};
+use agent_connector_launcher::manifest::PROBE_VARIABLE;
 use agent_connector_launcher::{node, process_tree};
 use serde_json::{Value, json};
 
@@ -15,10 +15,11 @@ use crate::engine::Snapshot;
 use crate::env::Env;
 use crate::handlers::adapter::HookAdapter;
 use crate::handlers::command::{self, SavedCommand};
+use crate::handlers::manifests::Manifests;
 use crate::handlers::{protocol, sample};
 use crate::hook_event::HookEvent;
 use crate::host::{self, Guest, Host, Shell};
-use crate::ids::{HostId, Owner};
+use crate::ids::Owner;
 use crate::ops::saved::Documents;
 use crate::state::slot::Slot;
 use crate::surface::{ItemForm, Surface};
@@ -38,17 +39,18 @@ pub struct Trial {
 enum Start {
     /// The host gives this line, which stands in its file, to a shell.
     Line(String),
+    /// The program is started with these words, and no shell.
     Argv(Vec<String>),
 }
 
 /// Returns a trial for each hook of each host, and one for its status line and for its actions.
-pub fn all(id: &Owner, manifests: &[(HostId, Manifest)], snapshot: &Snapshot) -> Vec<Trial> {
+pub fn all(id: &Owner, manifests: &Manifests, snapshot: &Snapshot) -> Vec<Trial> {
     let (env, documents, connector_id) = (snapshot.env, Documents::new(snapshot), &id.to_string());
     let mut trials = BTreeMap::new();
     for (path, record) in snapshot.ledger.slots_of(id) {
         let Some(surface) = record.surface().filter(|it| it.facts().form == ItemForm::Handler) else { continue };
         for host in record.owners[id].iter().filter_map(|id| host::find(id)) {
-            let manifest = manifests.iter().find(|(name, _)| **name == *host.runs_as()).map(|(_, manifest)| manifest);
+            let manifest = manifests.of_host(host);
             let mut add = |event, is_ours, start| {
                 trials.insert((&host.id, surface, event), Trial { host, surface, event, is_ours, start });
             };
@@ -64,13 +66,14 @@ pub fn all(id: &Owner, manifests: &[(HostId, Manifest)], snapshot: &Snapshot) ->
                     add(Some(event), is_ours, Start::Line(line.to_owned()));
                 }
                 (Surface::Hooks, Slot::File, _) => {
-                    let events =
-                        manifest.iter().flat_map(|it| it.hooks.keys()).filter_map(|name| HookEvent::named(name));
-                    match events.collect::<Vec<_>>().as_slice() {
-                        [] => add(None, false, Start::Argv(Vec::new())),
-                        events => events
-                            .iter()
-                            .for_each(|&it| add(Some(it), true, argv(&["hook", host.runs_as(), it.as_str()]))),
+                    let names = manifest.iter().flat_map(|it| it.hooks.keys());
+                    let events = Vec::from_iter(names.filter_map(|name| HookEvent::named(name)));
+                    // Without a manifest there is nothing to run, but doctor needs a trial to report that.
+                    if events.is_empty() {
+                        add(None, false, Start::Argv(Vec::new()));
+                    }
+                    for event in events {
+                        add(Some(event), true, argv(&["hook", host.runs_as(), event.as_str()]));
                     }
                 }
                 (Surface::Statusline, ..) => add(None, true, argv(&["statusline", host.runs_as()])),
@@ -93,13 +96,13 @@ struct Sender {
 
 impl Trial {
     /// Returns the name of a host whose here-document would go to the command's last part, and not to the hook.
-    pub fn starved_host(&self, snapshot: &Snapshot) -> Option<&'static str> {
+    pub fn host_missing_payload(&self, snapshot: &Snapshot) -> Option<&'static str> {
         let is_cut_off = matches!(&self.start, Start::Line(line) if line.ends_with(command::ALWAYS_SUCCEED));
         let senders = if is_cut_off { self.senders(snapshot) } else { Vec::new() };
         senders.iter().find(|it| it.adapter.row.appends_payload).map(|it| it.adapter.host.name.as_str())
     }
 
-    /// A guest counts only where it is on this machine.
+    /// Returns the hosts that run this hook. A guest counts only where it is on this machine.
     fn senders(&self, snapshot: &Snapshot) -> Vec<Sender> {
         let Some(own) = self.event.and_then(|event| HookAdapter::new(self.host, event)) else { return Vec::new() };
         let mut shared =
@@ -113,53 +116,54 @@ impl Trial {
 
     /// The error is a sentence that says what went wrong.
     pub fn run(&self, snapshot: &Snapshot) -> Result<(), String> {
-        let env = snapshot.env;
         let senders = self.senders(snapshot);
         if senders.is_empty() {
-            return output(self.command(env, None), String::new()).map(drop);
+            return output(self.command(snapshot.env, None), String::new()).map(drop);
         }
-        for Sender { adapter, guest } in senders {
-            let sent = fields(adapter.event);
-            let mut payload = sample::payload(&adapter, sent.as_object().cloned().unwrap_or_default());
-            guest
-                .and_then(|it| it.fields.first())
-                .into_iter()
-                .for_each(|it| sample::put(&mut payload, it, "probe".into()));
-            let here_document = adapter.row.appends_payload && cfg!(unix);
-            for appended in [None, Some(&payload)].into_iter().take(if here_document { 2 } else { 1 }) {
-                let mut command = self.command(env, appended);
-                let variables = adapter.row.project_variable.iter().chain(guest.and_then(|it| it.variable.as_ref()));
-                command.envs(variables.map(|name| (name, env.root())));
-                let stdout = output(command, if appended.is_some() { String::new() } else { payload.to_string() })?;
-                compare(&sent, &stdout).map_err(|cause| {
-                    format!("when {} runs it, {cause}; run install, which rewrites it.", adapter.host.name)
-                })?;
-            }
+        senders.into_iter().try_for_each(|sender| self.run_as(sender, snapshot.env))
+    }
+
+    /// Sends a made-up event on standard input, and also in a here-document if the host may send it that way.
+    fn run_as(&self, Sender { adapter, guest }: Sender, env: &Env) -> Result<(), String> {
+        let sent = fields(adapter.event);
+        let mut payload = sample::payload(&adapter, sent.as_object().cloned().unwrap_or_default());
+        if let Some(pointer) = guest.and_then(|it| it.fields.first()) {
+            sample::put(&mut payload, pointer, "probe".into());
+        }
+        let send = |here_document: Option<&Value>, input: String| {
+            let mut command = self.command(env, here_document);
+            let variables = adapter.row.project_variable.iter().chain(guest.and_then(|it| it.variable.as_ref()));
+            command.envs(variables.map(|name| (name, env.root())));
+            compare(&sent, &output(command, input)?).map_err(|cause| {
+                format!("when {} runs it, {cause}; run install, which rewrites it.", adapter.host.name)
+            })
+        };
+        send(None, payload.to_string())?;
+        if adapter.row.appends_payload && cfg!(unix) {
+            send(Some(&payload), String::new())?;
         }
         Ok(())
+    }
+
+    /// Returns the words that give a line to the host's shell.
+    fn shell_argv(&self, line: &str, here_document: Option<&Value>) -> Vec<String> {
+        let shell = self.host.hooks.as_ref().filter(|_| cfg!(windows)).map(|row| row.windows_shell);
+        let words: &[&str] = match shell {
+            None => &["/bin/sh", "-c"],
+            Some(Shell::Posix) => &["bash", "-c"],
+            Some(Shell::Powershell) => &["powershell", "-NoProfile", "-Command"],
+            Some(Shell::Cmd) => &["cmd", "/d", "/s", "/c"],
+        };
+        // A host that uses PowerShell puts the call operator before a quoted program itself.
+        let operator = if matches!(shell, Some(Shell::Powershell)) && line.starts_with('\'') { "& " } else { "" };
+        let appended = here_document.map(|payload| format!(" <<'PAYLOAD'\n{payload}\nPAYLOAD")).unwrap_or_default();
+        words.iter().map(|word| word.to_string()).chain([format!("{operator}{line}{appended}")]).collect()
     }
 
     fn command(&self, env: &Env, here_document: Option<&Value>) -> Command {
         let argv = match &self.start {
             Start::Argv(argv) => argv.clone(),
-            Start::Line(line) => {
-                let shell = self.host.hooks.as_ref().filter(|_| cfg!(windows)).map(|row| row.windows_shell);
-                let shell: &[&str] = match shell {
-                    None => &["/bin/sh", "-c"],
-                    Some(Shell::Posix) => &["bash", "-c"],
-                    Some(Shell::Powershell) => &["powershell", "-NoProfile", "-Command"],
-                    Some(Shell::Cmd) => &["cmd", "/d", "/s", "/c"],
-                };
-                // Such a host puts the call operator before a quoted program itself.
-                let is_called = shell[0] == "powershell" && line.starts_with('\'');
-                let line = &if is_called { format!("& {line}") } else { line.clone() };
-                let appended = here_document.map(|payload| format!(" <<'PAYLOAD'\n{payload}\nPAYLOAD"));
-                shell
-                    .iter()
-                    .map(|word| word.to_string())
-                    .chain([line.clone() + &appended.unwrap_or_default()])
-                    .collect()
-            }
+            Start::Line(line) => self.shell_argv(line, here_document),
         };
         // A relative entry of PATH would run whatever the project holds under the name `node`.
         let folders = env.var("PATH").into_iter().flat_map(std::env::split_paths).filter(|folder| folder.is_absolute());
@@ -217,7 +221,7 @@ fn output(mut command: Command, input: String) -> Result<String, String> {
     let mut child =
         process_tree::spawn(&mut command).map_err(|error| format!("{program} cannot be started ({error})."))?;
     _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
-    let (stdout, stderr) = (read_apart(child.stdout.take()), read_apart(child.stderr.take()));
+    let (stdout, stderr) = (read_in_background(child.stdout.take()), read_in_background(child.stderr.take()));
     let stdout = stdout.recv_timeout(TIME_LIMIT);
     process_tree::end(child.id());
     _ = child.wait();
@@ -229,7 +233,7 @@ fn output(mut command: Command, input: String) -> Result<String, String> {
     Err(stderr.lines().last().unwrap_or("it gave no answer.").to_owned())
 }
 
-fn read_apart(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<String> {
+fn read_in_background(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<String> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut bytes = Vec::new();

@@ -37,14 +37,14 @@ pub enum ProbeFailure {
 pub fn count_tools(launch: &Launch, limit: Duration) -> Result<usize, ProbeFailure> {
     let mut child = start(launch)?;
     let (input, output) = (child.stdin.take().expect("piped"), child.stdout.take().expect("piped"));
-    let mut talk = Connection { input, replies: replies(output), deadline: Instant::now() + limit, sent: 0 };
-    let outcome = talk.handshake();
+    let mut connection = Connection { input, replies: replies(output), deadline: Instant::now() + limit, sent: 0 };
+    let outcome = connection.handshake();
 
-    let Connection { input, replies, .. } = talk;
+    let Connection { input, replies, .. } = connection;
     drop(input);
-    let patience = Instant::now() + GRACE;
-    while next(&replies, patience).is_ok() {}
-    // Before it is reaped, so that its id cannot have passed to another process.
+    let end_of_grace = Instant::now() + GRACE;
+    while next(&replies, end_of_grace).is_ok() {}
+    // The tree is ended before the child is reaped, so that its id cannot have passed to another process.
     process_tree::end(child.id());
     let _ = child.kill();
     let status = child.wait().ok().and_then(|status| status.code());

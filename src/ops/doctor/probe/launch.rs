@@ -14,8 +14,8 @@ use crate::host::{CommandStyle, Mcp, Part, Variables};
 const BASIC_VARIABLES: &str = "HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER \
     APPDATA COMSPEC LOCALAPPDATA PATHEXT PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE";
 
-/// It may hold secrets, so it cannot be printed.
-#[derive(Clone, PartialEq, Eq)]
+/// A launch is the process that a host would start. It may hold secrets, so it has no `Debug`.
+#[derive(PartialEq)]
 pub struct Launch {
     pub program: String,
     pub args: Vec<String>,

@@ -3,7 +3,6 @@
 mod handshake;
 mod launch;
 
-use crate::ops::targets;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::thread;
@@ -25,6 +24,7 @@ use crate::ids::Owner;
 use crate::ops::choices::Decided;
 use crate::ops::install::InstallOptions;
 use crate::ops::saved::Documents;
+use crate::ops::targets;
 use crate::render::{self, PriorInstall, RenderInput, SkillMode};
 use crate::report::{Check, Status, Subject};
 use crate::state::secrets;
@@ -92,6 +92,7 @@ fn time_limit(env: &Env) -> Result<Duration> {
     text.trim().parse::<u32>().map(|milliseconds| Duration::from_millis(milliseconds.into())).map_err(invalid)
 }
 
+/// Returns the claims that the connector makes for its servers now.
 fn declared_servers(connector: &Connector, hosts: &[&'static Host], snapshot: &Snapshot) -> Vec<Claim> {
     let (env, view, prior) = (snapshot.env, &snapshot.disk, &PriorInstall::default());
     render::render(&RenderInput {
@@ -121,13 +122,8 @@ fn saved_entries<'a>(id: &'a Owner, hosts: &[&'static Host], snapshot: &'a Snaps
                 };
                 let concealed = secrets::conceal(&saved, &record.secrets);
                 let shown = launch::command_words(&concealed, row, snapshot.env.os).first()?.to_string();
-                Some(SavedServer {
-                    host,
-                    name: record.name.as_ref()?,
-                    path,
-                    launch: Launch::of(&saved, row, snapshot.env)?,
-                    shown,
-                })
+                let (name, launch) = (record.name.as_ref()?, Launch::of(&saved, row, snapshot.env)?);
+                Some(SavedServer { host, name, path, launch, shown })
             };
             entries.extend(read());
         }
@@ -189,7 +185,8 @@ fn merge_hosts(checks: Vec<Check>) -> Vec<Check> {
 }
 
 impl SavedServer<'_> {
-    /// The variables and the folder count too: either can make the same command run other code.
+    /// Tells whether the connector declares this very launch. The variables and the folder count too, since either can
+    /// make the same command run other code.
     fn is_among(&self, declared: &[Claim], env: &Env) -> bool {
         let Some(row) = &self.host.mcp else { return false };
         let is_this = |claim: &&Claim| {
@@ -208,7 +205,6 @@ impl SavedServer<'_> {
     }
 
     fn check(&self, id: &Owner, status: Status, code: Code, detail: String) -> Check {
-        let subject = Subject::new([&self.host.id], Surface::Mcp, Some(self.name));
-        Check { path: Some(self.path.to_owned()), ..check(id, status, code, subject, detail) }
+        check(id, status, code, Subject::new([&self.host.id], Surface::Mcp, Some(self.name)), detail).at(self.path)
     }
 }
