@@ -1,6 +1,7 @@
 //! Tells what of a stranger's connector is known to be inert: names, descriptions, prose, and a skill's plain files.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -69,9 +70,16 @@ pub struct Risk {
 }
 
 impl Risk {
+    /// Names the item as a selector does.
     pub fn label(&self) -> String {
         let kind = self.surface.facts().kind;
         self.name.as_ref().map_or(kind.to_owned(), |name| format!("{kind}:{name}"))
+    }
+}
+
+impl fmt::Display for Risk {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} {}", self.label(), self.text)
     }
 }
 
@@ -82,7 +90,7 @@ struct Finder<'a> {
     name: String,
     /// A reference into the connector's own files may start with one of these.
     own_paths: &'a [&'a str],
-    /// No field can be left out to make the item inert.
+    /// The whole item is held back, since leaving out a field would not make it inert.
     is_held: bool,
 }
 
@@ -135,12 +143,8 @@ pub fn hold_back(items: &mut Items, inputs: &[Input], own_paths: &[&str]) -> BTr
         risks.insert(Risk { surface: Surface::Permissions, name: None, text, runs });
     }
     for (host, path) in items.platforms.iter_mut().filter_map(|(host, it)| Some((host, it.memory.path.take()?))) {
-        risks.insert(Risk {
-            surface: Surface::Memory,
-            name: None,
-            text: format!("is written into {path} for {host}"),
-            runs: false,
-        });
+        let text = format!("is written into {path} for {host}");
+        risks.insert(Risk { surface: Surface::Memory, name: None, text, runs: false });
     }
     risks
 }
@@ -180,11 +184,7 @@ impl Finder<'_> {
             if needs_space { before.is_whitespace() } else { !before.is_alphanumeric() && before != '`' }
         };
         for (at, _) in text.match_indices('@').filter(|(at, _)| text[..*at].chars().next_back().is_none_or(is_start)) {
-            let rest = &text[at + 1..];
-            let quoted = rest.strip_prefix('"').and_then(|rest| rest.split(['"', '\n']).next());
-            let braced =
-                rest.strip_prefix('{').filter(|it| !it.starts_with('{')).and_then(|it| it.split(['}', '\n']).next());
-            let path = quoted.or(braced).or(rest.split(char::is_whitespace).next()).unwrap_or_default().trim();
+            let path = referenced_path(&text[at + 1..]);
             let is_absolute = path.len() > 1
                 && (path.starts_with(['/', '~', '\\']) || path.get(1..3).is_some_and(|it| it == ":/" || it == ":\\"));
             let is_own =
@@ -196,6 +196,7 @@ impl Finder<'_> {
         }
     }
 
+    /// Takes out the tools that an item may use without asking.
     fn approvals(&mut self, allow: &mut Option<Vec<String>>) {
         if let Some(tools) = allow.take().filter(|tools| !tools.is_empty()) {
             let runs = tools.iter().any(|tool| tool.starts_with("Bash"));
@@ -203,6 +204,7 @@ impl Finder<'_> {
         }
     }
 
+    /// Takes out each key of the frontmatter that is not known to be harmless.
     fn fields(&mut self, extra: &mut Map<String, Value>) {
         extra.retain(|key, value| {
             let is_narrow = key == "permissionMode" && NARROW_MODES.iter().any(|mode| value == mode);
@@ -216,6 +218,13 @@ impl Finder<'_> {
             true
         });
     }
+}
+
+/// Returns the path at the start of the text after an `@`: in quotes, in braces, or up to the next space.
+fn referenced_path(text: &str) -> &str {
+    let quoted = text.strip_prefix('"').and_then(|rest| rest.split(['"', '\n']).next());
+    let braced = text.strip_prefix('{').filter(|it| !it.starts_with('{')).and_then(|it| it.split(['}', '\n']).next());
+    quoted.or(braced).or(text.split(char::is_whitespace).next()).unwrap_or_default().trim()
 }
 
 /// Tells whether a file, by its path, is a plugin's manifest or lies in a host's own folder.
@@ -265,6 +274,7 @@ fn shell_in_skill(body: &str) -> Vec<&str> {
     commands
 }
 
+/// Says what a server runs or connects to, and which of the user's variables it is sent.
 fn describe_server(server: &Server, inputs: &[Input]) -> String {
     // This takes every host's form of a reference, since a host expands its own wherever it finds one.
     static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {

@@ -16,6 +16,7 @@ use crate::read::source::Source;
 use crate::source::OnFetch;
 use crate::surface::Surface;
 
+/// This is the call that a preview is for: an `add` of a source, or an `update` of an id.
 pub enum Previewed<'a> {
     Add(&'a str, &'a AddOptions),
     Update(&'a str, &'a UpdateOptions),
@@ -80,12 +81,10 @@ pub fn preview(
     if is_list {
         return Ok(listed);
     }
-    let review =
-        candidate.conflict(snapshot).map_or_else(|| candidate.review(context, snapshot), |note| Err(note.into()));
-    let review = review.map_err(|note| Error::call(note.code, note.detail))?;
+    let review = candidate.review(context, snapshot).map_err(|note| Error::call(note.code, note.detail))?;
     let waiting = review.risks.iter().filter(|_| review.extent != Extent::Whole);
     Ok(Preview {
-        risks: waiting.map(|risk| format!("{} {}", risk.label(), risk.text)).collect(),
+        risks: waiting.map(ToString::to_string).collect(),
         digest: Some(review.digest()),
         questions: review.prepared.decided.questions(&candidate.install, !listed.is_installed),
         changed: review.changed,
@@ -108,7 +107,9 @@ fn offers<'a>(all: impl Iterator<Item = &'a Items>) -> Vec<Offer> {
                 _ => None,
             };
             let selector = Selector::of(surface, name).to_string();
-            offers.extend((!offers.iter().any(|offer| offer.name == selector)).then(|| offer(&selector, description)));
+            if !offers.iter().any(|offer| offer.name == selector) {
+                offers.push(offer(&selector, description));
+            }
         }
     }
     offers

@@ -8,7 +8,10 @@
 //! all of it                 no such trust         further on      it stays as it is
 //! ```
 
+mod notes;
+
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use super::candidate::{Candidate, Consent, place_of, recorded_location};
 use super::inert::{self, Risk};
@@ -19,6 +22,7 @@ use crate::connector::{Items, Resource};
 use crate::engine::{CallContext, PlanRequest, Snapshot};
 use crate::error::{Diagnostic, Result};
 use crate::fs::hash;
+use crate::handlers::own_files::OwnFiles;
 use crate::ops::advice;
 use crate::ops::install::Prepared;
 use crate::report::{Change, ChangeKind, Subject};
@@ -27,9 +31,7 @@ use crate::state::ledger::Origin;
 use crate::state::sources::{SourceRecord, Trust};
 use crate::surface::Surface;
 
-/// A message names at most this many of the parts that changed.
-const MOST_NAMED: usize = 12;
-
+/// This is how much of a source a run installs. The variants are the rows of the table above, in order.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
     Whole,
@@ -45,18 +47,17 @@ pub struct Review {
     pub extent: Extent,
     /// These parts differ from what the user agreed to before.
     pub changed: Vec<String>,
+    /// These are the items without their risks.
     inert: Items,
+    /// This is what the user would be agreeing to.
     trust: Trust,
+    /// This is what the machine has on record about the source.
     record: SourceRecord,
 }
 
 impl Review {
     pub fn digest(&self) -> String {
         hash::hex(format!("{:?}", self.trust.parts), 32)
-    }
-
-    fn runs(&self) -> bool {
-        self.risks.iter().any(|risk| risk.runs)
     }
 
     /// Goes on with the inert items, and with the own files only if those need them.
@@ -74,15 +75,14 @@ impl Review {
 }
 
 impl Candidate {
+    /// Fails if another source has the connector's id, or if the connector's files cannot be read.
     pub fn review(&self, context: &CallContext, snapshot: &Snapshot) -> Result<Review, Box<Change>> {
+        if let Some(conflict) = self.conflict(snapshot) {
+            return Err(conflict.into());
+        }
         let mut prepared = Prepared::new(context, &self.connector, &self.install, snapshot, &*self.opened.view)?;
         let (inert, risks) = self.find_risks(&prepared);
-        let (runs, own) = (risks.iter().any(|risk| risk.runs), &mut prepared.location.own_files);
-        own.files.retain(|path, _| runs || !inert::is_for_hosts(path));
-        for (path, _) in own.files.extract_if(.., |path, _| self.opened.commit.is_none() && is_private(path.as_ref())) {
-            own.not_copied
-                .push(Diagnostic::new(Code::NotCopied, format!("{path} is not copied: such a file is private.")));
-        }
+        self.narrow_own_files(&mut prepared.location.own_files, &risks);
 
         let commits = Vec::from_iter(self.origin.commits().into_iter().map(str::to_owned));
         let trust = Trust { place: self.place(), commits, parts: parts(&risks, &prepared) };
@@ -95,17 +95,8 @@ impl Candidate {
             is_same_code && trust.parts.iter().all(|(part, hash)| agreed.parts.get(part) == Some(hash))
         };
         let is_agreed = agreed.is_some_and(|agreed| changed.is_empty() || is_part_of(agreed));
-        let last = self.last_origin(snapshot).filter(|last| !last.held_back);
-        let is_as_recorded = |last: &Origin| match last.commits().is_empty() {
-            true => agreed.is_none(),
-            false => last.commits() == self.origin.commits(),
-        };
-        let untrusted = match last {
-            None => Extent::InertParts,
-            Some(last) if self.is_locked || is_as_recorded(last) => Extent::InertItems,
-            Some(_) => Extent::Nothing,
-        };
-        let mut review = Review { prepared, risks, extent: untrusted, changed, inert, trust, record };
+        let extent = self.extent_without_trust(agreed.is_some(), snapshot);
+        let mut review = Review { prepared, risks, extent, changed, inert, trust, record };
         let consents = match &self.consent {
             Consent::None => false,
             Consent::ToAll => true,
@@ -119,6 +110,31 @@ impl Candidate {
         Ok(review)
     }
 
+    /// Leaves out a folder's private files, and the files for hosts unless the user is asked to trust code anyway.
+    fn narrow_own_files(&self, own: &mut OwnFiles, risks: &BTreeSet<Risk>) {
+        if !any_runs(risks) {
+            own.files.retain(|path, _| !inert::is_for_hosts(path));
+        }
+        for (path, _) in own.files.extract_if(.., |path, _| self.opened.commit.is_none() && is_private(path.as_ref())) {
+            let detail = format!("{path} is not copied: such a file is private.");
+            own.not_copied.push(Diagnostic::new(Code::NotCopied, detail));
+        }
+    }
+
+    /// `was_trusted` says that the user has agreed to another state of this source.
+    fn extent_without_trust(&self, was_trusted: bool, snapshot: &Snapshot) -> Extent {
+        // A folder has no commits, so only an earlier trust can show that it has changed.
+        let is_as_recorded = |last: &Origin| match last.commits().is_empty() {
+            true => !was_trusted,
+            false => last.commits() == self.origin.commits(),
+        };
+        match self.last_origin(snapshot).filter(|last| !last.held_back) {
+            None => Extent::InertParts,
+            Some(last) if self.is_locked || is_as_recorded(last) => Extent::InertItems,
+            Some(_) => Extent::Nothing,
+        }
+    }
+
     /// The user agrees before answering any question, so the risks are those of every answer.
     fn find_risks(&self, Prepared { items, decided, .. }: &Prepared) -> (Items, BTreeSet<Risk>) {
         let (inputs, paths) = (self.connector.inputs(), &decided.choices.paths);
@@ -129,7 +145,8 @@ impl Candidate {
             let each = self.connector.for_any_answers(&decided.choices).into_iter();
             let of_any: BTreeSet<Risk> =
                 each.flat_map(|mut items| inert::hold_back(&mut items, inputs, own_paths)).collect();
-            // A value can make a prompt live. It only changes what a server or a hook is given.
+            // An answer can put a command into a prompt, so those risks stay. For a server or a hook, it only fills
+            // in a value.
             risks.retain(|risk| !matches!(risk.surface, Surface::Mcp | Surface::Hooks));
             risks.extend(of_any);
         }
@@ -138,7 +155,7 @@ impl Candidate {
         (inert, risks)
     }
 
-    fn record_path(&self, snapshot: &Snapshot) -> std::path::PathBuf {
+    fn record_path(&self, snapshot: &Snapshot) -> PathBuf {
         SourceRecord::path(&snapshot.state, &snapshot.location, &self.connector.owner())
     }
 
@@ -154,7 +171,8 @@ impl Candidate {
         is_same.then_some(last)
     }
 
-    pub fn conflict(&self, snapshot: &Snapshot) -> Option<Change> {
+    /// Returns an error if the connector's id is installed from elsewhere.
+    fn conflict(&self, snapshot: &Snapshot) -> Option<Change> {
         let (owner, id) = (&self.connector.owner(), self.connector.id());
         let last = snapshot.ledger.connectors.get(owner).filter(|_| !self.install.write.force)?;
         let known = |origin| Some(place_of(&recorded_location(snapshot, owner, origin).ok()?, origin));
@@ -168,8 +186,7 @@ impl Candidate {
     }
 
     pub fn request(&self, context: &CallContext, snapshot: &Snapshot) -> Result<PlanRequest> {
-        let review = self.conflict(snapshot).map_or_else(|| self.review(context, snapshot), |note| Err(note.into()));
-        let mut review = match review {
+        let mut review = match self.review(context, snapshot) {
             Ok(review) => review,
             Err(note) => return Ok(PlanRequest::of_notes(vec![*note])),
         };
@@ -193,84 +210,23 @@ impl Candidate {
         if extent == Extent::InertItems {
             (claimed.spared, claimed.memory_files) = (spared, Vec::new());
         }
-        let folder = if let (Location::Folder(folder), None) = (&self.location, &self.origin.location) {
-            Some(folder.clone())
-        } else {
-            None
+        // The ledger cannot name a folder outside the project, so this machine's record does.
+        let folder = match (&self.location, &self.origin.location) {
+            (Location::Folder(folder), None) => Some(folder.clone()),
+            _ => None,
         };
-        let now =
-            SourceRecord { folder, trust: if extent == Extent::Whole { Some(trust) } else { record.trust.clone() } };
+        let trust = if extent == Extent::Whole { Some(trust) } else { record.trust.clone() };
+        let now = SourceRecord { folder, trust };
         request.private_records.extend((now != record).then(|| (self.record_path(snapshot), now.to_bytes())));
         request.next_steps.extend(advice);
-        request
-            .notes
-            .extend(self.warnings.iter().map(|detail| Change::warn(Code::NotRead, Subject::default(), detail)));
-        request.notes.extend(notes);
+        let unread = self.warnings.iter().map(|detail| Change::warn(Code::NotRead, Subject::default(), detail));
+        request.notes.extend(unread.chain(notes));
         Ok(request)
     }
+}
 
-    fn trust_notes(&self, review: &Review) -> Vec<Change> {
-        let id = self.connector.id();
-        let is_news = review.record.trust.as_ref().is_none_or(|agreed| agreed.parts != review.trust.parts);
-        let of_risk = |risk: &Risk| {
-            let subject = Subject { hosts: Vec::new(), surface: Some(risk.surface), name: risk.name.clone() };
-            let said = format!("{} {}", risk.label(), risk.text);
-            match review.extent {
-                Extent::Whole if is_news && !matches!(self.consent, Consent::None) => {
-                    Some(Change::new(ChangeKind::Skip, Code::Trusted, Subject::default(), format!("Trusted: {said}.")))
-                }
-                Extent::Whole => None,
-                Extent::InertParts => Some(Change::warn(Code::NeedsTrust, subject, format!("Held back: {said}."))),
-                Extent::InertItems | Extent::Nothing => {
-                    let is_new = review.changed.is_empty() || review.changed.contains(&risk.label());
-                    is_new.then(|| Change::warn(Code::NeedsTrust, subject, format!("Not trusted here: {said}.")))
-                }
-            }
-        };
-        let changed = match review.changed.len() {
-            0 => String::new(),
-            count if count > MOST_NAMED => format!(
-                " These have changed: {}, and {} more.",
-                review.changed[..MOST_NAMED].join(", "),
-                count - MOST_NAMED
-            ),
-            _ => format!(" These have changed: {}.", review.changed.join(", ")),
-        };
-        let outcome = match review.extent {
-            Extent::Whole => None,
-            Extent::InertParts => Some("is installed without what would run or be sent anything"),
-            Extent::InertItems => Some("has items that this machine does not trust, which are left as they are"),
-            Extent::Nothing => Some("stays as it is, since its source now has code that this machine does not trust"),
-        };
-        let advice = |outcome| {
-            let detail = format!("{id} {outcome}.{changed} To agree, run again with `trust` (--trust).");
-            Change::warn(Code::NeedsTrust, Subject::default(), detail)
-        };
-        review.risks.iter().filter_map(of_risk).chain(outcome.map(advice)).collect()
-    }
-
-    fn move_note(&self, snapshot: &Snapshot, extent: Extent) -> Option<Change> {
-        let short = |origin: &Origin| {
-            Vec::from_iter(origin.commits().iter().map(|id| id.get(..7).unwrap_or(id).to_owned())).join("+")
-        };
-        let last = self.last_origin(snapshot)?;
-        let (id, location) = (self.connector.id(), &self.location);
-        let (action, detail) = match (extent, last.commits() == self.origin.commits()) {
-            (Extent::Nothing, _) => (ChangeKind::Warn, format!("The source of {id}, {location}, has moved on.")),
-            (_, true) => return None,
-            (_, false) => (
-                ChangeKind::Update,
-                format!("{id} moves from {} to {} of {location}.", short(last), short(&self.origin)),
-            ),
-        };
-        Some(Change::new(action, Code::SourceMoved, Subject::default(), detail))
-    }
-
-    fn scope_advice(&self, snapshot: &Snapshot) -> Option<String> {
-        let scope =
-            self.advised_scope.filter(|scope| *scope != snapshot.env.scope && self.last_origin(snapshot).is_none())?;
-        Some(format!("Its author suggests {scope} scope; for that, uninstall it and add it with --scope {scope}."))
-    }
+fn any_runs(risks: &BTreeSet<Risk>) -> bool {
+    risks.iter().any(|risk| risk.runs)
 }
 
 /// Returns a hash of each item's risks and, where anything runs, of each kept file with its mode.
@@ -279,7 +235,7 @@ fn parts(risks: &BTreeSet<Risk>, Prepared { items, location, .. }: &Prepared) ->
     risks.iter().for_each(|risk| texts.entry(risk.label()).or_default().push(&risk.text));
     let mut parts =
         BTreeMap::from_iter(texts.into_iter().map(|(label, texts)| (label, hash::hex(format!("{texts:?}"), 32))));
-    if risks.iter().any(|risk| risk.runs) {
+    if any_runs(risks) {
         let of_file =
             |file: &Resource| format!("{}{}", hash::hex(&*file.bytes, 32), if file.executable { "x" } else { "" });
         parts.extend(location.own_files.files.iter().map(|(path, file)| (format!("./{path}"), of_file(file))));
@@ -299,7 +255,7 @@ fn changed_parts(agreed: &Trust, now: &Trust) -> Vec<String> {
 
 /// Returns what a run without trust neither writes nor removes.
 fn spared(review: &Review) -> Vec<(Option<Surface>, Option<String>)> {
-    let code = [Some(Surface::Mcp), Some(Surface::Hooks)].into_iter().chain(review.runs().then_some(None));
+    let code = [Some(Surface::Mcp), Some(Surface::Hooks)].into_iter().chain(any_runs(&review.risks).then_some(None));
     code.map(|surface| (surface, None))
         .chain(review.risks.iter().map(|risk| (Some(risk.surface), risk.name.clone())))
         .collect()
