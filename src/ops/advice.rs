@@ -24,6 +24,7 @@ pub fn first_steps(items: &Items, hosts: &[&Host]) -> Vec<NextStep> {
     items.next_steps.iter().map(|text| step(hosts, None, text.clone())).collect()
 }
 
+/// Returns a step for each variable that the hosts' files refer to in place of a secret.
 pub fn variables_to_set(connector: &Connector, decided: &Decided, hosts: &[&Host]) -> Vec<NextStep> {
     let text = |name| format!("Set {name} where you start your hosts, since their files only refer to it.");
     decided
@@ -33,6 +34,7 @@ pub fn variables_to_set(connector: &Connector, decided: &Decided, hosts: &[&Host
         .collect()
 }
 
+/// Suggests links, if they would save many copies of the skills.
 pub fn link_hint(items: &Items, claims: &[Claim], hosts: &[&Host]) -> Option<NextStep> {
     let copied = claims.iter().filter(|claim| claim.subject.surface == Some(Surface::Skills)).count();
     let needed: usize = items.skills.iter().map(|skill| 1 + skill.resources.len()).sum();
@@ -48,14 +50,13 @@ pub fn installed_plugins(name: &str, hosts: &[&Host], snapshot: &Snapshot) -> Ve
             "{} also has the plugin \"{name}\", so it gets each skill and hook twice; remove the plugin there, or uninstall with --targets {}.",
             host.name, host.id
         );
-        Some(
-            Change::warn(Code::Duplicate, Subject { hosts: vec![host.id.clone()], ..Subject::default() }, detail)
-                .at(path),
-        )
+        let subject = Subject { hosts: vec![host.id.clone()], ..Subject::default() };
+        Some(Change::warn(Code::Duplicate, subject, detail).at(path))
     };
     hosts.iter().filter_map(warning).collect()
 }
 
+/// Says that an uninstall leaves the connector's data, if it has any.
 pub fn kept_data(owner: &Owner, snapshot: &Snapshot) -> Option<Change> {
     let folder = data_folder(snapshot.env, &owner.to_string());
     let detail = format!("Kept your data in {}; delete that folder if you no longer need it.", folder.display());

@@ -68,6 +68,7 @@ fn selectors(items: &[String]) -> Vec<Selector> {
 }
 
 impl Decided {
+    /// Decides from the call, and from what the snapshot shows of the last install.
     pub fn on(snapshot: &Snapshot, connector: &Connector, options: &InstallOptions, hosts: &[&Host]) -> Decided {
         let last = snapshot.ledger.connectors.get(&connector.owner()).cloned().unwrap_or_default();
         Decided::new(connector, options, hosts, last, InstalledSecrets::find(connector, hosts, snapshot), snapshot.env)
@@ -96,7 +97,9 @@ impl Decided {
                 true => decided.add_secret(input, options, &found, hosts, env) || !decided.has_servers(connector),
                 false => decided.installed.inputs.contains_key(&input.name),
             };
-            decided.unanswered.extend((!is_answered).then(|| input.clone()));
+            if !is_answered {
+                decided.unanswered.push(input.clone());
+            }
         }
         if !decided.choices.stored_secrets.is_empty() {
             decided.choices.exposed_hosts = found.exposed_hosts;
@@ -153,6 +156,7 @@ impl Decided {
         connector.inputs().iter().filter(is_referenced).filter_map(|input| input.env.as_deref()).collect()
     }
 
+    /// Returns the inputs to ask a person: those that are needed, and at a first install also the optional ones.
     pub fn questions(&self, options: &InstallOptions, is_first: bool) -> Vec<Input> {
         let is_due = |input: &&Input| input.is_needed() || is_first && !options.inputs.contains_key(&input.name);
         self.unanswered.iter().filter(is_due).cloned().collect()
@@ -172,6 +176,7 @@ impl Decided {
     }
 }
 
+/// Returns what the ledger is to remember: this call's choices, laid over the last ones.
 fn remembered(
     connector: &Connector,
     options: &InstallOptions,
@@ -219,7 +224,8 @@ fn remembered(
 
 impl InstalledSecrets {
     fn find(connector: &Connector, hosts: &[&Host], snapshot: &Snapshot) -> InstalledSecrets {
-        let (Snapshot { env, disk, ledger, .. }, mut found) = (snapshot, InstalledSecrets::default());
+        let Snapshot { env, disk, ledger, .. } = snapshot;
+        let mut found = InstalledSecrets::default();
         if !env.destination().holds_secrets || !connector.inputs().iter().any(|input| input.secret) {
             return found;
         }
@@ -234,9 +240,7 @@ impl InstalledSecrets {
             let file = host.places(Surface::Mcp).and_then(|places| host.file_to_edit(places.own(env.scope), env, disk));
             file.is_some_and(|file| matches!(disk.node(&disk.real_path(&file)), Ok(Node::File(it)) if !it.is_private()))
         };
-        InstalledSecrets {
-            exposed_hosts: hosts.iter().filter(is_exposed).map(|host| host.id.clone()).collect(),
-            ..found
-        }
+        found.exposed_hosts = hosts.iter().filter(is_exposed).map(|host| host.id.clone()).collect();
+        found
     }
 }

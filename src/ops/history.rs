@@ -1,18 +1,17 @@
 //! Lists the operations that changed files, and undoes one.
 
-use crate::fs::paths;
-use crate::state::history;
-use crate::state::slot::Content;
 use serde::de::IgnoredAny;
 
 use crate::code::Code;
 use crate::engine::{self, CallContext, PlanRequest, Snapshot, WriteOptions};
 use crate::error::{Error, Result};
+use crate::fs::paths;
 use crate::host;
 use crate::ids::HostId;
 use crate::report::{Change, ChangeKind, Report, Subject};
 use crate::state::displaced;
-use crate::state::history::{History, HistoryEntry, SlotChange, Summary};
+use crate::state::history::{self, History, HistoryEntry, SlotChange, Summary};
+use crate::state::slot::Content;
 use crate::surface::Surface;
 
 /// These are the options of [`revert`].
@@ -38,19 +37,14 @@ pub fn revert(context: &CallContext, options: &RevertOptions) -> Result<Report> 
         let history = History::of(&context.env, &snapshot.state);
         let ids = history.ids();
         let Some(chosen) = options.id.as_ref().or_else(|| ids.iter().find(|id| !history.is_damaged(id))) else {
-            let note = Change::new(
-                ChangeKind::Skip,
-                Code::NoHistory,
-                Subject::default(),
-                "There is nothing to undo at this scope.",
-            );
-            return Ok(PlanRequest { notes: vec![note], ..PlanRequest::default() });
+            let detail = "There is nothing to undo at this scope.";
+            let note = Change::new(ChangeKind::Skip, Code::NoHistory, Subject::default(), detail);
+            return Ok(PlanRequest::of_notes(vec![note]));
         };
         let mut entry = ids.contains(chosen).then(|| history.read(chosen)).flatten().ok_or_else(|| {
-            Error::call(
-                Code::UnknownEntry,
-                format!("There is no history entry {chosen:?} that this release can read; `history` lists them."),
-            )
+            let message =
+                format!("There is no history entry {chosen:?} that this release can read; `history` lists them.");
+            Error::call(Code::UnknownEntry, message)
         })?;
         let mut notes = narrow(&mut entry, context, options.surfaces.as_deref());
         notes.extend(fetch_set_aside(&mut entry, snapshot));
@@ -98,7 +92,7 @@ fn fetch_set_aside(entry: &mut HistoryEntry, snapshot: &Snapshot) -> Vec<Change>
 
 /// A link does not come back where another connector now has the files that it would lead to, or would replace.
 fn leave_links_to_others(entry: &mut HistoryEntry, Snapshot { ledger, .. }: &Snapshot) -> Vec<Change> {
-    let rival = |change: &SlotChange| {
+    let other_owner = |change: &SlotChange| {
         let Some(Content::Link(target)) = &change.before else { return None };
         let target = paths::join(change.path.parent()?, &paths::slashed(target));
         let files = ledger.files.below(&target).chain(ledger.files.below(&change.path));
@@ -106,8 +100,8 @@ fn leave_links_to_others(entry: &mut HistoryEntry, Snapshot { ledger, .. }: &Sna
         records.find(|record| !record.owners.contains_key(&change.owner))?.co_owner(&change.owner).cloned()
     };
     let warning = |it: SlotChange| {
-        let detail = format!("Left the link, since {} now has that skill; uninstall that first.", rival(&it)?);
+        let detail = format!("Left the link, since {} now has that skill; uninstall that first.", other_owner(&it)?);
         Some(Change::warn(Code::Conflict, it.subject, detail).at(it.path))
     };
-    entry.slots.extract_if(.., |it| rival(it).is_some()).filter_map(warning).collect()
+    entry.slots.extract_if(.., |it| other_owner(it).is_some()).filter_map(warning).collect()
 }

@@ -1,6 +1,5 @@
 //! Reads a folder on this machine as a definition.
 
-use crate::destination::Scope;
 use std::path::Path;
 
 use serde::Serialize;
@@ -8,7 +7,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use crate::code::Code;
-use crate::destination::DEFINITION_FILE;
+use crate::destination::{DEFINITION_FILE, Scope};
 use crate::engine::CallContext;
 use crate::error::{Error, Result};
 use crate::fs::disk::Disk;
@@ -44,8 +43,8 @@ pub fn load_connector(folder: &Path, plugin: Option<&str>, with_skill_files: boo
     let advice = |scope: &str| {
         format!("{DEFINITION_FILE} suggests {scope} scope, which only you can choose, with `scope` (--scope).")
     };
-    warnings
-        .extend(scope.as_ref().and_then(Value::as_str).filter(|it| *it != <&str>::from(Scope::default())).map(advice));
+    let other_scope = scope.as_ref().and_then(Value::as_str).filter(|it| *it != <&str>::from(Scope::default()));
+    warnings.extend(other_scope.map(advice));
     Ok(LoadedConnector { config: loaded.into_json(), warnings })
 }
 

@@ -24,12 +24,12 @@ const NAMED_SURFACES: [Surface; 4] = [Surface::Mcp, Surface::Commands, Surface::
 /// Takes out each item that has the name of one of the team's, and returns a warning for it.
 pub fn leave_out_teams_items(items: &mut Items, hosts: &[&'static Host], snapshot: &Snapshot) -> Vec<Change> {
     let env = &snapshot.env.at(Scope::Project);
-    let (ledger, view) = (&Ledger::load_or_empty(env, &snapshot.disk), &Snapshot::without_ledger(env));
+    let (ledger, team) = (&Ledger::load_or_empty(env, &snapshot.disk), &Snapshot::without_ledger(env));
     let records = ledger.files.iter().flat_map(|(_, file)| &file.slots);
     let mut taken = BTreeSet::from_iter(records.filter_map(|record| record.surface().zip(record.name.clone())));
     // A server that the team wrote by hand lies in another file than ours, so the planner would not meet it.
     for host in hosts.iter().filter(|_| items.declares(Surface::Mcp)) {
-        let servers = HostReader::new(host, env, &view.view_to_render(), ledger).servers();
+        let servers = HostReader::new(host, env, &team.view_to_render(), ledger).servers();
         taken.extend(servers.into_iter().map(|server| (Surface::Mcp, server.name)));
     }
     taken.retain(|(surface, name)| NAMED_SURFACES.contains(surface) && items.names(*surface).contains(&name.as_str()));

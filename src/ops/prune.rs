@@ -25,22 +25,17 @@ pub fn prune(context: &CallContext, options: &UninstallOptions) -> Result<Report
     })
 }
 
-/// Returns `None` where the module's going would prove nothing: it is in a package runner's cache, or not the
-/// project's.
+/// Returns the module's path as the ledger records it. Returns `None` where its absence would prove nothing: it is in a
+/// package runner's cache, or outside the project.
 pub fn module_to_record(module: &Path, env: &Env) -> Option<String> {
-    let names = |path: &Path| -> Vec<String> {
-        path.components()
-            .filter(|part| matches!(part, Component::Normal(_)))
-            .map(|part| part.as_os_str().to_string_lossy().into_owned())
-            .collect()
-    };
     if cache::holding(module).is_some() {
         return None;
     }
     if !env.destination().is_committed {
         return module.to_str().map(str::to_owned);
     }
-    let mut inside = names(module.strip_prefix(&env.project).ok()?);
+    let names = module.strip_prefix(&env.project).ok()?.components().filter(|it| matches!(it, Component::Normal(_)));
+    let mut inside = Vec::from_iter(names.map(|name| name.as_os_str().to_string_lossy()));
     // pnpm's real path has versions in it, and differs from npm's. The link beside it is the same for both.
     let first = inside.iter().position(|name| name == MODULES);
     if let (Some(first), Some(last)) = (first, inside.iter().rposition(|name| name == MODULES))
@@ -59,10 +54,10 @@ pub fn is_orphan(installed: &Installed, snapshot: &Snapshot) -> bool {
 
 /// After a clone or a pull, a package that the project declares is not gone, but only not installed yet.
 fn awaits_install(module: &str, snapshot: &Snapshot) -> bool {
-    let (true, Some((folder, rest))) = (snapshot.env.destination().is_committed, module.split_once("node_modules/"))
-    else {
+    if !snapshot.env.destination().is_committed {
         return false;
-    };
+    }
+    let Some((folder, rest)) = module.split_once("node_modules/") else { return false };
     let folder = snapshot.env.project.join(folder);
     let name = rest.split('/').take(if rest.starts_with('@') { 2 } else { 1 }).collect::<Vec<_>>().join("/");
     let declares = |folder: &Path| package::declares(&package::manifest(folder, &snapshot.disk), &name);

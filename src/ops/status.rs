@@ -9,9 +9,8 @@ use crate::destination::Scope;
 use crate::engine::{CallContext, Snapshot};
 use crate::error::Result;
 use crate::host::Detected;
-use crate::ids::HostId;
-use crate::ids::Owner;
-use crate::state::ledger::Origin;
+use crate::ids::{HostId, Owner};
+use crate::state::ledger::{Installed, Ledger, Origin};
 use crate::state::sources::SourceRecord;
 
 /// An installation is one connector at one scope.
@@ -59,14 +58,7 @@ pub struct InstalledSource {
 pub fn status(context: &CallContext) -> Result<Vec<Installation>> {
     let Snapshot { mut ledger, location, env, state, disk, .. } = Snapshot::take(&context.env)?;
     ledger.check_intact(None, &location)?;
-    for (owner, switches) in
-        Vec::from_iter(ledger.connectors.extract_if(.., |owner, _| matches!(owner, Owner::OffSwitches(_))))
-    {
-        let Owner::OffSwitches(id) = owner else { continue };
-        let installed = ledger.connectors.entry(Owner::Connector(id)).or_default();
-        installed.hosts.extend(switches.hosts);
-        installed.disabled.extend(switches.disabled);
-    }
+    merge_off_switches(&mut ledger);
     let is_asked = |hosts: &BTreeSet<HostId>| {
         context.targets.as_ref().is_none_or(|targets| targets.iter().any(|host| hosts.contains(&host.id)))
     };
@@ -84,17 +76,27 @@ pub fn status(context: &CallContext) -> Result<Vec<Installation>> {
             plugin,
         }
     };
-    Ok(connectors
-        .map(|(id, it)| Installation {
-            source: it.source.map(|origin| source(&id, origin)),
-            id: id.to_string(),
-            version: it.version,
-            scope: env.scope,
-            hosts: it.hosts,
-            description: it.description,
-            disabled: Some(Vec::from_iter(it.disabled)).filter(|items| !items.is_empty()),
-        })
-        .collect())
+    let installation = |(id, it): (Owner, Installed)| Installation {
+        source: it.source.map(|origin| source(&id, origin)),
+        id: id.to_string(),
+        version: it.version,
+        scope: env.scope,
+        hosts: it.hosts,
+        description: it.description,
+        disabled: Some(Vec::from_iter(it.disabled)).filter(|items| !items.is_empty()),
+    };
+    Ok(connectors.map(installation).collect())
+}
+
+/// Lists the project's items that this user has turned off under the connector that has them.
+fn merge_off_switches(ledger: &mut Ledger) {
+    let all = Vec::from_iter(ledger.connectors.extract_if(.., |owner, _| matches!(owner, Owner::OffSwitches(_))));
+    for (owner, switches) in all {
+        let Owner::OffSwitches(id) = owner else { continue };
+        let installed = ledger.connectors.entry(Owner::Connector(id)).or_default();
+        installed.hosts.extend(switches.hosts);
+        installed.disabled.extend(switches.disabled);
+    }
 }
 
 /// Lists the hosts that are found on this machine, each with what gave it away.

@@ -38,7 +38,8 @@ impl RunTargets {
     }
 }
 
-/// A host that the user added or took out by name stays that way.
+/// Returns the recorded hosts, changed as the definition's list has changed. A host that the user added or took out by
+/// name stays that way.
 fn following(last: &Installed, list: &BTreeSet<HostId>) -> BTreeSet<HostId> {
     let hosts = match last.targets.as_ref().filter(|_| !list.is_empty()) {
         None => return last.hosts.clone(),
@@ -48,11 +49,12 @@ fn following(last: &Installed, list: &BTreeSet<HostId>) -> BTreeSet<HostId> {
     if hosts.is_empty() { list.clone() } else { hosts }
 }
 
-/// It is empty if the definition leaves the hosts to detection.
+/// Returns the definition's list of hosts, which is empty if it leaves them to detection.
 pub fn own_list(connector: &Connector) -> BTreeSet<HostId> {
     connector.targets().into_iter().flatten().cloned().collect()
 }
 
+/// Returns the rows of these hosts. A ledger may also name some that only a newer release knows.
 pub fn known(ids: &BTreeSet<HostId>) -> Vec<&'static Host> {
     ids.iter().filter_map(|id| host::find(id)).collect()
 }

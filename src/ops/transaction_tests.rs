@@ -75,7 +75,7 @@ impl Machine {
     }
 
     fn run(&self, operation: Operation) -> Report {
-        let report = operation(&self.context(Hasty));
+        let report = operation(&self.context(Unsynced));
         assert!(report.ok, "{:#?}", report.changes);
         report
     }
@@ -93,19 +93,19 @@ impl Machine {
     /// Any run that writes repairs what an earlier one left.
     fn recover(&self) {
         self.run(uninstall_nothing);
-        let litter: Vec<PathBuf> = self.tree("").into_keys().filter(|path| is_litter(path)).collect();
-        assert_eq!(litter, [] as [PathBuf; 0]);
+        let leftovers: Vec<PathBuf> = self.tree("").into_keys().filter(|path| is_leftover(path)).collect();
+        assert_eq!(leftovers, [] as [PathBuf; 0]);
     }
 }
 
-fn is_litter(path: &Path) -> bool {
+fn is_leftover(path: &Path) -> bool {
     path.iter().any(|name| name.to_string_lossy().ends_with(".tmp")) || path.to_string_lossy().contains("journal")
 }
 
 /// Writes for real, but does not wait for the disk.
-struct Hasty;
+struct Unsynced;
 
-impl Writer for Hasty {
+impl Writer for Unsynced {
     fn perform(&self, op: Op) -> io::Result<()> {
         match op {
             Op::Create { path, bytes, mode, replaces, .. } => {
@@ -118,23 +118,23 @@ impl Writer for Hasty {
 }
 
 /// Asks a function before each operation, with its number. A file whose writing fails is left half written.
-struct Meddler<F>(Arc<AtomicUsize>, F);
+struct Interceptor<F>(Arc<AtomicUsize>, F);
 
-fn meddler<F: Fn(usize, Op) -> io::Result<()>>(before_each: F) -> Meddler<F> {
-    Meddler(Arc::default(), before_each)
+fn interceptor<F: Fn(usize, Op) -> io::Result<()>>(before_each: F) -> Interceptor<F> {
+    Interceptor(Arc::default(), before_each)
 }
 
-impl<F: Fn(usize, Op) -> io::Result<()> + Send + Sync> Writer for Meddler<F> {
+impl<F: Fn(usize, Op) -> io::Result<()> + Send + Sync> Writer for Interceptor<F> {
     fn perform(&self, op: Op) -> io::Result<()> {
         // The record of folders is written after the transaction, and has a test of its own.
         if is_about_folder_ids(op) {
-            return Hasty.perform(op);
+            return Unsynced.perform(op);
         }
-        let Err(error) = self.1(self.0.fetch_add(1, Ordering::SeqCst), op) else { return Hasty.perform(op) };
+        let Err(error) = self.1(self.0.fetch_add(1, Ordering::SeqCst), op) else { return Unsynced.perform(op) };
         if let Op::Create { path, bytes, mode, replaces, sync } = op
             && error.kind() == ErrorKind::StorageFull
         {
-            Hasty.perform(Op::Create { path, bytes: &bytes[..bytes.len() / 2], mode, replaces, sync })?;
+            Unsynced.perform(Op::Create { path, bytes: &bytes[..bytes.len() / 2], mode, replaces, sync })?;
         }
         Err(error)
     }
@@ -146,12 +146,12 @@ fn is_about_folder_ids(op: Op) -> bool {
 }
 
 fn failing_at(turn: usize) -> impl Writer {
-    meddler(move |now, _| if now == turn { Err(ErrorKind::StorageFull.into()) } else { Ok(()) })
+    interceptor(move |now, _| if now == turn { Err(ErrorKind::StorageFull.into()) } else { Ok(()) })
 }
 
 /// Acts as if it were killed, so nothing is done from that turn on, not even to clean up.
 fn stopping_at(turn: usize) -> impl Writer {
-    meddler(move |now, _| match now.cmp(&turn) {
+    interceptor(move |now, _| match now.cmp(&turn) {
         std::cmp::Ordering::Less => Ok(()),
         std::cmp::Ordering::Equal => Err(ErrorKind::StorageFull.into()),
         std::cmp::Ordering::Greater => Err(io::Error::other("stopped")),
@@ -201,7 +201,7 @@ fn prepared(earlier: &[Operation]) -> Machine {
 fn undisturbed(earlier: &[Operation], operation: Operation) -> (Tree, Tree, usize) {
     let machine = prepared(earlier);
     let before = machine.tree("project");
-    let counter = meddler(|_, _| Ok(()));
+    let counter = interceptor(|_, _| Ok(()));
     let turns = counter.0.clone();
     assert!(operation(&machine.context(counter)).ok);
     let (after, turns) = (machine.tree("project"), turns.load(Ordering::SeqCst));
@@ -223,7 +223,7 @@ fn assert_all_or_nothing(earlier: &[Operation], operation: Operation) {
 
         let machine = prepared(earlier);
         operation(&machine.context(stopping_at(turn)));
-        for (path, entry) in machine.tree("project").iter().filter(|(path, _)| !is_litter(path)) {
+        for (path, entry) in machine.tree("project").iter().filter(|(path, _)| !is_leftover(path)) {
             assert!(
                 before.get(path) == Some(entry) || after.get(path) == Some(entry),
                 "stopping at {turn} tore {path:?}"
@@ -233,8 +233,8 @@ fn assert_all_or_nothing(earlier: &[Operation], operation: Operation) {
             path.ends_with("SKILL.md") && path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("skills"))
         };
         for skill in machine.tree("project").into_keys().filter(is_seen_as_skill) {
-            let is_outside_hosts = skill.iter().nth(1).is_some_and(|top| is_litter(Path::new(top)));
-            assert!(!is_litter(&skill) || is_outside_hosts, "stopping at {turn} left {skill:?} for hosts to load");
+            let is_outside_hosts = skill.iter().nth(1).is_some_and(|top| is_leftover(Path::new(top)));
+            assert!(!is_leftover(&skill) || is_outside_hosts, "stopping at {turn} left {skill:?} for hosts to load");
         }
         machine.recover();
         assert!([&before, &after].contains(&&machine.tree("project")), "stopping at {turn} left a mixture");
@@ -268,7 +268,7 @@ fn a_record_of_folders_that_cannot_be_written_costs_nothing_else() {
     struct NoRecord;
     impl Writer for NoRecord {
         fn perform(&self, op: Op) -> io::Result<()> {
-            if is_about_folder_ids(op) { Err(ErrorKind::StorageFull.into()) } else { Hasty.perform(op) }
+            if is_about_folder_ids(op) { Err(ErrorKind::StorageFull.into()) } else { Unsynced.perform(op) }
         }
     }
     let (_, after, _) = undisturbed(&[], install);
@@ -362,7 +362,7 @@ fn staging_on_several_threads_is_all_or_nothing() {
 fn what_a_host_writes_after_the_plan_is_made_survives() {
     let machine = prepared(&[install]);
     let path = machine.path(MCP);
-    let host = meddler(move |now, _| {
+    let host = interceptor(move |now, _| {
         if now == 3 {
             add_setting(&path);
         }
@@ -376,7 +376,7 @@ fn what_a_host_writes_after_the_plan_is_made_survives() {
 fn a_file_that_never_stops_changing_ends_the_operation_with_nothing_changed() {
     let machine = prepared(&[]);
     let (mut before, path) = (machine.tree("project"), machine.path(MCP));
-    let host = meddler(move |now, _| fs::write(&path, format!("{{\"n\": {now}}}")));
+    let host = interceptor(move |now, _| fs::write(&path, format!("{{\"n\": {now}}}")));
     let report = install(&machine.context(host));
     assert!(
         report
@@ -391,7 +391,7 @@ fn a_file_that_never_stops_changing_ends_the_operation_with_nothing_changed() {
 #[test]
 fn a_folder_that_refuses_writes_costs_only_its_own_files() {
     let machine = prepared(&[]);
-    let locked = meddler(|_, op| match op {
+    let locked = interceptor(|_, op| match op {
         Op::Create { path, .. } if path.parent().unwrap().ends_with(".codex") => {
             Err(ErrorKind::ReadOnlyFilesystem.into())
         }
@@ -413,7 +413,9 @@ fn stubs_stand_in_where_links_cannot_be_made() {
     let machine = prepared(&[]);
     let before = machine.tree("project");
     let no_links =
-        meddler(|_, op| if matches!(op, Op::MakeLink { .. }) { Err(ErrorKind::Unsupported.into()) } else { Ok(()) });
+        interceptor(
+            |_, op| if matches!(op, Op::MakeLink { .. }) { Err(ErrorKind::Unsupported.into()) } else { Ok(()) },
+        );
     let report = upgrade_to_links(&machine.context(no_links));
     assert!(report.ok && report.changes.iter().any(|change| change.code == Code::Stub), "{report:#?}");
     let skills = [".claude", ".agents"].map(|folder| machine.read(&format!("project/{folder}/skills/s/SKILL.md")));
@@ -427,7 +429,7 @@ fn only_the_journal_the_ledger_backups_and_the_users_own_files_are_synced() {
     let machine = prepared(&[]);
     let synced = Arc::new(AtomicUsize::new(0));
     let count = synced.clone();
-    let counter = meddler(move |_, op| {
+    let counter = interceptor(move |_, op| {
         count.fetch_add(usize::from(matches!(op, Op::Create { sync: true, .. })), Ordering::SeqCst);
         Ok(())
     });
@@ -442,7 +444,7 @@ fn a_file_that_its_host_is_still_writing_is_never_saved_over() {
         let machine = Machine::new();
         let path = machine.path(MCP);
         fs::write(&path, partial).unwrap();
-        let report = engine::run(&machine.context(Hasty), &WriteOptions::default(), "install", None, |snapshot| {
+        let report = engine::run(&machine.context(Unsynced), &WriteOptions::default(), "install", None, |snapshot| {
             if snapshot.disk.text(&path).as_deref() == Some(partial) {
                 fs::write(&path, "{\"theme\": \"dark\"}").unwrap();
             }

@@ -1,10 +1,9 @@
 //! An uninstall plans no claims. It needs only the connector's id.
 
-use super::local;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::advice;
+use super::{advice, local};
 use crate::code::Code;
 use crate::engine::{self, CallContext, PlanRequest, Snapshot, WriteOptions};
 use crate::error::{Error, Result};
@@ -62,6 +61,7 @@ pub(super) fn connector_owner(id: &str) -> Result<Owner> {
     Name::parse(id).map(Owner::Connector).ok_or_else(|| Error::call(Code::InvalidOption, message()))
 }
 
+/// Returns the claims that take an owner out of the call's hosts, or only out of these surfaces there.
 pub(super) fn no_claims(
     id: &Owner,
     surfaces: Option<&[Surface]>,
@@ -77,10 +77,10 @@ pub(super) fn no_claims(
     let stays = |record: &SlotRecord| {
         record.surface.is_some() && surfaces.is_some_and(|it| record.surface().is_none_or(|own| !it.contains(&own)))
     };
-    if let Some(surfaces) =
-        surfaces.filter(|_| last.is_none() || snapshot.ledger.slots_of(id).any(|(_, record)| stays(record)))
+    if let Some(surfaces) = surfaces
+        && (last.is_none() || snapshot.ledger.slots_of(id).any(|(_, record)| stays(record)))
     {
-        let installed = last.map(|last| without(last, surfaces, leaving.as_ref()));
+        let installed = last.map(|last| without_surfaces(last, surfaces, leaving.as_ref()));
         return OwnerClaims { only_hosts: leaving, only_surfaces: Some(surfaces.into()), installed, ..everything };
     }
     let installed = last
@@ -93,7 +93,7 @@ pub(super) fn no_claims(
 }
 
 /// The ledger remembers one choice of surfaces for all hosts, so that changes only if all of them are `leaving`.
-fn without(last: &Installed, surfaces: &[Surface], leaving: Option<&BTreeSet<HostId>>) -> Installed {
+fn without_surfaces(last: &Installed, surfaces: &[Surface], leaving: Option<&BTreeSet<HostId>>) -> Installed {
     if leaving.is_some_and(|leaving| !leaving.is_superset(&last.hosts)) {
         return last.clone();
     }
@@ -102,6 +102,7 @@ fn without(last: &Installed, surfaces: &[Surface], leaving: Option<&BTreeSet<Hos
     Installed { surfaces: Some(chosen), ..last.clone() }
 }
 
+/// Returns the hosts' instruction files, which may hold blocks that no ledger knows.
 pub(super) fn memory_files(hosts: &[&'static Host], snapshot: &Snapshot) -> Vec<(PathBuf, HostId)> {
     let files = |host: &&Host| {
         let id = host.id.clone();

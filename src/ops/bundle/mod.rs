@@ -55,10 +55,8 @@ pub fn bundle(
     if out_dir.as_os_str().is_empty() {
         return Err(Error::call(Code::InvalidOption, "outDir is empty; name the folder for the bundle."));
     }
-    let context = &CallContext::new(
-        system,
-        ContextOptions { scope: Scope::Bundle, project_dir: Some(out_dir.to_owned()), ..place },
-    )?;
+    let place = ContextOptions { scope: Scope::Bundle, project_dir: Some(out_dir.to_owned()), ..place };
+    let context = &CallContext::new(system, place)?;
     let (formats, fixed) = (&formats(options)?, &fixed_inputs(connector, &options.inputs)?);
     let afterwards = RefCell::new(Afterwards::default());
     let mut report = engine::run(context, &options.write, "bundle", Some(&connector.owner()), |snapshot| {
@@ -78,29 +76,26 @@ pub fn bundle(
 }
 
 fn formats(options: &BundleOptions) -> Result<Vec<BundleFormat>> {
-    match &options.formats {
-        None => Ok(BundleFormat::plugins().collect()),
-        Some(names) if names.is_empty() => {
-            Err(Error::call(Code::InvalidOption, "formats must name at least one format."))
-        }
-        Some(names) => {
-            let named = |name: &String| match name.as_str() {
-                "plugins" => Ok(BundleFormat::plugins().collect()),
-                _ => BundleFormat::parse(name).map(|format| vec![format]),
-            };
-            Ok(Vec::from_iter(BTreeSet::from_iter(names.iter().map(named).collect::<Result<Vec<Vec<_>>>>()?.concat())))
+    let Some(names) = &options.formats else { return Ok(BundleFormat::plugins().collect()) };
+    if names.is_empty() {
+        return Err(Error::call(Code::InvalidOption, "formats must name at least one format."));
+    }
+    let mut formats = BTreeSet::new();
+    for name in names {
+        match name.as_str() {
+            "plugins" => formats.extend(BundleFormat::plugins()),
+            _ => formats.extend([BundleFormat::parse(name)?]),
         }
     }
+    Ok(Vec::from_iter(formats))
 }
 
 /// A host cannot choose among variants, so an input on which one depends needs its value now.
 fn fixed_inputs(connector: &Connector, given: &InputValues) -> Result<InputValues> {
     inputs::check_given(connector.inputs(), given)?;
     if let Some(input) = connector.inputs().iter().find(|input| input.secret && given.contains_key(&input.name)) {
-        return Err(Error::call(
-            Code::InvalidOption,
-            format!("The input \"{}\" is a secret, which no bundle holds; leave it out.", input.name),
-        ));
+        let message = format!("The input \"{}\" is a secret, which no bundle holds; leave it out.", input.name);
+        return Err(Error::call(Code::InvalidOption, message));
     }
     let mut values = inputs::values(connector.inputs(), given);
     values.retain(|name, _| given.contains_key(name) || connector.is_condition(name));
@@ -121,7 +116,7 @@ fn fixed_inputs(connector: &Connector, given: &InputValues) -> Result<InputValue
     }
 }
 
-/// Also returns the commands that install the bundle. With an error, nothing is written.
+/// Returns the request, and the commands that install the bundle. With an error, nothing is written.
 fn request(
     context: &CallContext,
     connector: &Connector,
@@ -133,9 +128,7 @@ fn request(
     let items = &render::plain_items(connector, fixed);
     refusals::of_items(connector, items, formats, context, snapshot)?;
     let own_files = &own_files(connector, items, snapshot).map_err(|problem| vec![problem])?;
-    let address = connector.metadata().repository.as_ref().and_then(|text| Address::of_repository(text).ok());
-    let repository =
-        address.and_then(|it| if let Location::Repository(url) = it.location { Repository::of(&url) } else { None });
+    let repository = repository(connector);
     let (env, view, prior) = (snapshot.env, &snapshot.disk, &snapshot.prior(&connector.owner(), None));
     let input = BundleInput { connector, formats, fixed, own_files, repository: repository.as_ref(), env, view, prior };
     let Bundle { mut rendered, failed, commands } = render::render(&input);
@@ -163,6 +156,13 @@ fn request(
     Ok((PlanRequest { owners, notes: rendered.notes, ..PlanRequest::default() }, commands))
 }
 
+fn repository(connector: &Connector) -> Option<Repository> {
+    let address = Address::of_repository(connector.metadata().repository.as_ref()?).ok()?;
+    let Location::Repository(url) = address.location else { return None };
+    Repository::of(&url)
+}
+
+/// Reads the files under the connector's `root`, without what a bundle or an install has written there.
 fn own_files(
     connector: &Connector,
     items: &Items,
@@ -182,6 +182,7 @@ fn own_files(
     Ok(own)
 }
 
+/// Warns of each host that goes by the version, and so would miss the changes.
 fn same_version(connector: &Connector, last: &Installed, changes: &[Change]) -> Vec<Change> {
     let Some(version) = connector.version().filter(|it| last.version.as_deref() == Some(it)) else { return Vec::new() };
     let hosts = host::bundle_formats().filter(|(host, _, row)| row.updates_by_version && last.hosts.contains(&host.id));

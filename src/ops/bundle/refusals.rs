@@ -1,6 +1,6 @@
 //! These faults keep a whole bundle from being written: what cannot travel, and an output that would land on a source.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::claim::{Claim, Desired};
 use crate::code::Code;
@@ -8,9 +8,10 @@ use crate::connector::choices::ROOT;
 use crate::connector::{Connector, Hook, Items};
 use crate::engine::{CallContext, Snapshot};
 use crate::error::Diagnostic;
+use crate::fs::paths;
 use crate::fs::view::View;
-use crate::fs::{package, paths};
 use crate::handlers::own_files::OwnFiles;
+use crate::handlers::resolve;
 use crate::host::{self, PACKAGE_FILE};
 use crate::render::bundle::BundleFormat;
 use crate::surface::Surface;
@@ -18,9 +19,7 @@ use crate::surface::Surface;
 /// Returns the connector with `{{root}}` for the path of its root, and `node` for the Node that runs.
 pub fn portable(connector: &Connector, context: &CallContext, view: &dyn View) -> Connector {
     let roots = connector.root().map(|root| [root.folder.clone(), view.real_path(&root.folder)]);
-    let roots = Vec::from_iter(
-        roots.into_iter().flatten().filter(|root| root.parent().is_some()).map(|root| folder_text(&root)),
-    );
+    let roots = folder_texts(roots.iter().flatten());
     let node = context.programs.node.to_string_lossy();
     connector.with_items(|items| {
         for surface in Surface::all() {
@@ -28,38 +27,49 @@ pub fn portable(connector: &Connector, context: &CallContext, view: &dyn View) -
                 if !node.is_empty() && *text == node {
                     *text = "node".to_owned();
                 }
-                *text = roots.iter().fold(std::mem::take(text), |text, root| {
-                    match root.trim_end_matches(['/', '\\']) == text {
-                        true => ROOT.to_owned(),
-                        false => starts(&text, root).rev().fold(text.clone(), |text, at| {
-                            format!("{}{ROOT}/{}", &text[..at], &text[at + root.len()..])
-                        }),
-                    }
-                });
+                roots.iter().for_each(|root| replace_root(text, root));
             }
         }
     })
 }
 
-/// Returns a folder's path with a separator at its end.
-fn folder_text(folder: &Path) -> String {
-    folder.join("").to_string_lossy().into_owned()
+/// Puts `{{root}}` in place of the root's path, which ends with a separator.
+fn replace_root(text: &mut String, root: &str) {
+    if text == root.trim_end_matches(['/', '\\']) {
+        *text = ROOT.to_owned();
+        return;
+    }
+    for at in path_starts(text, root).into_iter().rev() {
+        text.replace_range(at..at + root.len(), &format!("{ROOT}/"));
+    }
 }
 
-/// Returns where a path starts with this folder.
-fn starts(text: &str, folder: &str) -> impl DoubleEndedIterator<Item = usize> {
+/// Returns each folder's path with a separator at its end. The top of a disk is left out, since it starts every path.
+fn folder_texts<'a>(folders: impl Iterator<Item = &'a PathBuf>) -> Vec<String> {
+    let below_top = folders.filter(|folder| folder.parent().is_some());
+    below_top.map(|folder| folder.join("").to_string_lossy().into_owned()).collect()
+}
+
+/// Returns each place in the text where a path starts with this folder.
+fn path_starts(text: &str, folder: &str) -> Vec<usize> {
     let is_in_path = |it: char| it.is_alphanumeric() || "._-~}".contains(it);
-    Vec::from_iter(text.match_indices(folder).map(|(at, _)| at).filter(|&at| !text[..at].ends_with(is_in_path)))
-        .into_iter()
+    text.match_indices(folder).map(|(at, _)| at).filter(|&at| !text[..at].ends_with(is_in_path)).collect()
+}
+
+/// Returns the first path in the text that starts with this folder.
+fn first_path(text: &str, folder: &str) -> Option<String> {
+    let at = *path_starts(text, folder).first()?;
+    text[at..].split_whitespace().next().map(str::to_owned)
 }
 
 /// Returns the folder of the package that holds the connector's module.
 fn package_folder(connector: &Connector, view: &dyn View) -> Option<PathBuf> {
     let module = view.real_path(connector.module()?);
-    let mut folders = module.ancestors().skip(1);
-    folders.find(|folder| !package::manifest(folder, view).is_null()).or(module.parent()).map(Path::to_owned)
+    let folder = module.parent()?;
+    Some(resolve::nearest_package(folder, view).map_or(folder, |(package, _)| package).to_owned())
 }
 
+/// Refuses what cannot leave this machine: hooks that are functions, and its own paths.
 pub fn of_items(
     connector: &Connector,
     items: &Items,
@@ -79,13 +89,8 @@ pub fn of_items(
         let is_run = matches!(surface, Surface::Mcp | Surface::Hooks);
         let folders =
             [&context.cwd, &snapshot.env.home, &snapshot.env.project].into_iter().filter(|_| is_run).chain(&own);
-        let folders =
-            Vec::from_iter(folders.filter(|folder| folder.parent().is_some()).map(|folder| folder_text(folder)));
-        let named = |text: &&mut String| {
-            folders
-                .iter()
-                .find_map(|folder| Some(text[starts(text, folder).next()?..].split_whitespace().next()?.to_owned()))
-        };
+        let folders = folder_texts(folders);
+        let named = |text: &&mut String| folders.iter().find_map(|folder| first_path(text, folder));
         if let Some(path) = items.clone().texts_mut(surface).iter().find_map(named) {
             let detail = format!(
                 "The connector's {} name {path}, which is a path of this machine; put the file under `root`, and write {ROOT}/ and its path there.",
@@ -106,6 +111,7 @@ fn inline_handler(event: &str) -> Diagnostic {
     Diagnostic::new(Code::InlineHandler, detail)
 }
 
+/// Refuses a bundle that would write among the connector's sources.
 pub fn of_places(
     connector: &Connector,
     own: &OwnFiles,
@@ -113,11 +119,8 @@ pub fn of_places(
     Snapshot { env, disk, ledger, .. }: &Snapshot,
 ) -> Result<(), Vec<Diagnostic>> {
     let root = connector.root().map(|root| disk.real_path(&root.folder));
-    let Some(sources) =
-        root.clone().or_else(|| package_folder(connector, disk)).filter(|it| paths::is_within(&env.project, it))
-    else {
-        return Ok(());
-    };
+    let sources = root.or_else(|| package_folder(connector, disk));
+    let Some(sources) = sources.filter(|it| paths::is_within(&env.project, it)) else { return Ok(()) };
     let is_on_source = |claim: &&Claim| match sources == env.project {
         false => paths::is_within(&sources, &claim.path),
         true => {
@@ -127,7 +130,7 @@ pub fn of_places(
             is_copied || is_item && disk.exists(&claim.path) && !ledger.files.contains(&claim.path)
         }
     };
-    // The skills show best what has happened.
+    // Any other file shows the overlap better than package.json does.
     let Some(claim) = claims.iter().filter(is_on_source).min_by_key(|claim| claim.path.ends_with(PACKAGE_FILE)) else {
         return Ok(());
     };

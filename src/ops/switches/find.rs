@@ -50,7 +50,7 @@ impl Item {
         Selector::of(self.surface, &self.name).to_string()
     }
 
-    /// What a file needs in order to load is no part of any item.
+    /// Returns the item's slots. What a file needs in order to load is no part of any item.
     pub fn slots<'a>(
         &'a self,
         owner: &'a Owner,
@@ -62,7 +62,7 @@ impl Item {
     }
 }
 
-/// `team` is the project's side, for a call at local scope.
+/// Returns the items that the selectors name. At local scope, `team` is the snapshot of the project.
 pub fn selected(selectors: &[String], own: &Snapshot, team: Option<&Snapshot>) -> Result<BTreeSet<(Holder, Item)>> {
     let mut known = installed(own, false);
     known.extend(team.into_iter().flat_map(|team| installed(team, true)));
@@ -90,10 +90,8 @@ pub fn selected(selectors: &[String], own: &Snapshot, team: Option<&Snapshot>) -
             [_] => chosen.extend(found.iter().cloned()),
             ref several => {
                 let choices = Vec::from_iter(several.iter().map(|id| format!("{id}/{rest}"))).join(" or ");
-                return Err(Error::call(
-                    Code::Ambiguous,
-                    format!("Several connectors have {text:?}; write {choices}."),
-                ));
+                let message = format!("Several connectors have {text:?}; write {choices}.");
+                return Err(Error::call(Code::Ambiguous, message));
             }
         }
     }
@@ -102,12 +100,10 @@ pub fn selected(selectors: &[String], own: &Snapshot, team: Option<&Snapshot>) -
 
 fn not_found(text: &str, without_id: &str, known: &BTreeSet<(Holder, Item)>, snapshot: &Snapshot) -> Error {
     let name = without_id.rsplit(':').next().unwrap_or_default();
-    let alike = known
-        .iter()
-        .filter(|(_, item)| item.name == name)
-        .map(|(holder, item)| format!("{}/{}", holder.id, item.selector()));
-    let names = Vec::from_iter(known.iter().map(|(_, item)| item.name.as_str()));
-    let hint = alike.map(|it| format!("; did you mean {it:?}?")).next().unwrap_or_else(|| suggestion(name, &names));
+    let hint = match known.iter().find(|(_, item)| item.name == name) {
+        Some((holder, item)) => format!("; did you mean {:?}?", format!("{}/{}", holder.id, item.selector())),
+        None => suggestion(name, &Vec::from_iter(known.iter().map(|(_, item)| item.name.as_str()))),
+    };
     let end = if hint.ends_with('?') { "" } else { "." };
     Error::call(Code::NotFound, format!("No item {text:?} is installed at {} scope{hint}{end}", snapshot.env.scope))
 }
@@ -120,16 +116,17 @@ fn installed(Snapshot { ledger, disk, .. }: &Snapshot, is_teams: bool) -> BTreeS
         for (path, record) in ledger.slots_of(owner).filter(|(_, record)| record.ownership != Ownership::Scaffold) {
             items.extend(Item::of(&record.subject(owner)));
             // A host with one module for all hooks has no slot for each, so its manifest has to name them.
-            let is_manifest =
-                record.name.as_deref() == Some(FILES_NAME) && path.extension().is_some_and(|ext| ext == "json");
-            let manifest = is_manifest
-                .then(|| serde_json::from_str::<Value>(&disk.text(path)?).ok())
-                .flatten()
-                .unwrap_or_default();
-            let events = manifest["hooks"].as_object().into_iter().flatten();
-            items.extend(events.map(|(event, _)| Item { surface: Surface::Hooks, name: event.clone() }));
+            if record.name.as_deref() == Some(FILES_NAME) && path.extension().is_some_and(|ext| ext == "json") {
+                items.extend(hooks_in_manifest(path, disk));
+            }
         }
         found.extend(items.into_iter().map(|item| (Holder { id: id.clone(), is_teams }, item)));
     }
     found
+}
+
+fn hooks_in_manifest(path: &Path, view: &dyn View) -> Vec<Item> {
+    let manifest: Value = view.text(path).and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+    let events = manifest["hooks"].as_object().into_iter().flatten();
+    events.map(|(event, _)| Item { surface: Surface::Hooks, name: event.clone() }).collect()
 }

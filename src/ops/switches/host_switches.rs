@@ -12,14 +12,15 @@ use crate::code::Code;
 use crate::edit;
 use crate::engine::{CallContext, PlanRequest, Snapshot};
 use crate::fs::paths;
-use crate::host::{Host, OffSwitch, fill};
+use crate::host::{self, Host, OffSwitch, fill};
 use crate::ids::{Name, Owner};
 use crate::ops::saved::Documents;
 use crate::ops::{local, targets};
 use crate::plan::OwnerClaims;
 use crate::report::{Change, Subject};
-use crate::state::ledger::SlotRecord;
+use crate::state::ledger::{Installed, SlotRecord};
 use crate::state::slot::Slot;
+use crate::surface::Surface;
 
 /// All the connector's switches are claimed anew, so they follow the hosts that the team has now.
 pub fn request(
@@ -30,34 +31,22 @@ pub fn request(
     snapshot: &Snapshot,
     team: &Snapshot,
 ) -> PlanRequest {
-    let (owner, teams) = (Owner::OffSwitches(id.clone()), Owner::Connector(id.clone()));
+    let (owner, team_owner) = (Owner::OffSwitches(id.clone()), Owner::Connector(id.clone()));
     let mut state = snapshot.ledger.connectors.get(&owner).cloned().unwrap_or_default();
-    let mut notes = Vec::new();
-    for item in items {
-        let selector = item.selector();
-        if let Wanted::Off { everywhere } = wanted {
-            state.everywhere.extend(everywhere.then(|| selector.clone()));
-            state.disabled.insert(selector);
-        } else if state.disabled.remove(&selector) {
-            state.everywhere.remove(&selector);
-        } else if team.ledger.connectors.get(&teams).is_some_and(|it| it.disabled.contains(&selector)) {
-            let detail = format!("The project has turned {selector} off for everyone; enable it at project scope.");
-            notes.push(Change::warn(Code::Shared, Subject::default(), detail));
-        } else {
-            notes.push(set_aside::unchanged(item, "on"));
-        }
-    }
+    let of_team = team.ledger.connectors.get(&team_owner);
+    let mut notes = Vec::from_iter(items.iter().filter_map(|item| set_switch(&mut state, item, wanted, of_team)));
 
-    let recorded = team.ledger.connectors.get(&teams).map(|it| it.hosts.clone()).unwrap_or_default();
-    let named = context.targets.as_deref().map(crate::host::ids_of);
+    let recorded = of_team.map(|it| it.hosts.clone()).unwrap_or_default();
+    let named = context.targets.as_deref().map(host::ids_of);
     state.hosts = &recorded & &named.map_or(recorded.clone(), |named| &named | &state.hosts);
     let mut claims = Vec::new();
     for item in Vec::from_iter(state.disabled.iter().filter_map(|selector| Item::parse(selector))) {
-        let (before, slots) = (claims.len(), Vec::from_iter(item.slots(&teams, &team.ledger)));
+        let (before, slots) = (claims.len(), Vec::from_iter(item.slots(&team_owner, &team.ledger)));
         for host in targets::known(&state.hosts) {
-            let own =
-                Vec::from_iter(slots.iter().copied().filter(|(_, record)| record.owners[&teams].contains(&host.id)));
-            let is_unnamed_hook = item.surface == crate::surface::Surface::Hooks && host.hooks.is_some();
+            let own = Vec::from_iter(
+                slots.iter().copied().filter(|(_, record)| record.owners[&team_owner].contains(&host.id)),
+            );
+            let is_unnamed_hook = item.surface == Surface::Hooks && host.hooks.is_some();
             let switched = Switched { host, item: &item, slots: &own, team };
             match switched.claims(state.everywhere.contains(&item.selector()), snapshot) {
                 _ if own.is_empty() && !is_unnamed_hook => {}
@@ -78,6 +67,24 @@ pub fn request(
     PlanRequest { owners: vec![claimed], notes, next_steps, ..PlanRequest::default() }
 }
 
+/// Records that an item is off or on for this user. Returns a note if there was no switch of theirs to take back.
+fn set_switch(state: &mut Installed, item: &Item, wanted: Wanted, of_team: Option<&Installed>) -> Option<Change> {
+    let selector = item.selector();
+    if let Wanted::Off { everywhere } = wanted {
+        state.everywhere.extend(everywhere.then(|| selector.clone()));
+        state.disabled.insert(selector);
+        None
+    } else if state.disabled.remove(&selector) {
+        state.everywhere.remove(&selector);
+        None
+    } else if of_team.is_some_and(|it| it.disabled.contains(&selector)) {
+        let detail = format!("The project has turned {selector} off for everyone; enable it at project scope.");
+        Some(Change::warn(Code::Shared, Subject::default(), detail))
+    } else {
+        Some(set_aside::unchanged(item, "on"))
+    }
+}
+
 /// This is one item on one host.
 struct Switched<'a> {
     host: &'static Host,
@@ -87,6 +94,7 @@ struct Switched<'a> {
 }
 
 impl Switched<'_> {
+    /// Returns the claims that set the host's switch, or a warning that says why the item stays on.
     fn claims(&self, everywhere: bool, Snapshot { env, disk, .. }: &Snapshot) -> Result<Vec<Claim>, Box<Change>> {
         let Switched { host, item, .. } = *self;
         let (subject, selector) = (Subject::new([&host.id], item.surface, Some(&item.name)), item.selector());
@@ -128,15 +136,13 @@ impl Switched<'_> {
             return None;
         }
         let values = [("<name>", self.item.name.clone().into()), ("<file>", main.map(paths::slashed).into())];
-        let (at, mut value) =
-            (Vec::from_iter(switch.key.iter().map(|key| fill::text(key, &values))), fill::value(template, &values));
+        let at = Vec::from_iter(switch.key.iter().map(|key| fill::text(key, &values)));
+        let mut value = fill::value(template, &values);
         let documents = Documents::new(self.team);
         for entry in self.slots.iter().filter_map(|(path, record)| documents.find(path, &record.slot)) {
-            switch
-                .repeats
-                .iter()
-                .filter(|key| !entry.value[key].is_null())
-                .for_each(|key| value[key] = entry.value[key].clone());
+            for key in switch.repeats.iter().filter(|key| !entry.value[key].is_null()) {
+                value[key] = entry.value[key].clone();
+            }
         }
         Some(match switch.value {
             Some(_) => Desired::Key { format: switch.format, at, value, ownership: Ownership::Whole },

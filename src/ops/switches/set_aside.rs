@@ -7,9 +7,13 @@ use super::find::Item;
 use crate::claim::{Claim, Desired, NextStep, Ownership};
 use crate::code::Code;
 use crate::engine::{PlanRequest, Snapshot};
+use crate::fs::links::Follower;
 use crate::fs::paths;
+use crate::host;
 use crate::ids::{Name, Owner};
+use crate::ops::advice;
 use crate::plan::OwnerClaims;
+use crate::plan::boundary::WriteBoundary;
 use crate::plan::judge::SlotState;
 use crate::plan::open_file::OpenFile;
 use crate::report::{Change, ChangeKind, Subject};
@@ -27,11 +31,10 @@ pub fn set_disabled_aside(request: &mut PlanRequest, snapshot: &Snapshot) {
         BTreeMap::from_iter(installed.disabled.iter().filter_map(|it| Some((Item::parse(it)?, Vec::new()))));
     for claim in std::mem::take(&mut claimed.claims) {
         let is_scaffold = matches!(claim.desired, Desired::Key { ownership: Ownership::Scaffold, .. });
-        Item::of(&claim.subject)
-            .filter(|_| !is_scaffold)
-            .and_then(|item| aside.get_mut(&item))
-            .unwrap_or(&mut claimed.claims)
-            .push(claim);
+        match Item::of(&claim.subject).filter(|_| !is_scaffold).and_then(|item| aside.get_mut(&item)) {
+            Some(of_item) => of_item.push(claim),
+            None => claimed.claims.push(claim),
+        }
     }
     request.notes.retain(|note| Item::of(&note.subject).is_none_or(|item| !aside.contains_key(&item)));
     let others = claimed.only_hosts.as_ref().map(|only| &installed.hosts - only).unwrap_or_default();
@@ -42,8 +45,9 @@ pub fn set_disabled_aside(request: &mut PlanRequest, snapshot: &Snapshot) {
     }
 }
 
+/// Moves items from the hosts' files into their own. An edited item stays on, unless `force` is set.
 pub fn take_out(id: &Name, items: &[Item], force: bool, snapshot: &Snapshot) -> PlanRequest {
-    let (owner, mut installed) = holder(id, snapshot);
+    let (owner, mut installed) = ledger_entry(id, snapshot);
     let (mut claims, mut notes, mut covered) = (Vec::new(), Vec::new(), Vec::new());
     for item in items {
         if installed.disabled.contains(&item.selector()) {
@@ -61,21 +65,19 @@ pub fn take_out(id: &Name, items: &[Item], force: bool, snapshot: &Snapshot) -> 
             continue;
         }
         let incomplete = found.iter().any(|(_, claim)| claim.is_err());
-        let mut aside = DisabledItem::of(
-            found.into_iter().filter_map(|(_, claim)| claim.ok()).collect(),
-            &snapshot.location,
-            &snapshot.disk,
-        );
+        let readable = found.into_iter().filter_map(|(_, claim)| claim.ok()).collect();
+        let mut aside = DisabledItem::of(readable, &snapshot.location, &snapshot.disk);
         aside.incomplete = incomplete;
         claims.push(file_claim(&owner, item, &aside, snapshot));
         installed.disabled.insert(item.selector());
         covered.push(item);
     }
-    PlanRequest { owners: vec![about(owner, installed, claims, &covered)], notes, ..PlanRequest::default() }
+    PlanRequest { owners: vec![claims_about(owner, installed, claims, &covered)], notes, ..PlanRequest::default() }
 }
 
+/// Moves disabled items back into the hosts' files.
 pub fn bring_back(id: &Name, items: &[Item], snapshot: &Snapshot) -> PlanRequest {
-    let (owner, mut installed) = holder(id, snapshot);
+    let (owner, mut installed) = ledger_entry(id, snapshot);
     let (mut request, mut claims, mut covered) = (PlanRequest::default(), Vec::new(), Vec::new());
     for item in items {
         if !installed.disabled.remove(&item.selector()) {
@@ -93,24 +95,24 @@ pub fn bring_back(id: &Name, items: &[Item], snapshot: &Snapshot) -> PlanRequest
         covered.push(item);
     }
     request.next_steps = restarts(&claims);
-    request.owners.push(OwnerClaims { needs_vetting: true, ..about(owner, installed, claims, &covered) });
+    request.owners.push(OwnerClaims { needs_vetting: true, ..claims_about(owner, installed, claims, &covered) });
     request
 }
 
 pub fn restarts(claims: &[Claim]) -> Vec<NextStep> {
-    let hosts = claims.iter().flat_map(|claim| &claim.subject.hosts).filter_map(|id| crate::host::find(id));
-    let step = |host| crate::ops::advice::step(&[host], None, format!("Restart {} to load the changes.", host.name));
+    let hosts = claims.iter().flat_map(|claim| &claim.subject.hosts).filter_map(|id| host::find(id));
+    let step = |host| advice::step(&[host], None, format!("Restart {} to load the changes.", host.name));
     hosts.filter(|host| host.restart).map(step).collect()
 }
 
-fn holder(id: &Name, snapshot: &Snapshot) -> (Owner, Installed) {
+fn ledger_entry(id: &Name, snapshot: &Snapshot) -> (Owner, Installed) {
     let owner = Owner::Connector(id.clone());
     let installed = snapshot.ledger.connectors.get(&owner).cloned().unwrap_or_default();
     (owner, installed)
 }
 
 /// Returns claims that leave all but these items as they are.
-fn about(owner: Owner, installed: Installed, claims: Vec<Claim>, items: &[&Item]) -> OwnerClaims {
+fn claims_about(owner: Owner, installed: Installed, claims: Vec<Claim>, items: &[&Item]) -> OwnerClaims {
     let parts = |item: &&Item| {
         let name = item.surface.sole_name().is_none().then(|| item.name.clone());
         [(Some(item.surface), name), (None, Some(file_name(item)))]
@@ -122,6 +124,7 @@ fn about(owner: Owner, installed: Installed, claims: Vec<Claim>, items: &[&Item]
     }
 }
 
+/// Returns the name that ledgers and reports give to a disabled item's file.
 fn file_name(item: &Item) -> String {
     format!("disabled {}", item.selector())
 }
@@ -141,12 +144,8 @@ fn subject(item: &Item) -> Subject {
 }
 
 pub fn unchanged(item: &Item, state: &str) -> Change {
-    Change::new(
-        ChangeKind::Skip,
-        Code::Unchanged,
-        Subject::default(),
-        format!("{} is {state} already.", item.selector()),
-    )
+    let detail = format!("{} is {state} already.", item.selector());
+    Change::new(ChangeKind::Skip, Code::Unchanged, Subject::default(), detail)
 }
 
 /// Returns the claim that wrote what is in a slot, or else what is there instead.
@@ -157,8 +156,8 @@ fn read_claim(
     Snapshot { env, disk, ledger, .. }: &Snapshot,
 ) -> Result<Claim, SlotState> {
     // A cloned ledger may lead anywhere, and what is read here ends up in a commit.
-    let links = &mut crate::fs::links::Follower::new(disk);
-    let real = crate::plan::boundary::WriteBoundary::new(env, disk).locate(path, record.slot.open_as(), links);
+    let links = &mut Follower::new(disk);
+    let real = WriteBoundary::new(env, disk).locate(path, record.slot.open_as(), links);
     let file = real.and_then(|real| {
         OpenFile::open(&real, record.slot.open_as(), None, ledger.files.get(path).map(|it| &**it), disk)
     });

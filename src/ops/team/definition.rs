@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::survey::{Group, Survey};
 use crate::claim::{Claim, Desired};
+use crate::connector::paths::is_device;
 use crate::connector::{Connector, MAX_NAME, Resource, slug};
 use crate::destination::DEFINITION_FILE;
 use crate::engine::Snapshot;
@@ -14,6 +15,7 @@ use crate::fs::paths;
 use crate::fs::view::{EXECUTABLE, File, Node, PLAIN, View};
 use crate::ids::{Name, Owner};
 use crate::plan::overlay::{Durability, Overlay};
+use crate::read::project::ProjectItem;
 use crate::read::source::{Source, Wanted};
 use crate::report::Subject;
 use crate::surface::Surface;
@@ -41,19 +43,8 @@ pub struct Definition {
 impl Definition {
     pub fn of(survey: &Survey, snapshot: &Snapshot) -> Result<Definition> {
         let (project, disk) = (&snapshot.env.project, &snapshot.disk);
-        let numbered =
-            |stem: String| [stem.clone()].into_iter().chain((2..).map(move |number| format!("{stem}-{number}")));
-        let root = numbered(FOLDER.to_owned()).find(|name| !disk.exists(&project.join(name))).unwrap_or_default();
-        let stem = slug(&project.file_name().unwrap_or_default().to_string_lossy(), MAX_NAME / 2);
-        let ids = numbered(if stem.is_empty() || crate::connector::paths::is_device(&stem) {
-            "team".to_owned()
-        } else {
-            stem
-        });
-        let mut ids = ids.filter_map(|id| Name::parse(&id));
-        let id =
-            ids.find(|id| !snapshot.ledger.connectors.contains_key(&Owner::Connector(id.clone()))).unwrap_or_default();
-
+        let root = numbered(FOLDER).find(|name| !disk.exists(&project.join(name))).unwrap_or_default();
+        let id = free_id(snapshot);
         let folder = project.join(&root);
         let chosen = survey.groups.iter().filter_map(Group::chosen).flat_map(|copy| &copy.item.plain_files);
         let mut files = Vec::from_iter(chosen.map(|(name, file)| (paths::join(&folder, name), file.clone())));
@@ -68,12 +59,10 @@ impl Definition {
         if !survey.permissions.is_empty() {
             fields["permissions"] = json!(survey.permissions);
         }
-        for host in survey
-            .with_own_hooks
-            .iter()
-            .filter(|_| survey.groups.iter().flat_map(Group::taken).any(|it| it.item.surface == Surface::Hooks))
-        {
-            fields["platforms"][&**host]["hooks"] = false.into();
+        if survey.groups.iter().flat_map(Group::taken).any(|it| it.item.surface == Surface::Hooks) {
+            for host in &survey.with_own_hooks {
+                fields["platforms"][&**host]["hooks"] = false.into();
+            }
         }
         let connector = Connector::from_json(&load(&files, &fields, project, disk)?)?;
         files.push((project.join(DEFINITION_FILE), text(format!("{fields:#}\n"))));
@@ -92,6 +81,19 @@ impl Definition {
             Claim::new(path, desired, Subject::default())
         })
     }
+}
+
+/// Returns `stem`, `stem-2`, `stem-3` and so on.
+fn numbered(stem: &str) -> impl Iterator<Item = String> {
+    [stem.to_owned()].into_iter().chain((2..).map(move |number| format!("{stem}-{number}")))
+}
+
+/// Returns an id that is made from the project's name, and that no installed connector has.
+fn free_id(Snapshot { env, ledger, .. }: &Snapshot) -> Name {
+    let stem = slug(&env.project.file_name().unwrap_or_default().to_string_lossy(), MAX_NAME / 2);
+    let stem = if stem.is_empty() || is_device(&stem) { "team" } else { &stem };
+    let mut ids = numbered(stem).filter_map(|id| Name::parse(&id));
+    ids.find(|id| !ledger.connectors.contains_key(&Owner::Connector(id.clone()))).unwrap_or_default()
 }
 
 fn text(text: String) -> Resource {
@@ -125,32 +127,42 @@ fn add_item(fields: &mut Value, group: &Group, in_files: &Value) {
             overrides.for_each(|(host, value)| fields["platforms"][&**host][field][&item.name] = value);
         }
         _ => {
-            let in_file = in_files[field]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .find(|it| it["name"] == item.name)
-                .unwrap_or(&Value::Null);
-            let mut wanted = item.fields.as_object().cloned().unwrap_or_default();
-            // A skill's files are copied as they are.
-            wanted.retain(|_, _| item.surface != Surface::Skills || in_file.is_null());
-            if !in_file["syntax"].is_null() && item.surface != Surface::Skills {
-                wanted.entry("syntax").or_insert("portable".into());
-            }
+            let mut listed = in_files[field].as_array().into_iter().flatten();
+            let in_file = listed.find(|it| it["name"] == item.name).unwrap_or(&Value::Null);
             let overrides = Map::from_iter(overrides.map(|(host, value)| (host.to_string(), value)));
-            let has_other_text =
-                ["prompt", "content"].iter().any(|key| wanted.get(*key).is_some_and(|text| *text != in_file[key]));
-            let is_news = |(key, value): &(String, Value)| has_other_text || in_file[key] != *value;
-            let mut entry = Map::from_iter(wanted.into_iter().filter(is_news));
-            let overrides = Map::from_iter(
-                overrides.into_iter().filter(|(host, value)| has_other_text || in_file["platforms"][host] != *value),
-            );
-            entry.extend((!overrides.is_empty()).then(|| ("platforms".to_owned(), overrides.into())));
-            if !entry.is_empty() {
-                entry.shift_insert(0, "name".to_owned(), item.name.clone().into());
-                let list = fields.as_object_mut().and_then(|it| it.entry(field).or_insert(json!([])).as_array_mut());
-                list.into_iter().for_each(|list| list.push(entry.clone().into()));
+            let Some(entry) = list_entry(item, in_file, overrides) else { return };
+            match &mut fields[field] {
+                Value::Array(list) => list.push(entry),
+                absent => *absent = json!([entry]),
             }
         }
     }
+}
+
+/// Returns the entry that adds to `in_file`, which is the item as its plain files give it, or `None` if they say all.
+fn list_entry(item: &ProjectItem, in_file: &Value, overrides: Map<String, Value>) -> Option<Value> {
+    let mut wanted = item.fields.as_object().cloned().unwrap_or_default();
+    let is_skill = item.surface == Surface::Skills;
+    // A skill's files are copied as they are.
+    if is_skill && !in_file.is_null() {
+        wanted.clear();
+    }
+    if !is_skill && !in_file["syntax"].is_null() {
+        wanted.entry("syntax").or_insert("portable".into());
+    }
+    // An entry with a text of its own stands in for the file, so it needs every field.
+    let has_other_text =
+        ["prompt", "content"].iter().any(|key| wanted.get(*key).is_some_and(|text| *text != in_file[key]));
+    let unsaid = |fields: Map<String, Value>, said: &Value| {
+        Map::from_iter(fields.into_iter().filter(|(key, value)| has_other_text || said[key] != *value))
+    };
+    let (mut entry, overrides) = (unsaid(wanted, in_file), unsaid(overrides, &in_file["platforms"]));
+    if !overrides.is_empty() {
+        entry.insert("platforms".to_owned(), overrides.into());
+    }
+    if entry.is_empty() {
+        return None;
+    }
+    entry.shift_insert(0, "name".to_owned(), item.name.clone().into());
+    Some(entry.into())
 }

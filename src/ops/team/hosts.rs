@@ -7,7 +7,7 @@ use crate::fs::view::View;
 use crate::host::{self, Evidence, Host};
 use crate::surface::Surface;
 
-/// A project with no host's files gets the hosts of this machine.
+/// Returns the hosts that the call names, or else those with files in the project, or else those of this machine.
 pub fn of_team(context: &CallContext, snapshot: &Snapshot) -> Vec<&'static Host> {
     let found = || Some(in_project(snapshot)).filter(|hosts| !hosts.is_empty());
     context.targets.clone().or_else(found).unwrap_or_else(|| snapshot.detected_hosts())
@@ -20,7 +20,7 @@ pub fn in_project(snapshot: &Snapshot) -> Vec<&'static Host> {
         |host: &&Host| host.resolve_all(&host.detect.project, env, view).iter().any(|path| view.exists(path));
     let places = |host: &Host, with_others: bool| -> Vec<(PathBuf, Evidence)> {
         let rows = Surface::all().filter_map(|surface| host.places(surface));
-        let of_row = |row: &'_ host::Places| {
+        let of_row = |row: &host::Places| {
             let at = row.at(env.scope);
             let rules = [&at.paths, &at.rules].into_iter().chain(with_others.then_some(&at.also));
             Vec::from_iter(rules.flat_map(|rules| host.resolve_all(rules, env, view)).map(|path| (path, row.evidence)))

@@ -16,7 +16,6 @@ use ts_rs::TS;
 use self::definition::Definition;
 use self::survey::{Disagreement, Survey, TakenItem};
 use super::install::{self, InstallOptions};
-use crate::claim::Claim;
 use crate::code::Code;
 use crate::destination::DEFINITION_FILE;
 use crate::engine::{self, CallContext, PlanRequest, Snapshot, WriteOptions};
@@ -52,16 +51,14 @@ pub fn init(context: &CallContext, options: &WriteOptions) -> Result<TeamStart> 
     let report = engine::run(context, options, "init", None, |snapshot| {
         let file = snapshot.env.project.join(DEFINITION_FILE);
         if snapshot.disk.exists(&file) {
-            return Err(Error::call(
-                Code::Foreign,
-                format!("{} is already there, so nothing was written; run install.", file.display()),
-            ));
+            let message = format!("{} is already there, so nothing was written; run install.", file.display());
+            return Err(Error::call(Code::Foreign, message));
         }
         let mut survey = Survey::of(hosts::of_team(context, snapshot), snapshot);
-        let (mut definition, mut request) = attempt(context, &survey, snapshot)?;
+        let (mut definition, mut request) = plan_install(context, &survey, snapshot)?;
         // Only the install can tell whether an item's own host would get it back whole.
-        if survey.leave_what_suffers(&request.notes) {
-            (definition, request) = attempt(context, &survey, snapshot)?;
+        if survey.leave_lossy_copies(&request.notes) {
+            (definition, request) = plan_install(context, &survey, snapshot)?;
         }
         request.notes.extend(survey.notes());
         found.replace(Found {
@@ -84,7 +81,8 @@ pub fn has_agent_files(context: &CallContext) -> bool {
     !hosts::in_project(snapshot).is_empty() || snapshot.disk.exists(&context.env.project.join("AGENTS.md"))
 }
 
-fn attempt(context: &CallContext, survey: &Survey, snapshot: &Snapshot) -> Result<(Definition, PlanRequest)> {
+/// Makes the definition, and the request that writes it, takes over its originals and installs it.
+fn plan_install(context: &CallContext, survey: &Survey, snapshot: &Snapshot) -> Result<(Definition, PlanRequest)> {
     let definition = Definition::of(survey, snapshot)?;
     let context = &CallContext { targets: None, ..context.clone() };
     let mut request = install::request(context, &definition.connector, &InstallOptions::default(), snapshot);
@@ -94,7 +92,7 @@ fn attempt(context: &CallContext, survey: &Survey, snapshot: &Snapshot) -> Resul
     let claimed = &mut request.owners[0];
     // A rule that is there already, as we would write it, is the one that was read.
     let rules = claimed.claims.iter().filter(|claim| claim.subject.surface == Some(Surface::Permissions));
-    claimed.adopts = rules.cloned().chain(survey.originals()).collect::<Vec<Claim>>();
+    claimed.adopts = rules.cloned().chain(survey.originals()).collect();
     claimed.claims.extend(definition.claims());
     Ok((definition, request))
 }

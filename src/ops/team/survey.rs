@@ -11,8 +11,8 @@ use crate::code::Code;
 use crate::connector::Permissions;
 use crate::connector::choices::Selector;
 use crate::engine::Snapshot;
-use crate::fs::paths;
 use crate::fs::view::View;
+use crate::fs::{hash, paths};
 use crate::host::Host;
 use crate::ids::HostId;
 use crate::read::HostReader;
@@ -27,16 +27,17 @@ pub struct Survey {
     /// These hosts have hooks that stay their own.
     pub with_own_hooks: Vec<HostId>,
     pub instructions: Vec<PathBuf>,
+    /// These are the warnings of the readers, each a file and a sentence.
     unread: BTreeSet<(Option<PathBuf>, String)>,
 }
 
 /// A group is all the copies of one item.
 pub struct Group {
-    pub copies: Vec<Copy>,
+    pub copies: Vec<ItemCopy>,
 }
 
 /// A copy is one file or entry, which several hosts may read.
-pub struct Copy {
+pub struct ItemCopy {
     pub item: ProjectItem,
     /// The first of these has it in a place of its own.
     pub hosts: Vec<HostId>,
@@ -99,35 +100,35 @@ impl Survey {
             } else if item.fields["content"].as_str().is_some_and(|text| instructions.contains(text)) {
                 item.loss = Some("an instruction file has the same text".to_owned());
             }
-            survey.add(Copy { item, hosts: vec![host.id.clone()], real_path });
+            survey.add(ItemCopy { item, hosts: vec![host.id.clone()], real_path });
         }
         survey
     }
 
-    fn add(&mut self, copy: Copy) {
-        let ProjectItem { surface, name, fields, .. } = &copy.item;
-        let is_same_item = |other: &Copy| {
-            let is_same_rule = *surface == Surface::Memory
-                && ["content", "paths"].iter().all(|key| other.item.fields[key] == fields[key]);
-            other.item.surface == *surface && (other.item.name == *name || is_same_rule)
+    fn add(&mut self, copy: ItemCopy) {
+        let is_same_item = |other: &ItemCopy| {
+            other.item.surface == copy.item.surface && (other.item.name == copy.item.name || copy.is_same_rule(other))
         };
         let Some(group) = self.groups.iter_mut().find(|group| group.copies.iter().any(is_same_item)) else {
             return self.groups.push(Group { copies: vec![copy] });
         };
         match group.copies.iter_mut().find(|other| other.real_path == copy.real_path) {
             Some(same) => {
-                same.hosts.extend(copy.hosts.into_iter().filter(|host| !same.hosts.contains(host)).collect::<Vec<_>>())
+                for host in copy.hosts {
+                    if !same.hosts.contains(&host) {
+                        same.hosts.push(host);
+                    }
+                }
             }
             None => group.copies.push(copy),
         }
     }
 
     /// Leaves each copy that its own host would lose, or lose part of. Returns whether there was any.
-    pub fn leave_what_suffers(&mut self, notes: &[Change]) -> bool {
+    pub fn leave_lossy_copies(&mut self, notes: &[Change]) -> bool {
         let mut has_left = false;
-        for Copy { item, hosts, .. } in
-            self.groups.iter_mut().flat_map(|group| &mut group.copies).filter(|copy| copy.item.loss.is_none())
-        {
+        let copies = self.groups.iter_mut().flat_map(|group| &mut group.copies);
+        for ItemCopy { item, hosts, .. } in copies.filter(|copy| copy.item.loss.is_none()) {
             let is_about = |note: &&Change| {
                 let Subject { hosts: concerned, surface, name } = &note.subject;
                 matches!(note.code, Code::Unsupported | Code::Lossy | Code::Unenforced)
@@ -166,13 +167,13 @@ impl Survey {
         let pairs = self.groups.iter().filter_map(|group| Some((group.chosen()?, group.left())));
         let pairs = pairs
             .flat_map(|(chosen, left)| left.filter(|it| !it.agrees_with(chosen)).map(move |other| [chosen, other]));
-        pairs.map(|pair| Disagreement { selector: pair[0].selector(), versions: pair.map(Copy::version) }).collect()
+        pairs.map(|pair| Disagreement { selector: pair[0].selector(), versions: pair.map(ItemCopy::version) }).collect()
     }
 
     /// Names all that stays as it is.
     pub fn notes(&self) -> Vec<Change> {
         let left = self.groups.iter().flat_map(|group| group.left().map(move |copy| (group.chosen(), copy)));
-        let of_copy = |(chosen, copy): (Option<&Copy>, &Copy)| {
+        let of_copy = |(chosen, copy): (Option<&ItemCopy>, &ItemCopy)| {
             let (code, why) = match (chosen.filter(|chosen| !copy.agrees_with(chosen)), &copy.item.loss) {
                 (Some(chosen), _) => (
                     Code::Conflict,
@@ -193,15 +194,18 @@ impl Survey {
 }
 
 impl Group {
-    pub fn chosen(&self) -> Option<&Copy> {
+    /// Returns the copy that the definition is made from.
+    pub fn chosen(&self) -> Option<&ItemCopy> {
         self.copies.iter().find(|copy| copy.item.loss.is_none())
     }
 
-    pub fn taken(&self) -> impl Iterator<Item = &Copy> {
+    /// Returns the chosen copy and those that agree with it, which the install takes over.
+    pub fn taken(&self) -> impl Iterator<Item = &ItemCopy> {
         self.copies.iter().filter(|copy| self.takes(copy))
     }
 
-    pub fn left(&self) -> impl Iterator<Item = &Copy> {
+    /// Returns the copies that stay the team's own.
+    fn left(&self) -> impl Iterator<Item = &ItemCopy> {
         self.copies.iter().filter(|copy| !self.takes(copy))
     }
 
@@ -211,17 +215,20 @@ impl Group {
         self.left().flat_map(|copy| &copy.hosts).filter(|host| !served.contains(host)).collect()
     }
 
-    fn takes(&self, copy: &Copy) -> bool {
+    fn takes(&self, copy: &ItemCopy) -> bool {
         copy.item.loss.is_none() && self.chosen().is_some_and(|chosen| copy.agrees_with(chosen))
     }
 }
 
-impl Copy {
+impl ItemCopy {
+    fn agrees_with(&self, other: &ItemCopy) -> bool {
+        self.item.fields == other.item.fields || self.is_same_rule(other)
+    }
+
     /// Rules that say the same are one, whatever they are called.
-    fn agrees_with(&self, other: &Copy) -> bool {
+    fn is_same_rule(&self, other: &ItemCopy) -> bool {
         let (ours, theirs) = (&self.item.fields, &other.item.fields);
-        ours == theirs
-            || self.item.surface == Surface::Memory && ["content", "paths"].iter().all(|key| ours[key] == theirs[key])
+        self.item.surface == Surface::Memory && ["content", "paths"].iter().all(|key| ours[key] == theirs[key])
     }
 
     fn selector(&self) -> String {
@@ -235,8 +242,7 @@ impl Copy {
     fn version(&self) -> ItemVersion {
         let text = match self.item.plain_files.split_first() {
             Some(((_, main), others)) => {
-                let others =
-                    others.iter().map(|(name, file)| format!("{name} ({})\n", crate::fs::hash::hex(&*file.bytes, 7)));
+                let others = others.iter().map(|(name, file)| format!("{name} ({})\n", hash::hex(&*file.bytes, 7)));
                 String::from_utf8_lossy(&main.bytes).into_owned() + &String::from_iter(others)
             }
             None => format!("{:#}", self.item.fields),
