@@ -9,8 +9,7 @@ import { codeOf, failure, messageOf } from "../api/errors.js";
 import { call } from "../api/native.js";
 import { request } from "../api/operations.js";
 import { fromWire } from "../api/wire.js";
-import { shorten } from "./paths.js";
-import { paint, print } from "./terminal.js";
+import { print, warningLine } from "./terminal.js";
 import { usageError } from "./verb.js";
 
 export const DEFAULT_MODULE = "agent-connector.config";
@@ -38,7 +37,7 @@ export async function chosenConnector(given: string | undefined, context: Contex
 export function projectConnector(context: Context, source?: string): Connector | undefined {
   const load = (projectDir?: string) => call("projectDefinition", { ...request({ projectDir }), source });
   const loaded = (source ? undefined : load()) ?? load(context.projectDir);
-  print(loaded?.warnings.map((warning) => `${paint("yellow", "warning")} ${shorten(warning)}`) ?? [], "stderr");
+  print(loaded?.warnings.map(warningLine) ?? [], "stderr");
   return loaded ? fromWire(loaded.config) : undefined;
 }
 
@@ -54,14 +53,14 @@ export function findModule(given: string): string {
   }
 }
 
-/** `require` is a tenth of Node's start quicker, but knows nothing of the loaders that a flag may have set up. */
+/** `require` saves a tenth of Node's start, but knows nothing of the loaders that a flag may have set up. */
 async function defaultExport(path: string) {
   const isPlainNode = process.execArgv.length === 0 && !process.env["NODE_OPTIONS"];
   if (isPlainNode && process.features.require_module && path.endsWith(".mjs")) {
     try {
       return require(path).default;
     } catch (error) {
-      // Such as for a top-level `await`. Nothing has run yet.
+      // Node cannot require some modules, such as one with a top-level `await`. None of the code has run then.
       if (!codeOf(error)?.startsWith("ERR_REQUIRE_")) throw error;
     }
   }

@@ -6,6 +6,8 @@ import { request } from "../api/operations.js";
 import type { Input } from "../generated/calls.js";
 import { usageError, type Call, type Flags } from "./verb.js";
 
+type Values = Record<string, string>;
+
 export const INPUT_FLAG = {
   input: { value: "<name=value>", multiple: true, help: "Answer one of the connector's questions; remembered" },
 } satisfies Flags;
@@ -21,7 +23,7 @@ export function inputFlags({ inputs = {} }: Connector, taken: Flags): Flags {
   );
 }
 
-export function givenInputs(flags: Call["flags"]): Record<string, string> {
+export function givenInputs(flags: Call["flags"]): Values {
   const pair = (text: string): [string, string] => {
     const at = text.indexOf("=");
     // The text may be a secret, so it is not quoted.
@@ -30,8 +32,6 @@ export function givenInputs(flags: Call["flags"]): Record<string, string> {
   };
   return Object.fromEntries(((flags.input ?? []) as string[]).map(pair));
 }
-
-type Values = Record<string, string>;
 
 export function questionsOf(connector: Connector, options: InstallOptions): (inputs: Values) => Promise<Input[]> {
   return (inputs) => callAsync("questions", request({ ...options, inputs }, connector));

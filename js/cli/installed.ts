@@ -1,3 +1,5 @@
+// Works out which installed connector, scope and items a verb is about.
+
 import type { Context } from "../../index.js";
 import { failure } from "../api/errors.js";
 import { status } from "../api/operations.js";

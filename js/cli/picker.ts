@@ -7,7 +7,7 @@ import { columns, paint, printable } from "./terminal.js";
 const ESCAPES = { hideCursor: "\x1b[?25l", showCursor: "\x1b[?25h", noWrap: "\x1b[?7l", wrap: "\x1b[?7h" };
 const erase = (lines: number) => (lines > 0 ? `\x1b[${lines}F\x1b[J` : "");
 
-export interface Choice<Id> {
+interface Choice<Id> {
   id: Id;
   name: string;
   reason: string;
@@ -20,18 +20,16 @@ export function pick<Id>(question: string, choices: Choice<Id>[], { isSingle = f
   let cursor = 0;
   let drawn = 0;
 
+  const box = (at: number) => (isSingle ? "" : ticked[at] ? paint("green", "[x] ") : "[ ] ");
+  const keys = `↑↓ move, ${isSingle ? "" : "space ticks, a ticks all or none, "}enter goes on, esc cancels`;
   const draw = () => {
     const rows = choices.map(({ name, reason }, at) => [
-      `${at === cursor ? paint("cyan", ">") : " "} ${isSingle ? "" : ticked[at] ? paint("green", "[x] ") : "[ ] "}${name}`,
+      `${at === cursor ? paint("cyan", ">") : " "} ${box(at)}${name}`,
       paint("dim", shorten(reason)),
     ]);
     const room = Math.max(1, (stdout.rows || 24) - 3);
     const first = Math.max(0, cursor + 1 - room);
-    const keys = paint(
-      "dim",
-      `↑↓ move, ${isSingle ? "" : "space ticks, a ticks all or none, "}enter goes on, esc cancels`,
-    );
-    const lines = [paint("bold", question), ...columns(rows).slice(first, first + room), keys];
+    const lines = [paint("bold", question), ...columns(rows).slice(first, first + room), paint("dim", keys)];
     stdout.write(erase(drawn) + printable(lines));
     drawn = lines.length;
   };
@@ -44,8 +42,9 @@ export function pick<Id>(question: string, choices: Choice<Id>[], { isSingle = f
     };
     const onKey = (_: string, { name, ctrl }: Key) => {
       if (name === "escape" || (ctrl && (name === "c" || name === "d"))) return finish([]);
-      if (name === "return" || name === "enter")
+      if (name === "return" || name === "enter") {
         return finish(choices.filter((_, at) => (isSingle ? at === cursor : ticked[at])).map(({ id }) => id));
+      }
       if (name === "up" || name === "k") cursor = (cursor + choices.length - 1) % choices.length;
       if (name === "down" || name === "j") cursor = (cursor + 1) % choices.length;
       if (name === "space") ticked[cursor] = !ticked[cursor];
@@ -54,7 +53,7 @@ export function pick<Id>(question: string, choices: Choice<Id>[], { isSingle = f
     };
     emitKeypressEvents(stdin);
     stdin.setRawMode(true).on("keypress", onKey).resume();
-    // A wrapped line would put the count of drawn lines out.
+    // A wrapped line would take more rows than `erase` clears.
     stdout.write(ESCAPES.hideCursor + ESCAPES.noWrap);
     draw();
   });

@@ -19,8 +19,9 @@ export function idFor(dir: string): string {
   const words = basename(dir)
     .toLowerCase()
     .match(/[a-z0-9]+/g);
-  if (!words)
+  if (!words) {
     throw usageError(`The name of ${dir} becomes the connector's id, so it needs a letter from a to z or a digit.`);
+  }
   return words.join("-");
 }
 

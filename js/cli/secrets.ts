@@ -27,10 +27,9 @@ export function readSecrets(flags: Call["flags"]): Record<string, string> | unde
   }
   // Node 20 takes a line of spaces for the start of the next name.
   const entries = Object.entries(secrets).map(([name, value]) => [name.trim(), value] as const);
-  if (
-    entries.length === 0 ||
-    entries.some(([name, value]) => !/^[A-Za-z_]\w*$/.test(name) || typeof value !== "string")
-  ) {
+  const isValid = ([name, value]: readonly [string, unknown]) =>
+    /^[A-Za-z_]\w*$/.test(name) && typeof value === "string";
+  if (entries.length === 0 || !entries.every(isValid)) {
     throw wrong("it must hold NAME=value lines, or a JSON object of strings");
   }
   return Object.fromEntries(entries);

@@ -12,6 +12,7 @@ export const TRUST_FLAG = {
   trust: { help: "Agree to all that would run or be sent something; --yes does not" },
 } satisfies Flags;
 
+/** An order is the request of `add` or `update`, which fills up as the person answers. */
 export type Order = Omit<SourceRequest, "system" | "options"> & { options: AddOptions & { locked?: boolean } };
 
 /** Makes a call that may fetch. It names each repository first, and a terminal also shows how far it has come. */

@@ -2,6 +2,7 @@
 
 import { fstatSync, writeSync } from "node:fs";
 import { escapeControls } from "../api/reports.js";
+import { shorten } from "./paths.js";
 
 const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
 export type Style = keyof typeof CODES;
@@ -14,15 +15,15 @@ let mayBeTerminal: boolean | undefined;
 let isStreaming = false;
 
 /**
- * Returns standard output, if it is a terminal. Node takes a fifth of its own start to set that up, so a pipe is spared
- * it.
+ * Returns standard output, if it is a terminal. Setting up `process.stdout` adds a fifth to Node's start, so this
+ * avoids it for a pipe.
  */
 export function terminal(): NodeJS.WriteStream | undefined {
   mayBeTerminal ??= fstatSync(1).isCharacterDevice();
   return mayBeTerminal && process.stdout.isTTY ? process.stdout : undefined;
 }
 
-export function hasColor(): boolean {
+function hasColor(): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   if (NO_COLOR) return false;
   if (FORCE_COLOR !== undefined) return FORCE_COLOR !== "0" && FORCE_COLOR !== "false";
@@ -45,6 +46,10 @@ export function write(text: string): void {
 export function paint(style: Style, text: string): string {
   const [on, off] = CODES[style];
   return text && hasColor() ? `${STYLE_START}${on}m${text}${STYLE_START}${off}m` : text;
+}
+
+export function warningLine(text: string): string {
+  return `${paint("yellow", "warning")} ${shorten(text)}`;
 }
 
 /** Returns the lines as a terminal is to get them. No control character but those of our own styles is among them. */

@@ -48,7 +48,6 @@ export interface Call {
   connector(): Promise<Connector>;
   /** Prints `value` with --json, and otherwise the lines of `text()`. */
   show(value: unknown, text: () => string[]): void;
-
   /** Prints a report, and returns the exit status that it calls for. */
   report(report: Report): number;
 }

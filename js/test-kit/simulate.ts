@@ -8,8 +8,8 @@ import { call } from "../api/native.js";
 import { runner } from "../api/runner.js";
 import { toWire } from "../api/wire.js";
 import type { HookPlan } from "../generated/calls.js";
-import { BY_STATUS } from "../runner/reply.js";
 import { isPlain, type Handler } from "../runner/manifest.js";
+import { BY_STATUS } from "../runner/reply.js";
 
 interface Simulation {
   host: HostId;
@@ -26,8 +26,8 @@ export async function simulate(
   const platforms = connector.platforms ?? {};
   const [id, ...overridden] = call("hostIds", [host, ...Object.keys(platforms)]);
   const silent = (reason: string): Simulated => ({ honored: false, stdout: "", exitCode: 0, reason });
-  if (Object.values(platforms)[overridden.indexOf(id!)]?.hooks === false)
-    return silent(`Hooks are turned off for ${id}.`);
+  const platform = Object.values(platforms)[overridden.indexOf(id!)];
+  if (platform?.hooks === false) return silent(`Hooks are turned off for ${id}.`);
   const connectorId = connector.id;
   const [protocol] = call("protocol", { host, connectorId }).hooks;
   if (!protocol?.events[event]) return silent(`On ${id}, there is no ${event} hook.`);

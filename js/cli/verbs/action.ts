@@ -1,7 +1,7 @@
 import type { Connector, Context } from "../../../index.js";
-import { runAction } from "../../runner/action.js";
-import { call as callNative } from "../../api/native.js";
+import { call as callCore } from "../../api/native.js";
 import { request } from "../../api/operations.js";
+import { runAction } from "../../runner/action.js";
 import { findModule, importConnector } from "../connector.js";
 import { CONTEXT_FLAGS, WRITE_FLAGS, usageError, type Call, type Verb } from "../verb.js";
 
@@ -15,7 +15,7 @@ export default {
   },
   async run(call) {
     const [id, given] = call.operands.toReversed() as [string, string?];
-    const [host] = callNative("hostIds", call.flags.host === undefined ? [] : [String(call.flags.host)]);
+    const [host] = callCore("hostIds", call.flags.host === undefined ? [] : [String(call.flags.host)]);
     const connector = await connectorOf(call, given);
     const { projectDir = process.cwd() } = call.context;
     const asking = { yes: Boolean(call.flags.yes), interactive: call.interactive };
@@ -37,7 +37,7 @@ async function connectorOf(call: Call, given: string | undefined): Promise<Conne
 
 function installedModule(id: string, context: Context): string | undefined {
   for (const scope of context.scope ? [context.scope] : (["project", "user"] as const)) {
-    const module = callNative("installedModule", request({ ...context, scope }, id));
+    const module = callCore("installedModule", request({ ...context, scope }, id));
     if (module) return module;
   }
   return undefined;

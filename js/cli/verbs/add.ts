@@ -6,6 +6,8 @@ import { columns, paint, paragraphs } from "../terminal.js";
 import { usageError, type Call, type Verb } from "../verb.js";
 import { INSTALL_FLAGS, installOptions, pickHosts, requireHosts } from "./install.js";
 
+type Listing = Pick<Preview, "plugins" | "connector" | "items" | "warnings">;
+
 const MOST_CHARACTERS = 80;
 const { connector: _, ...SHARED_FLAGS } = INSTALL_FLAGS;
 
@@ -27,7 +29,8 @@ export default {
     const order = orderOf(call);
     if (call.flags.list) {
       const { plugins, connector, items, warnings } = await fetching("preview", { ...order, isList: true });
-      call.show({ plugins, connector, items, warnings }, () => listLines({ plugins, connector, items, warnings }));
+      const listing = { plugins, connector, items, warnings };
+      call.show(listing, () => listLines(listing));
       return 0;
     }
     if (call.interactive && !order.options.dryRun) {
@@ -42,8 +45,9 @@ export default {
 
 function orderOf(call: Call): Order {
   const { flags } = call;
-  if (flags.namespace !== undefined && flags["no-namespace"])
+  if (flags.namespace !== undefined && flags["no-namespace"]) {
     throw usageError("Give either --namespace or --no-namespace.");
+  }
   const { ref, path, plugin, id, namespace } = flags as Record<string, string | undefined>;
   return {
     source: call.operands[0],
@@ -63,7 +67,7 @@ function orderOf(call: Call): Order {
 /** Lets the person pick the plugin, and at first also the items and the hosts. */
 async function choose(call: Call, order: Order): Promise<void> {
   const { pick } = await import("../picker.js");
-  const from = async (question: string, offers: Offer[], isSingle = false) => {
+  const pickFrom = async (question: string, offers: Offer[], isSingle = false) => {
     const choices = offers.map(({ name, description }) => ({ id: name, name, reason: firstLine(description) }));
     const chosen = await pick(question, choices, { isSingle });
     if (chosen.length === 0) throw failure("cancelled", "Nothing was chosen, so nothing was installed.");
@@ -72,23 +76,18 @@ async function choose(call: Call, order: Order): Promise<void> {
   let preview = await fetching("preview", { ...order, isList: true });
   order.seen = { commit: preview.commit };
   if (preview.plugins.length > 0) {
-    [order.options.plugin] = await from("Add which plugin?", preview.plugins, true);
+    [order.options.plugin] = await pickFrom("Add which plugin?", preview.plugins, true);
     preview = await fetching("preview", { ...order, isList: true });
   }
   if (preview.isInstalled || !preview.connector) return;
   if (order.options.only === undefined && preview.items.length > 1) {
-    const chosen = await from(`Add which items of ${preview.connector.name}?`, preview.items);
+    const chosen = await pickFrom(`Add which items of ${preview.connector.name}?`, preview.items);
     if (chosen.length < preview.items.length) order.options.only = chosen;
   }
   order.options.targets ??= await pickHosts(call, preview.connector.name);
 }
 
-function listLines({
-  plugins,
-  connector,
-  items,
-  warnings,
-}: Pick<Preview, "plugins" | "connector" | "items" | "warnings">): string[] {
+function listLines({ plugins, connector, items, warnings }: Listing): string[] {
   const rows = (offers: Offer[]) =>
     columns(
       offers.map(({ name, description }) => [name, paint("dim", firstLine(description))]),

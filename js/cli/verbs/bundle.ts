@@ -31,13 +31,11 @@ export default {
       dryRun: call.writeOptions.dryRun,
       force: call.writeOptions.force,
     });
-    // A file that someone has edited is stale too.
-    const status =
-      call.report(flags.json ? report : { ...report, nextSteps: [] }) ||
-      Number(Boolean(flags.check) && report.changes.some(isDrift));
+    const status = call.report(flags.json ? report : { ...report, nextSteps: [] });
     if (!flags.json && !report.dryRun && report.nextSteps.length > 0) {
       print(["", paint("bold", "Users install it with:"), ...report.nextSteps.map((step) => `  ${step}`)]);
     }
-    return status;
+    // A file that someone has edited is stale too.
+    return flags.check && report.changes.some(isDrift) ? 1 : status;
   },
 } satisfies Verb;

@@ -8,8 +8,9 @@ export default {
   async run(call) {
     const found = await detect(call.context);
     call.show(found, () => {
-      if (found.length === 0)
+      if (found.length === 0) {
         return [`No host was found. \`${call.program} hosts\` lists the ids that --targets takes.`];
+      }
       return table(
         ["host", "name", "because"],
         found.map(({ id, name, reason }) => [id, name, shorten(reason)]),

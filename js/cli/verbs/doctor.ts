@@ -40,12 +40,12 @@ export default {
 } satisfies Verb;
 
 function connectorLines(checks: Diagnosis["checks"], verbose: boolean): string[] {
-  // Then every file is missing, which needs no list.
+  // If the connector is not installed, every file is missing, which needs no list.
   const absent = checks.find(({ code }) => code === "not-installed");
   if (absent && !verbose) return [absent.detail];
 
-  const those = (status: string) => checks.filter((check) => check.status === status);
-  const [passed, warned, failed] = [those("pass"), those("warn"), those("fail")];
+  const withStatus = (status: string) => checks.filter((check) => check.status === status);
+  const [passed, warned, failed] = [withStatus("pass"), withStatus("warn"), withStatus("fail")];
   const tally = [
     paint("green", `${count(passed.length, "check")} passed`),
     warned.length > 0 && paint("yellow", count(warned.length, "warning")),

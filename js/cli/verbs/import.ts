@@ -7,10 +7,9 @@ import { count } from "../../api/reports.js";
 import type { Edit } from "../../generated/calls.js";
 import { importedPackage } from "../imported.js";
 import { namedConnector } from "../installed.js";
-import { shorten } from "../paths.js";
 import { idFor, writePackage } from "../scaffold.js";
 import { readSecrets, SECRETS_FLAG } from "../secrets.js";
-import { paint, paragraphs } from "../terminal.js";
+import { paint, paragraphs, warningLine } from "../terminal.js";
 import { CONTEXT_FLAGS, usageError, WRITE_FLAGS, type Call, type Verb } from "../verb.js";
 
 const NOUNS = {
@@ -39,9 +38,9 @@ export default {
   async run(call) {
     const [host, dir] = call.operands as [HostId, string?];
     const connector = await namedConnector(call);
-    if (connector && dir !== undefined)
-      throw usageError("A connector's edits are only shown, so leave the folder out.");
-    await (connector ? showEdits(call, host, connector) : writeConnector(call, host, resolve(dir ?? `${host}-setup`)));
+    if (!connector) await writeConnector(call, host, resolve(dir ?? `${host}-setup`));
+    else if (dir === undefined) await showEdits(call, host, connector);
+    else throw usageError("A connector's edits are only shown, so leave the folder out.");
     return 0;
   },
 } satisfies Verb;
@@ -55,7 +54,7 @@ async function writeConnector(call: Call, host: HostId, dir: string) {
   if (found.length === 0) {
     const where =
       call.context.scope === "user" ? "at user scope." : "in this project. For your own setup, add --scope user.";
-    throw failure("nothing-found", [`${host} has nothing to import ${where}`, ...warningLines(warnings)].join("\n"));
+    throw failure("nothing-found", [`${host} has nothing to import ${where}`, ...warnings.map(warningLine)].join("\n"));
   }
 
   const dryRun = Boolean(call.flags["dry-run"]);
@@ -64,7 +63,7 @@ async function writeConnector(call: Call, host: HostId, dir: string) {
   call.show({ ok: true, connectorId: id, dryRun, paths, source, warnings }, () =>
     paragraphs(
       [`${dryRun ? "Would make" : "Made"} the connector package ${id} in ${dir}:`, `  ${found.join(", ")}`],
-      warningLines(warnings),
+      warnings.map(warningLine),
       dryRun ? [] : ["Next, in that folder:", "  npm install", "  node cli.mjs install --dry-run"],
     ),
   );
@@ -85,7 +84,7 @@ async function showEdits(call: Call, host: HostId, connector: Connector) {
       ? `In ${host}, ${connector.id} is as its definition says.`
       : `In ${host}, ${connector.id} has ${count(edits.length, "edit")}. What you carry into its definition reaches every host.`;
   call.show({ ok: true, connectorId: connector.id, edits, warnings }, () =>
-    paragraphs([summary], ...edits.map(editLines), warningLines(warnings)),
+    paragraphs([summary], ...edits.map(editLines), warnings.map(warningLine)),
   );
 }
 
@@ -95,8 +94,4 @@ function editLines({ path, defined, found, diff }: Edit): string[] {
   const lines = diff.split("\n").filter((line) => line !== "" && !line.startsWith("@@"));
   const heading = `${paint("bold", path)} was ${defined === undefined ? "added" : "changed"}`;
   return [heading, ...lines.map((line) => `  ${colored(line)}`)];
-}
-
-function warningLines(warnings: string[]): string[] {
-  return warnings.map((warning) => `${paint("yellow", "warning")} ${shorten(warning)}`);
 }

@@ -39,7 +39,7 @@ export default {
   async run(call) {
     const dir = resolve(call.operands[0] ?? ".");
     if (call.flags.team) return startTeam(call, call.operands[0] && dir);
-    // A folder with a package of its own is a repository to set up, unless that package is a connector.
+    // A folder that has a package.json, a README or the like is a repository to set up, unless it holds a connector.
     if (hasPackageFile(dir) && !existsSync(join(dir, `${DEFAULT_MODULE}.mjs`))) return startTeam(call, dir);
     if (call.flags.targets || call.flags["dry-run"]) throw usageError("--targets and --dry-run go with --team.");
     const id = idFor(dir);

@@ -30,8 +30,9 @@ export default {
 export async function runInstall(call: Call, connector: Connector): Promise<number> {
   const options = installOptions(call);
   options.targets ??= await chooseHosts(call, connector);
-  if (connector.inputs && call.interactive)
+  if (connector.inputs && call.interactive) {
     options.inputs = await askInputs(options.inputs, questionsOf(connector, options));
+  }
   const isBrief = !(call.flags.json || call.flags.verbose || call.flags.strict || options.dryRun);
   const brief = isBrief
     ? await callAsync("installBriefly", { install: request(options, connector), mostNotes: MOST_NOTES })

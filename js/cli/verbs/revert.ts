@@ -1,6 +1,6 @@
 import type { Report } from "../../../index.js";
-import { readSecrets, SECRETS_FLAG } from "../secrets.js";
 import { revert } from "../../api/operations.js";
+import { readSecrets, SECRETS_FLAG } from "../secrets.js";
 import { WRITE_FLAGS, type Call, type Verb } from "../verb.js";
 import { ownHistory } from "./history.js";
 

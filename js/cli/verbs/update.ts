@@ -1,11 +1,10 @@
-import type { Report } from "../../../index.js";
+import { codeOf, messageOf } from "../../api/errors.js";
 import { status } from "../../api/operations.js";
 import { givenInputs, INPUT_FLAG } from "../inputs.js";
 import { refuseForgottenScope } from "../installed.js";
 import { readSecrets, SECRETS_FLAG } from "../secrets.js";
 import { askFor, fetching, TRUST_FLAG, type Order } from "../sources.js";
 import { print } from "../terminal.js";
-import { messageOf, codeOf } from "../../api/errors.js";
 import { WRITE_FLAGS, type Call, type Verb } from "../verb.js";
 
 export default {
@@ -21,16 +20,15 @@ export default {
   async run(call) {
     const [named] = call.operands;
     if (named) await refuseForgottenScope(call, named);
-    if (!call.interactive || call.writeOptions.dryRun)
-      return show(call, await fetching("update", orderOf(call, named)));
+    if (!call.interactive || call.writeOptions.dryRun) return update(call, orderOf(call, named));
     const added = named ? [named] : (await status(call.context)).flatMap(({ id, source }) => (source ? [id] : []));
-    if (added.length === 0) return show(call, await fetching("update", orderOf(call)));
+    if (added.length === 0) return update(call, orderOf(call));
     let exit = 0;
     for (const id of added) {
       try {
         const order = orderOf(call, id);
         await askFor(order);
-        exit = Math.max(exit, show(call, await fetching("update", order)));
+        exit = Math.max(exit, await update(call, order));
       } catch (error) {
         // One source's trouble costs only that source.
         if (named || codeOf(error) === "cancelled") throw error;
@@ -47,7 +45,9 @@ function orderOf({ flags, writeOptions }: Call, id?: string): Order {
   return { id, options: { ...writeOptions, inputs: givenInputs(flags), secrets: readSecrets(flags), locked, trust } };
 }
 
-function show(call: Call, report: Report): number {
+/** Runs one order, prints its report, and returns the exit status. */
+async function update(call: Call, order: Order): Promise<number> {
+  const report = await fetching("update", order);
   const exit = call.report(report);
   return call.flags.check && report.changes.some(({ code }) => code === "source-moved") ? 1 : exit;
 }

@@ -2,12 +2,12 @@
 
 import type { Permissions } from "../../../../types/store.js";
 import { shorten } from "../../paths.js";
-import { columns, paint, paragraphs } from "../../terminal.js";
+import { columns, paint, paragraphs, warningLine } from "../../terminal.js";
 import type { Group, Verbs } from "../../verb.js";
 import { mcp } from "./mcp.js";
 import { resources } from "./resources.js";
 import { sessions } from "./sessions.js";
-import { change, group, listing, operand, TARGETS_FLAG, verb, warningLine } from "./verb.js";
+import { change, group, listing, operand, TARGETS_FLAG, verb } from "./verb.js";
 
 function hostLines({ host, allow, deny, warnings }: Permissions["hosts"][number]): string[] {
   const row = (decision: string) => (entry: string | object) => [

@@ -14,12 +14,12 @@ function withSecrets(call: Call) {
   return { ...call.writeOptions, secrets: readSecrets(call.flags) };
 }
 
-/** No message quotes a pair, which may hold a secret. */
-function pairs(call: Call, name: string, between: string): Record<string, string> | undefined {
+/** Reads a repeated flag such as `--env A=1`. No message quotes a pair, which may hold a secret. */
+function pairs(call: Call, name: string, separator: string): Record<string, string> | undefined {
   const pair = (text: string) => {
-    const at = text.indexOf(between);
-    if (at < 1) throw usageError(`--${name} takes a name, "${between}" and a value.`);
-    return [text.slice(0, at).trim(), between === ":" ? text.slice(at + 1).trim() : text.slice(at + 1)];
+    const at = text.indexOf(separator);
+    if (at < 1) throw usageError(`--${name} takes a name, "${separator}" and a value.`);
+    return [text.slice(0, at).trim(), separator === ":" ? text.slice(at + 1).trim() : text.slice(at + 1)];
   };
   const given = flagList(call, name);
   return given && Object.fromEntries(given.map(pair));
@@ -32,15 +32,18 @@ function server(call: Call): ServerDef {
   return { ...parts, command, args: args.length > 0 ? args : undefined, env: pairs(call, "env", "=") } as ServerDef;
 }
 
+/** Returns the URL or the program. It leaves out the user, the query and the arguments, which may hold secrets. */
+function shownServer(stored: ServerDef): string {
+  if ("url" in stored && stored.url) {
+    return stored.url.replace(/\/\/[^/]*@|\?.*/g, (cut) => (cut.startsWith("?") ? "" : "//"));
+  }
+  return (stored as { command: string }).command;
+}
+
 export const mcp: Verbs = {
   list: listing("List the stored servers", {}, (store) => store.mcp.list(), {
     name: ({ name }) => name,
-    // Arguments and queries may hold secrets.
-    server: ({ server: stored }) =>
-      stored &&
-      ("url" in stored && stored.url
-        ? stored.url.replace(/\/\/[^/]*@|\?.*/g, (cut) => (cut.startsWith("?") ? "" : "//"))
-        : (stored as { command: string }).command),
+    server: ({ server: stored }) => stored && shownServer(stored),
     hosts: ({ links }) => links.join(", "),
   }),
   add: change(
@@ -77,10 +80,10 @@ export const mcp: Verbs = {
   ),
   doctor: verb("Check the stored servers and the hosts' entries", { flags: HOST_FLAGS }, async (store, call) => {
     const diagnosis = await store.mcp.doctor();
-    const those = (status: string) => diagnosis.checks.filter((check) => check.status === status);
+    const passed = diagnosis.checks.filter(({ status }) => status === "pass");
     call.show(diagnosis, () => [
       ...troubleLines(diagnosis.checks, true),
-      `${count(those("pass").length, "check")} of ${diagnosis.checks.length} passed.`,
+      `${count(passed.length, "check")} of ${diagnosis.checks.length} passed.`,
     ]);
     return diagnosis.ok ? 0 : 1;
   }),

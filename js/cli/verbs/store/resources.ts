@@ -43,7 +43,7 @@ const CELLS: Record<string, (resource: Resource) => string | undefined> = {
   path: ({ path }) => shorten(path),
 };
 
-function search(call: Call): DiscoverOptions {
+function discoverOptions(call: Call): DiscoverOptions {
   return {
     kinds: listFlag<ResourceKind>(call.flags, "kind"),
     roots: flagList(call, "root"),
@@ -55,7 +55,7 @@ function named(call: Call): [ResourceKind, string] {
   return [operand<ResourceKind>(call, 0), operand(call, 1)];
 }
 
-function linking(call: Call) {
+function linkOptions(call: Call) {
   return { ...call.writeOptions, link: call.flags.link as boolean | undefined };
 }
 
@@ -64,7 +64,7 @@ export const resources: Verbs = {
     "Find skills, agents, instructions, memories, sessions and plans",
     { flags: SEARCH_FLAGS },
     async (store, call) => {
-      const found = await store.discover(search(call));
+      const found = await store.discover(discoverOptions(call));
       call.show(found, () => {
         // Sessions would bury the rest.
         const shown = call.flags.kind ? found : found.filter(({ kind, managed }) => kind !== "session" || managed);
@@ -82,7 +82,7 @@ export const resources: Verbs = {
   list: listing(
     "List what the store has or tracks",
     { flags: KIND_FLAG },
-    (store, call) => store.list({ kinds: search(call).kinds }),
+    (store, call) => store.list({ kinds: discoverOptions(call).kinds }),
     CELLS,
   ),
   adopt: change(
@@ -97,13 +97,13 @@ export const resources: Verbs = {
     },
     (store, options, call) => {
       if (call.operands.length !== (call.flags.all ? 0 : 2)) throw usageError("Give a kind and a name, or else --all.");
-      if (call.flags.all) return store.adoptAll({ ...search(call), ...options });
+      if (call.flags.all) return store.adoptAll({ ...discoverOptions(call), ...options });
       const [kind, name] = named(call);
       return store.adopt({ kind, name, path: flag(call, "from") }, options);
     },
   ),
   link: change("Give a skill or an agent to hosts", { operands: NAMED, flags: LINK_FLAGS }, (store, _, call) =>
-    store.link(...named(call), linking(call)),
+    store.link(...named(call), linkOptions(call)),
   ),
   unlink: change("Take it out of hosts", { operands: NAMED, flags: HOST_FLAGS }, (store, options, call) =>
     store.unlink(...named(call), options),
@@ -112,6 +112,6 @@ export const resources: Verbs = {
     store.remove(...named(call), options),
   ),
   sync: change("Bring the hosts' skills and agents up to date", { flags: LINK_FLAGS }, (store, _, call) =>
-    store.sync(linking(call)),
+    store.sync(linkOptions(call)),
   ),
 };

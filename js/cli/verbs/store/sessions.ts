@@ -1,6 +1,5 @@
 // These are the verbs of `store sessions`.
 
-import { count } from "../../../api/reports.js";
 import type {
   ScanProgress,
   SearchResult,
@@ -9,6 +8,7 @@ import type {
   SessionRole,
   SessionSource,
 } from "../../../../types/store.js";
+import { count } from "../../../api/reports.js";
 import { canShowProgress, clearProgress, showProgress } from "../../progress.js";
 import { paint, paragraphs } from "../../terminal.js";
 import { usageError, type Call, type Flags, type Verbs } from "../../verb.js";
@@ -36,7 +36,7 @@ const SEARCH_FLAGS = {
   excerpt: { value: "<n>", help: "Characters in an excerpt (default: 160)" },
 } satisfies Flags;
 
-function whole(call: Call, name: string): number | undefined {
+function numberFlag(call: Call, name: string): number | undefined {
   const text = flag(call, name);
   if (text !== undefined && !/^\d{1,9}$/.test(text)) throw usageError(`--${name} is a whole number, not "${text}".`);
   return text === undefined ? undefined : Number(text);
@@ -56,7 +56,7 @@ async function scan<Result>(call: Call, run: (filter: SessionFilter) => Promise<
       project: flag(call, "project"),
       since: flag(call, "since"),
       until: flag(call, "until"),
-      limit: whole(call, "limit"),
+      limit: numberFlag(call, "limit"),
       onProgress: canShowProgress() ? show : undefined,
     });
   } finally {
@@ -64,20 +64,20 @@ async function scan<Result>(call: Call, run: (filter: SessionFilter) => Promise<
   }
 }
 
-function start({ startedAt }: Session): string {
+function startTime({ startedAt }: Session): string {
   return startedAt?.slice(0, 16).replace("T", " ") ?? "";
+}
+
+function topic({ name, summary, firstPrompt }: Session): string | undefined {
+  return name ?? summary ?? firstPrompt;
 }
 
 function resultLines(result: SearchResult): string[] {
   const matches = result.matches.map(({ role, tool, excerpt }) => `  ${paint("cyan", `${tool ?? role}:`)} ${excerpt}`);
   const more = result.matchCount - matches.length;
+  const heading = [startTime(result), result.host, result.project, topic(result)].filter(Boolean).join("  ");
   return [
-    paint(
-      "bold",
-      [start(result), result.host, result.project, result.name ?? result.summary ?? result.firstPrompt]
-        .filter(Boolean)
-        .join("  "),
-    ),
+    paint("bold", heading),
     ...matches,
     ...(more > 0 ? [paint("dim", `  and ${more} more`)] : []),
     paint("dim", `  ${result.exportCommand}`),
@@ -90,11 +90,11 @@ export const sessions: Verbs = {
   list: verb("List sessions, newest first", { flags: FILTER_FLAGS }, async (store, call) => {
     const listed = await scan(call, store.sessions.list);
     const cells: Record<string, (session: Session) => string | undefined> = {
-      "started (UTC)": start,
+      "started (UTC)": startTime,
       host: ({ host }) => host,
       id: ({ id }) => id,
       project: ({ project }) => project,
-      about: ({ name, summary, firstPrompt }) => name ?? summary ?? firstPrompt,
+      about: topic,
     };
     call.show(listed, () => paragraphs(tableOf(listed.sessions, cells), listed.truncated ? [MORE] : []));
     warn(call, listed.warnings);
@@ -113,8 +113,8 @@ export const sessions: Verbs = {
           tool: flag(call, "tool"),
           regex: Boolean(call.flags.regex),
           caseSensitive: Boolean(call.flags["case-sensitive"]),
-          hits: whole(call, "hits"),
-          excerpt: whole(call, "excerpt"),
+          hits: numberFlag(call, "hits"),
+          excerpt: numberFlag(call, "excerpt"),
         }),
       );
       const tally = `Found ${count(report.results.length, "session")} in ${count(report.candidates, "log")}.`;

@@ -3,8 +3,7 @@
 import type { Report, WriteOptions } from "../../../../index.js";
 import type { Store } from "../../../../types/store.js";
 import { openStore } from "../../../api/store.js";
-import { shorten } from "../../paths.js";
-import { paint, print, table } from "../../terminal.js";
+import { print, table, warningLine } from "../../terminal.js";
 import { CONTEXT_FLAGS, WRITE_FLAGS, type Call, type Flags, type Group, type Verb, type Verbs } from "../../verb.js";
 
 type Entry = Verbs[string];
@@ -67,10 +66,6 @@ export function tableOf<Item>(items: Item[], cells: Record<string, (item: Item) 
 export function problemLines(item: { path?: string; problems?: string[] }): string[] {
   const { path = "", problems = [] } = item;
   return problems.map((problem) => warningLine(problem.includes(path) ? problem : `${path}: ${problem}`));
-}
-
-export function warningLine(text: string): string {
-  return `${paint("yellow", "warning")} ${shorten(text)}`;
 }
 
 /**
