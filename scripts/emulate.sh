@@ -56,7 +56,7 @@ RUST
   cp "$stage/bcryptprimitives.dll" "$stage/wine/drive_c/windows/system32"
 }
 
-# Through a file, since Node under Wine cannot use a Unix pipe.
+# The output goes through a file, since Node under Wine cannot use a Unix pipe.
 under_wine() {
   local status=0
   "${wine[@]}" wine "$node" "$1" </dev/null >"$stage/output" 2>&1 || status=$?

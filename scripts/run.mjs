@@ -1,4 +1,4 @@
-// What the scripts share.
+// Runs programs for the other scripts.
 
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
@@ -19,7 +19,7 @@ export function run(program, args, options = {}) {
   return result.stdout;
 }
 
-/** The npm that started this script. By name it would be a batch file on Windows, which needs a shell. */
+/** Runs the npm that started this script. By name it would be a batch file on Windows, which needs a shell. */
 export function npm(args, options) {
   const script = process.env.npm_execpath;
   return script?.endsWith("npm-cli.js") ? run(process.execPath, [script, ...args], options) : run("npm", args, options);

@@ -11,7 +11,7 @@ export function setUp() {
   buildExample();
 }
 
-/** `npm ci`, unless it has run since the lock file last changed. */
+/** Runs `npm ci`, unless it has run since the lock file last changed. */
 export function installPackages(dir) {
   const changed = (path) => statSync(join(dir, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (changed("node_modules/.package-lock.json") >= changed("package-lock.json")) return;

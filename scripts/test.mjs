@@ -22,13 +22,15 @@ const { values } = parseArgs({
 /** These need more than a build, and have commands of their own. */
 const RUN_APART = ["e2e", "real-hosts"];
 
+function portableTests() {
+  const list = readFileSync(join(root, "scripts", "portable-tests.txt"), "utf8");
+  return list.trim().split("\n");
+}
+
 function nodeTests(areas = readdirSync(join(root, "__test__")).filter((area) => !RUN_APART.includes(area))) {
   const inArea = (area) => readdirSync(join(root, "__test__", area)).map((name) => join("__test__", area, name));
   const files = areas.flatMap(inArea).filter((file) => file.endsWith(".test.mjs"));
-  const portable = readFileSync(join(root, "scripts", "portable-tests.txt"), "utf8")
-    .trim()
-    .split("\n");
-  run(process.execPath, ["--test", "--test-reporter=spec", ...(values.portable ? portable : files)]);
+  run(process.execPath, ["--test", "--test-reporter=spec", ...(values.portable ? portableTests() : files)]);
 }
 
 if (values.e2e) {

@@ -31,15 +31,15 @@ const RARE_EVENTS = {
   PostToolBatch: ["context"],
   Setup: ["context"],
   ConfigChange: ["deny"],
-  ...Object.fromEntries(
-    ["PostCompact", "PermissionDenied", "StopFailure", "CwdChanged", "FileChanged", "InstructionsLoaded"].map((it) => [
-      it,
-      [],
-    ]),
-  ),
+  PostCompact: [],
+  PermissionDenied: [],
+  StopFailure: [],
+  CwdChanged: [],
+  FileChanged: [],
+  InstructionsLoaded: [],
 };
 
-/** "yes", "denies", "asks" or "ignored". */
+/** Returns "yes", "denies", "asks" or "ignored", or nothing if the host lacks the event. */
 async function effect(host, event, response) {
   const connector = defineConnector({ id: "docs", hooks: { [event]: { handler: () => response } } });
   const input = { toolName: "Bash", toolInput: { command: "old" } };
@@ -49,6 +49,7 @@ async function effect(host, event, response) {
   return honored || rewrites ? "yes" : /denies|asks|ignored/.exec(reason)?.[0];
 }
 
+/** Lists the responses that the host honours for an event. */
 async function honoured(host, event, names) {
   if (!(await effect(host, event, {}))) return "";
   const effects = await Promise.all(names.map((name) => effect(host, event, RESPONSES[name])));

@@ -40,6 +40,7 @@ const joined = (a, b) => object({ ...a.properties, ...b.properties }, [...(a.req
 export function schemaFile({ events }) {
   const declared = declarations();
 
+  /** Here and below, `bound` maps the type parameters in scope to their arguments. */
   function membersOf(members, bound, keeps = () => true) {
     const own = members.filter(({ key }) => keeps(key.name));
     const property = ({ key, typeAnnotation, comment }) => [

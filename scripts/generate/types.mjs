@@ -37,6 +37,7 @@ export function typeFiles({ types, calls, codes, surfaces }) {
     ([name, [request, reply]]) => `${name}: { request: ${request}; reply: ${reply} };`,
   );
   const callMap = `/** Maps each call of the addon to its types. */\nexport interface Calls {\n${members.join("\n")}\n}`;
+  const surfaceFacts = surfaces.map(({ surface, field, form, kind }) => ({ surface, field, form, kind }));
   const hostLimits = codes.filter((it) => it.class === "host-limit").map((it) => it.code);
   return Object.fromEntries([
     ...Object.entries(PUBLIC).map(([file, roots]) => withTypes(file, roots)),
@@ -49,7 +50,7 @@ export function typeFiles({ types, calls, codes, surfaces }) {
     withTypes(
       "js/generated/surfaces.ts",
       "",
-      `/** The surfaces are in the order of installation. */\nexport const SURFACES = ${JSON.stringify(surfaces.map(({ surface, field, form, kind }) => ({ surface, field, form, kind })))} as const;`,
+      `/** The surfaces are in the order of installation. */\nexport const SURFACES = ${JSON.stringify(surfaceFacts)} as const;`,
     ),
   ]);
 }
