@@ -4,10 +4,9 @@
 use serde_json::Value;
 
 use super::rule::is_plain;
-use super::{ALSO_LONGER, Entries, NO_EXACT_COMMAND, NO_RULE};
+use super::{ALSO_LONGER, Entries, NO_EXACT_COMMAND, NO_RULE, ToolRule};
 use crate::connector::Decision;
-use crate::render::permissions::PermissionsRow;
-use crate::render::permissions::ToolRule;
+use crate::host::PermissionsRow;
 
 /// A bare `*` allows nothing in this dialect, so the tools that ask are named.
 const BUILT_IN: [&str; 5] = ["Bash", "Read", "Edit", "WebFetch", "WebSearch"];
@@ -18,7 +17,7 @@ pub fn translate(row: &PermissionsRow, rule: &ToolRule, decision: Decision) -> R
     // Such a host takes a command for a prefix, and a domain for all that lie below it too.
     for text in entries.values.iter().filter_map(Value::as_str).map(super::rule::respelled) {
         let entry = ToolRule::parse(&text);
-        let wider = match (entry.tool, entry.pattern) {
+        let (refusal, loss) = match (entry.tool, entry.pattern) {
             (tool, _) if entry.mcp().is_none() && !tools.contains_key(tool) => return Err(NO_RULE),
             ("Bash", Some(command)) if !command.contains('*') => (NO_EXACT_COMMAND, ALSO_LONGER),
             ("WebFetch", Some(_)) => ("it would also allow each subdomain", "it also covers each subdomain"),
@@ -28,9 +27,9 @@ pub fn translate(row: &PermissionsRow, rule: &ToolRule, decision: Decision) -> R
             _ => continue,
         };
         if decision == Decision::Allow {
-            return Err(wider.0);
+            return Err(refusal);
         }
-        entries.loss = Some(wider.1);
+        entries.loss = Some(loss);
     }
     Ok(entries)
 }
@@ -42,13 +41,13 @@ fn as_written(rule: &ToolRule, decision: Decision) -> Entries {
     Entries { values: values.map(Value::from).collect(), loss: None }
 }
 
+/// Translates one of the store's rules, which are not in Claude Code's syntax.
 fn of_store(rule: &ToolRule, decision: Decision) -> Result<Entries, &'static str> {
     let entry = match (rule.tool, decision) {
         ("Bash", _) => return shell(rule.pattern_or_any()),
         ("Read", _) => file("Read", rule, decision)?,
         ("Edit", _) => file("Edit", rule, decision)?,
-        ("WebFetch", _) => location(rule.pattern_or_any())?,
-
+        ("WebFetch", _) => site(rule.pattern_or_any())?,
         ("*", Decision::Deny | Decision::Ask) => "*".to_owned(),
         ("*", Decision::Allow) => {
             let loss = Some("MCP tools still ask, since they can be allowed only server by server");
@@ -65,9 +64,11 @@ fn shell(command: &str) -> Result<Entries, &'static str> {
     }
     // A final ` *` also matches no arguments only while it is the one `*`.
     let bare = command.strip_suffix(" *").filter(|bare| bare.contains('*'));
-    let entry = |command: &str| match command.ends_with(":*") {
-        true => Err("it reads a final \":*\" as \" *\"; name each command instead"),
-        false => with_argument("Bash", command).map(Value::from),
+    let entry = |command: &str| {
+        if command.ends_with(":*") {
+            return Err("it reads a final \":*\" as \" *\"; name each command instead");
+        }
+        with_argument("Bash", command).map(Value::from)
     };
     Ok(Entries { values: [command].into_iter().chain(bare).map(entry).collect::<Result<_, _>>()?, loss: None })
 }
@@ -86,7 +87,7 @@ fn file(tool: &str, rule: &ToolRule, decision: Decision) -> Result<String, &'sta
     }
 }
 
-fn location(pattern: &str) -> Result<String, &'static str> {
+fn site(pattern: &str) -> Result<String, &'static str> {
     let domain = pattern.strip_prefix("domain:").unwrap_or(pattern);
     let name = domain.strip_prefix("*.").unwrap_or(domain);
     match domain {

@@ -6,6 +6,7 @@
 
 mod commands;
 mod decision_map;
+mod decision_order;
 mod lists;
 mod placement;
 mod policy_file;
@@ -19,6 +20,7 @@ pub use self::rule::ToolRule;
 pub use self::tool_policy::PolicyTranslator;
 use super::RenderInput;
 use super::renderer::SurfaceRenderer;
+use crate::claim::Claim;
 use crate::code::Code;
 use crate::connector::Decision;
 use crate::host::{Host, PermissionDialect, PermissionsRow};
@@ -62,14 +64,12 @@ pub(super) fn render(out: &mut SurfaceRenderer) {
         let Some(placement) = Placement::of(host, &items.id, env, view) else { continue };
         let (claims, warnings) = placement.claims(translate(&rules, host, placement.row), &notice, &prior.own_keys);
         let surface = Some(out.surface);
-        out.claims.extend(
-            claims.into_iter().map(|claim| crate::claim::Claim {
-                subject: Subject { surface, name: None, ..claim.subject },
-                ..claim
-            }),
-        );
-        out.notes
-            .extend(warnings.into_iter().map(|note| Change { subject: Subject { surface, ..note.subject }, ..note }));
+        for claim in claims {
+            out.claims.push(Claim { subject: Subject { surface, name: None, ..claim.subject }, ..claim });
+        }
+        for note in warnings {
+            out.notes.push(Change { subject: Subject { surface, ..note.subject }, ..note });
+        }
     }
 }
 
@@ -109,12 +109,16 @@ pub fn translate(rules: &[(Decision, ToolRule)], host: &Host, row: &PermissionsR
                 unenforced.push((decision, rule));
             }
             (Ok(Entries { values, loss }), _) => {
-                loss.inspect(|loss| warn(Code::Lossy, format!("\"{label}\" differs in {name}: {loss}.")));
+                if let Some(loss) = loss {
+                    warn(Code::Lossy, format!("\"{label}\" differs in {name}: {loss}."));
+                }
                 if let Some(more) = row.approval_also.as_ref().filter(|_| decision == Decision::Allow) {
                     warn(Code::Lossy, format!("In {name}, the approval \"{label}\" {more}."));
                 }
                 for entry in values.into_iter().map(|value| (decision, value)) {
-                    translation.entries.extend((!translation.entries.contains(&entry)).then_some(entry));
+                    if !translation.entries.contains(&entry) {
+                        translation.entries.push(entry);
+                    }
                 }
             }
         }

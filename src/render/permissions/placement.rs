@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Translation, decision_map, subject};
+use super::{Translation, decision_order, subject};
 use crate::claim::{Claim, Desired, Ownership};
 use crate::connector::Decision;
 use crate::destination::Scope;
@@ -14,9 +14,10 @@ use crate::env::Env;
 use crate::fs::view::View;
 use crate::host::{Host, PermissionDialect, PermissionsRow, SurfaceRow};
 use crate::render::handler_files;
-use crate::report::Change;
+use crate::report::{Change, Subject};
 
-/// This is the file that gets one host's rules. They share it, so that approvals never arrive without the denials.
+/// This is the file that gets one host's rules. They all go in one file, so that approvals never arrive without
+/// the denials.
 pub struct Placement<'a> {
     pub host: &'a Host,
     pub row: &'a SurfaceRow<PermissionsRow>,
@@ -44,7 +45,7 @@ impl<'a> Placement<'a> {
         let Placement { host, row, path, env, view } = self;
         let values = || entries.iter().map(|(_, value)| value);
         let whole_file = |text: String| {
-            let subject = crate::report::Subject { name: None, ..subject(host, "") };
+            let subject = Subject { name: None, ..subject(host, "") };
             Claim::new(path, Desired::text(format!("# {notice}\n\n{text}")), subject)
         };
         let claims = match row.dialect.dialect {
@@ -68,7 +69,7 @@ impl<'a> Placement<'a> {
             PermissionDialect::PrefixRules => {
                 vec![whole_file(values().filter_map(Value::as_str).map(|line| format!("{line}\n")).collect())]
             }
-            PermissionDialect::DecisionMap => decision_map::claims(self, &entries, own_keys, &mut warnings),
+            PermissionDialect::DecisionMap => decision_order::claims(self, &entries, own_keys, &mut warnings),
             PermissionDialect::BlockList => {
                 let mut all = self.replaced_elements();
                 all.retain(|shared| values().all(|own| own != shared));

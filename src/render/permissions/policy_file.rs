@@ -6,10 +6,9 @@
 use serde_json::{Value, json};
 
 use super::rule::is_plain;
-use super::{Entries, NO_RULE};
+use super::{Entries, NO_RULE, ToolRule};
 use crate::connector::Decision;
 use crate::host::Host;
-use crate::render::permissions::ToolRule;
 
 /// This is below any rule of the person's own, so that their denials stand.
 const ALLOW_PRIORITY: u32 = 0;
@@ -20,7 +19,7 @@ const ALLOW_MODES: [&str; 2] = ["default", "autoEdit"];
 /// This matches any run of characters within one argument: the host puts a NUL around each. It drops a rule that
 /// repeats a group.
 const ANYTHING: &str = r"[^\x00]*";
-/// It also drops a rule whose escaped pattern is over 2,048 characters.
+/// The host also drops a rule whose escaped pattern is over 2,048 characters.
 const LONGEST_COMMAND: usize = 500;
 
 pub fn translate(host: &Host, rule: &ToolRule, decision: Decision) -> Result<Entries, &'static str> {
@@ -48,7 +47,6 @@ pub fn translate(host: &Host, rule: &ToolRule, decision: Decision) -> Result<Ent
         "WebFetch" => {
             return Err("its fetch tool takes a prompt, not an address, so it cannot be limited to a site");
         }
-
         "Write" | "Grep" | "Glob" | "WebSearch" if every_file => json!({ "toolName": tools(&[rule.tool]) }),
         "*" => json!({ "toolName": "*" }),
         _ => mcp_tool(rule.mcp().ok_or(NO_RULE)?)?,
@@ -73,10 +71,8 @@ fn path_pattern(glob: &str) -> Result<String, &'static str> {
     let parts = glob.split('/').filter(|part| !["", ".", "..", "~"].contains(part)).skip_while(|part| *part == "**");
     let part =
         |part: &str| Vec::from_iter(part.split('*').map(regex_lite::escape)).join(r#"[^"]*"#).replace(r"\?", ".");
-    let path = Vec::from_iter(
-        parts.collect::<Vec<_>>().join("/").replace("/**/", "*/").replace("**", "*").split('/').map(part),
-    )
-    .join(r"[/\\]+");
+    let glob = Vec::from_iter(parts).join("/").replace("/**/", "*/").replace("**", "*");
+    let path = Vec::from_iter(glob.split('/').map(part)).join(r"[/\\]+");
     Ok(format!(r#""file_path":"{path}["/\\]|"file_path":"[^"]*[/\\]{path}["/\\]"#))
 }
 

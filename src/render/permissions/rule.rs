@@ -29,12 +29,8 @@ pub fn respelled(rule: &str) -> String {
 
 impl<'a> ToolRule<'a> {
     pub fn parse(written: &'a str) -> ToolRule<'a> {
-        match written.strip_suffix(')').and_then(|rule| rule.split_once('(')) {
-            Some((tool, pattern)) => {
-                ToolRule { written, tool, pattern: Some(pattern).filter(|&pattern| pattern != "*"), is_native: false }
-            }
-            None => ToolRule { written, tool: written, pattern: None, is_native: false },
-        }
+        let (tool, pattern) = written.strip_suffix(')').and_then(|rule| rule.split_once('(')).unwrap_or((written, "*"));
+        ToolRule { written, tool, pattern: (pattern != "*").then_some(pattern), is_native: false }
     }
 
     pub fn pattern_or_any(&self) -> &'a str {
@@ -61,13 +57,13 @@ impl<'a> ToolRule<'a> {
     }
 }
 
-/// Two patterns share no text if they differ before either's first `*`.
+/// Tells whether some text might fit both patterns. None does if they differ before either's first `*`.
 pub fn may_meet(a: &str, b: &str) -> bool {
     let [a, b] = [a, b].map(|pattern| pattern.split(['*', '?']).next().unwrap_or_default().trim_end());
     a.starts_with(b) || b.starts_with(a)
 }
 
-/// Looks for a name that no host rewrites, or reads as two.
+/// Tells whether no host rewrites the name, or reads it as two.
 pub fn is_plain(name: &str) -> bool {
     !name.contains("__") && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
 }

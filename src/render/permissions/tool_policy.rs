@@ -1,4 +1,4 @@
-//! Translates tool policies in a host's names. A restriction may come out narrower than written, never wider.
+//! Translates tool policies into a host's names. A restriction may come out narrower than written, never wider.
 
 use serde_json::{Map, Value};
 
@@ -113,6 +113,7 @@ impl PolicyTranslator<'_> {
         kept
     }
 
+    /// Returns the fields of a dialect that has a list of allowed tools, and perhaps one of denied tools.
     fn lists(&mut self, allow: Option<Vec<ToolRule>>, deny: &[ToolRule]) -> ToolFields {
         let keys = &self.dialect.keys;
         let mut fields = Map::new();
@@ -135,6 +136,7 @@ impl PolicyTranslator<'_> {
         Ok(fields)
     }
 
+    /// Returns the field of a dialect that maps each tool to a decision.
     fn permissions(&mut self, mut allow: Option<Vec<ToolRule>>, deny: &[ToolRule]) -> ToolFields {
         let key =
             self.dialect.keys.allow.clone().ok_or(LeftOut::CannotEnforceOn { field: "tools", item: "subagent" })?;
