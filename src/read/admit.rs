@@ -47,7 +47,7 @@ item_with_tools!(Command, Skill, Subagent);
 pub struct Admission<'r, 'a> {
     reader: &'r mut HostReader<'a>,
     size: Size,
-    /// This maps the host's name for a server to ours. Tool policies have to follow.
+    /// This maps the host's name for a server to ours. Tool policies that name the server change with it.
     renamed_servers: BTreeMap<String, String>,
 }
 
@@ -72,7 +72,7 @@ impl<'r, 'a> Admission<'r, 'a> {
 
     /// Returns each item with its name in the definition.
     pub fn admit<T: Item>(&mut self, found: Vec<FoundItem<T>>) -> Vec<(String, FoundItem<T>)> {
-        // Instruction files add up, where two other items of one name hide each other.
+        // Instruction files of one name all load. Of any other items of one name, the first hides the rest.
         let found = if T::SURFACE == Surface::Memory { found } else { self.first_of_each_name(found) };
         let reserved: BTreeSet<String> = found.iter().map(|found| found.name.clone()).collect();
         let mut taken = BTreeSet::new();
@@ -82,7 +82,9 @@ impl<'r, 'a> Admission<'r, 'a> {
             let is_free = |name: &String| !taken.contains(name) && (*name == found.name || !reserved.contains(name));
             let name = candidates(&found.name, max).find(is_free).unwrap_or_default();
             found.item.set_name(&name);
-            found.item.tools().into_iter().for_each(|tools| self.follow_renames(tools));
+            if let Some(tools) = found.item.tools() {
+                self.follow_renames(tools);
+            }
             if let Err(problem) = self.check(&name, &found) {
                 self.reader.warnings.push(problem);
                 continue;
@@ -162,9 +164,10 @@ fn has_token(value: &Value) -> bool {
 /// Returns valid names, the nearest first.
 fn candidates(name: &str, max: usize) -> impl Iterator<Item = String> {
     let is_valid = Name::parse(name).is_some() && name.len() <= max;
-    let nearest =
-        Some(if is_valid { name.to_owned() } else { connector::slug(name, max) }).filter(|name| !name.is_empty());
-    let nearest = nearest.unwrap_or_else(|| "unnamed".to_owned());
+    let mut nearest = if is_valid { name.to_owned() } else { connector::slug(name, max) };
+    if nearest.is_empty() {
+        nearest = "unnamed".to_owned();
+    }
     let stem = connector::slug(&nearest, max - 6);
     let numbered = (2..).map(move |number| format!("{stem}-{number}"));
     [nearest].into_iter().filter(|name| !paths::is_device(name)).chain(numbered)

@@ -10,8 +10,9 @@ use crate::connector::Server;
 use crate::connector::template::{self, Part};
 use crate::state::secrets::Secrets;
 
-const ENDINGS: [&str; 7] = ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY"];
-const WORDS: [&str; 12] = [
+/// A name is a credential's if one of its words ends with one of these, or is among the [`SECRET_WORDS`].
+const SECRET_ENDINGS: [&str; 7] = ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY"];
+const SECRET_WORDS: [&str; 12] = [
     "KEY",
     "PASS",
     "PWD",
@@ -26,7 +27,7 @@ const WORDS: [&str; 12] = [
     "SIGNATURE",
 ];
 /// A name that ends with one of these is about a credential, and is not one.
-const ABOUT: [&str; 14] = [
+const DESCRIPTIVE_WORDS: [&str; 14] = [
     "FILE", "PATH", "DIR", "URL", "URI", "ENDPOINT", "HOST", "PORT", "TYPE", "MODE", "METHOD", "NAME", "HEADER",
     "LIMIT",
 ];
@@ -54,7 +55,10 @@ fn variable_name(name: &str) -> String {
     let mut spaced = String::new();
     for c in name.chars() {
         let starts_word = c.is_ascii_uppercase() && spaced.ends_with(|last: char| last.is_ascii_lowercase());
-        spaced.extend(starts_word.then_some(' ').into_iter().chain([c]));
+        if starts_word {
+            spaced.push(' ');
+        }
+        spaced.push(c);
     }
     let name = crate::connector::slug(&spaced, usize::MAX).replace('-', "_").to_uppercase();
     if template::is_name(&name) { name } else { format!("_{name}") }
@@ -66,9 +70,10 @@ pub fn is_secret_name(name: &str) -> bool {
 
 fn is_credential(name: &str, value: &str) -> bool {
     let name = variable_name(name);
-    let says_so = |word: &str| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending));
+    let says_so =
+        |word: &str| SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending));
     let is_setting = ["", "true", "false", "none", "0", "1"].contains(&value.trim().to_lowercase().as_str());
-    let is_about = name.rsplit('_').next().is_some_and(|last| ABOUT.contains(&last));
+    let is_about = name.rsplit('_').next().is_some_and(|last| DESCRIPTIVE_WORDS.contains(&last));
     name.split('_').any(says_so) && !is_about && !is_setting && !is_file(value)
 }
 
@@ -86,7 +91,8 @@ fn is_random(text: &str, run: &Range<usize>) -> bool {
     !is_digest && text[run.clone()].split(['-', '_']).any(|word| word.len() >= 20 && alternations(word) >= 4)
 }
 
-fn without_scheme(text: &str, from: usize) -> usize {
+/// Returns the position after a scheme such as `Bearer ` at `from`, or `from` if there is none.
+fn after_scheme(text: &str, from: usize) -> usize {
     from + SCHEME.find(&text[from..]).map_or(0, |scheme| scheme.end())
 }
 
@@ -100,13 +106,12 @@ fn find(text: &str) -> Vec<(Range<usize>, &str)> {
         if all.start() < covered || !is_credential(name.as_str(), "?") {
             continue;
         }
-        let start = without_scheme(text, all.end());
+        let start = after_scheme(text, all.end());
         covered = text[start..].find([' ', '&', ';', '"', '\'']).map_or(text.len(), |length| start + length);
         let value = &text[start..covered];
-        found.extend(
-            (is_credential(name.as_str(), value) && !value.starts_with("--"))
-                .then_some((start..covered, name.as_str())),
-        );
+        if is_credential(name.as_str(), value) && !value.starts_with("--") {
+            found.push((start..covered, name.as_str()));
+        }
     }
     let random = LONG_RUN.find_iter(text).map(|run| run.range()).filter(|run| is_random(text, run));
     found.extend(KNOWN_SHAPE.find_iter(text).map(|token| token.range()).chain(random).map(|range| (range, "token")));
@@ -114,7 +119,9 @@ fn find(text: &str) -> Vec<(Range<usize>, &str)> {
     // Two findings that overlap are one credential.
     found.dedup_by(|(next, _), (kept, _)| {
         let overlaps = next.start < kept.end;
-        kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
         overlaps
     });
     found
@@ -134,7 +141,7 @@ pub fn masked(text: &str) -> String {
     replace(text, find(text), |_, _| "…".to_owned())
 }
 
-/// This is for prose, where only a vendor's own shape is sign enough.
+/// Tells whether prose holds a token. Only a vendor's own shape counts there.
 pub fn has_token(text: &str) -> bool {
     let prefixes = ["sk-", "sk_", "ghp_", "gho_", "github_pat_", "glpat-", "xox", "AIza", "AKIA", "PRIVATE KEY"];
     prefixes.iter().any(|prefix| text.contains(prefix)) && KNOWN_SHAPE.is_match(text)
@@ -142,11 +149,14 @@ pub fn has_token(text: &str) -> bool {
 
 /// Takes the credentials out of a host's servers, and gives different values different variables.
 pub struct Scrubber {
-    /// These have the longest value first, so that one secret inside another does not split it.
+    /// These are the names and values of the given secrets. The longest value is first, so that one secret inside
+    /// another does not split it.
     given: Vec<(String, String)>,
     /// This maps each variable to the value that it stands for.
     variables: BTreeMap<String, String>,
+    /// This is the name of the server being scrubbed.
     server: String,
+    /// These are the variables that it needs so far.
     needed: Vec<String>,
 }
 
@@ -183,12 +193,11 @@ impl Scrubber {
         std::mem::take(&mut self.needed)
     }
 
+    /// Puts `${secret:NAME}` in place of each given secret.
     fn with_given(&self, template: &str) -> String {
         self.given.iter().fold(template.to_owned(), |template, (name, value)| {
             let replace = |part: Part| match part {
-                Part::Text(text)
-                    if value.len() >= SHORTEST_INSIDE_TEXT || &text[without_scheme(text, 0)..] == value =>
-                {
+                Part::Text(text) if value.len() >= SHORTEST_INSIDE_TEXT || &text[after_scheme(text, 0)..] == value => {
                     text.replace(value, &Part::Secret { name }.to_string())
                 }
                 other => other.to_string(),
@@ -206,7 +215,7 @@ impl Scrubber {
             Part::Text(text) => {
                 let name = if key.eq_ignore_ascii_case("authorization") { "token" } else { key };
                 let is_whole = is_literal && is_credential(key, text);
-                let found = if is_whole { vec![(without_scheme(text, 0)..text.len(), name)] } else { find(text) };
+                let found = if is_whole { vec![(after_scheme(text, 0)..text.len(), name)] } else { find(text) };
                 replace(text, found, |name, value| {
                     self.variable(&variable_name(&format!("{} {name}", self.server)), value)
                 })
@@ -220,6 +229,7 @@ impl Scrubber {
         parts.into_iter().map(scrub).collect()
     }
 
+    /// Returns a reference to a variable for `value`. It is called `wanted`, with a number if that is taken.
     fn variable(&mut self, wanted: &str, value: &str) -> String {
         let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|number| format!("{wanted}_{number}")));
         let name = names.find(|name| self.variables.get(name).is_none_or(|other| other == value)).unwrap_or_default();

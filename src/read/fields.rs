@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::error::Diagnostic;
 use crate::fs::files;
@@ -38,6 +38,20 @@ pub fn take_extra(fields: &mut Fields, extra: &Fields, name: &str) {
     fields.retain(|key, value| extra.get(key) != Some(value));
 }
 
+/// Returns the elements of a list, or a single value as a list of one.
+pub fn as_list(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+/// Appends to a field that may hold a list, a single value or nothing.
+pub fn push(list: &mut Value, item: Value) {
+    match list {
+        Value::Array(items) => items.push(item),
+        Value::Null => *list = json!([item]),
+        single => *single = json!([single.take(), item]),
+    }
+}
+
 pub fn is_empty(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.is_empty(),
@@ -55,7 +69,7 @@ pub fn take_flag(fields: &mut Fields, key: &str) -> bool {
     take(fields, key).as_ref().and_then(flag) == Some(true)
 }
 
-/// YAML has several words for each of the two.
+/// Reads a boolean in any of the words that YAML has for one.
 pub fn flag(value: &Value) -> Option<bool> {
     match text(value)?.to_lowercase().as_str() {
         "true" | "yes" | "on" | "y" => Some(true),

@@ -1,11 +1,11 @@
 //! Opens a host's files, with a warning for each that cannot be read.
 
-use super::fields::Fields;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::fields::Fields;
 use super::{HostReader, fields};
 use crate::edit::{self, Format};
 use crate::fs::links;
@@ -21,8 +21,13 @@ impl<'a> HostReader<'a> {
         self.host.resolve_all(&rules, self.env, self.view)
     }
 
+    /// Returns the files that the host's places stand for, which need not exist.
+    pub(super) fn files_in(&self, places: &Places) -> Vec<PathBuf> {
+        self.places(places).iter().flat_map(|place| self.files_at(place)).collect()
+    }
+
     /// Returns the files that a place stands for: itself, or all that fit where its name holds `<name>`.
-    pub(super) fn files_at(&self, place: &Path) -> Vec<PathBuf> {
+    fn files_at(&self, place: &Path) -> Vec<PathBuf> {
         let file_name = place.file_name().unwrap_or_default().to_string_lossy();
         let Some(((start, end), folder)) = file_name.split_once("<name>").zip(place.parent()) else {
             return vec![place.to_owned()];
@@ -52,7 +57,7 @@ impl<'a> HostReader<'a> {
         files
     }
 
-    /// A source and a cloned project are a stranger's, so their links bring in nothing from outside them.
+    /// Follows the links of a path. A source and a cloned project are untrusted, so theirs may not lead out of them.
     pub(super) fn real(&mut self, path: &Path) -> Option<PathBuf> {
         let real = links::follow(path, self.view).map_err(|problem| self.warnings.push(problem.at(path))).ok()?;
         if self.env.destination().is_in_project && !is_inside(&self.env.project, &real) {
@@ -77,7 +82,7 @@ impl<'a> HostReader<'a> {
 
     pub(super) fn document(&mut self, path: &Path, format: Format) -> Option<Value> {
         let text = self.text(path)?;
-        edit::read(format, &text).map_err(|error| self.warn(path, format!("{error}; the file is left out"))).ok()
+        edit::read(format, &text).map_err(|error| self.leave_file_out(path, error)).ok()
     }
 
     /// Returns what the ledger says of our slots in a file.
@@ -90,8 +95,8 @@ impl<'a> HostReader<'a> {
         self.slots(path).first()?.surface()
     }
 
-    /// Takes the fields that are left over once a definition has those that it has a place for. They are kept for their
-    /// own host, or else lost with a warning.
+    /// Takes the fields for which a definition has no place. They are kept for their own host, or else lost with a
+    /// warning.
     pub(super) fn keep_rest(&mut self, path: &Path, name: &str, mut rest: Fields) -> Fields {
         rest.retain(|_, value| !fields::is_empty(value));
         if self.keeps_rest || rest.is_empty() {
@@ -103,6 +108,7 @@ impl<'a> HostReader<'a> {
     }
 }
 
+/// Tells whether a real path is among the files under `top`. What Git keeps for itself is not.
 pub(super) fn is_inside(top: &Path, real: &Path) -> bool {
     real.strip_prefix(top).is_ok_and(|inside| !inside.iter().any(|part| part == ".git"))
 }

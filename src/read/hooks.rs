@@ -1,17 +1,17 @@
 //! Reads a host's hook entries as command hooks.
 
-use agent_connector_launcher::manifest::SCRIPT;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use agent_connector_launcher::manifest::SCRIPT;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::fields::{self, Fields};
-use super::{HostReader, credentials, policy};
+use super::{HostReader, credentials, tool_policy};
 use crate::edit;
 use crate::hook_event::HookEvent;
-use crate::host::{HookConfig, Hooks};
+use crate::host::{HookConfig, Hooks, Host, SurfaceRow};
 
 pub type CommandHooks = BTreeMap<HookEvent, Vec<CommandHook>>;
 
@@ -37,15 +37,19 @@ struct Entry<'a> {
 impl HostReader<'_> {
     pub(super) fn hooks(&mut self) -> CommandHooks {
         let mut hooks = CommandHooks::new();
-        let Some((row, config)) = self.host.hooks.as_ref().and_then(|row| Some((row, row.config.as_ref()?))) else {
+        let Some((row, config)) = hook_config(self.host) else {
             return hooks;
         };
         let root: Vec<String> = config.at.iter().take_while(|key| !key.contains('<')).cloned().collect();
-        let files: Vec<_> = self.places(&row.places).iter().flat_map(|place| self.files_at(place)).collect();
-        let older = config.older.as_ref().zip(files.first().filter(|usual| !self.view.exists(usual)));
-        let older =
-            older.map(|(older, usual)| (usual.with_file_name(&older.file), older.format, vec![older.root.clone()]));
-        for (path, format, root) in files.iter().map(|path| (path.clone(), config.format, root.clone())).chain(older) {
+        let files = self.files_in(&row.places);
+        let mut documents = Vec::from_iter(files.iter().map(|path| (path.clone(), config.format, root.clone())));
+        // The host reads its older file only while the usual one is missing.
+        if let Some((older, usual)) = config.older.as_ref().zip(files.first())
+            && !self.view.exists(usual)
+        {
+            documents.push((usual.with_file_name(&older.file), older.format, vec![older.root.clone()]));
+        }
+        for (path, format, root) in documents {
             if let Some(events) = self.document(&path, format).as_ref().and_then(|it| edit::value_at(it, &root)) {
                 self.add_hooks(&path, events, &mut hooks);
             }
@@ -55,7 +59,7 @@ impl HostReader<'_> {
 
     /// Reads the entries under `events`, wherever that stands.
     pub(super) fn add_hooks(&mut self, path: &Path, events: &Value, hooks: &mut CommandHooks) {
-        let Some((row, config)) = self.host.hooks.as_ref().and_then(|row| Some((row, row.config.as_ref()?))) else {
+        let Some((row, config)) = hook_config(self.host) else {
             return;
         };
         let mut entries = Vec::new();
@@ -64,15 +68,20 @@ impl HostReader<'_> {
         for entry in entries {
             let command = command_of(config, entry.fields).unwrap_or_default();
             let shown = credentials::masked(&command);
-            let hook = [entry.event, "hook", &format!("`{shown}`")].join(" ").replace(" ``", "");
+            // An entry may lack its event or its command.
+            let label = format!("{} hook `{shown}`", entry.event).replace(" ``", "");
             match self.hook(row, config, &entry, command) {
                 Ok((event, found, remark)) => {
-                    remark.iter().for_each(|remark| self.warn(path, format!("the {} {remark}", hook.trim())));
+                    if let Some(remark) = remark {
+                        self.warn(path, format!("the {} {remark}", label.trim()));
+                    }
                     let list = hooks.entry(event).or_default();
-                    list.extend((!list.contains(&found)).then_some(found));
+                    if !list.contains(&found) {
+                        list.push(found);
+                    }
                     has_any = true;
                 }
-                Err(why) => self.warn(path, format!("the {} is left out, since {why}", hook.trim())),
+                Err(why) => self.warn(path, format!("the {} is left out, since {why}", label.trim())),
             }
         }
         if has_any && !row.native {
@@ -94,14 +103,7 @@ impl HostReader<'_> {
     ) -> Result<(HookEvent, CommandHook, Option<&'static str>), &'static str> {
         let Entry { event, matcher, fields } = *entry;
         let is_set = |key: &str| fields.get(key).and_then(fields::flag) == Some(true);
-        let obstacles = [
-            (command.trim().is_empty() || command.contains('\0'), "it runs no shell command"),
-            (fields.get("shell").is_some_and(|shell| shell == "powershell"), "it is for PowerShell"),
-            (fields.contains_key("if"), "a definition has no place for its `if`"),
-            (is_ours(&command), "it runs a connector's own handlers"),
-            (!self.is_source && credentials::masked(&command) != command, "it seems to hold a credential"),
-        ];
-        if let Some((_, why)) = obstacles.into_iter().find(|(holds, _)| *holds) {
+        if let Some(why) = self.obstacle(fields, &command) {
             return Err(why);
         }
         let own = row
@@ -111,9 +113,8 @@ impl HostReader<'_> {
             .map(|(event, _)| *event);
         let event = own.or(HookEvent::named(event)).ok_or("a definition has no such event")?;
         let matcher = Some(matcher).filter(|matcher| !["", "*", ".*"].contains(matcher));
-        let pattern = matcher.filter(|_| event.takes_matcher()).map(|matcher| match config.watches.contains(&event) {
-            true => matcher.to_owned(),
-            false => self.whole_match(row, matcher),
+        let pattern = matcher.filter(|_| event.takes_matcher()).map(|matcher| {
+            if config.watches.contains(&event) { matcher.to_owned() } else { self.whole_match(row, matcher) }
         });
         // Where the host has an event for each kind of tool, the event's name says which.
         let is_split = own.is_some_and(|own| row.events[&own].as_slice().len() > 1);
@@ -123,10 +124,10 @@ impl HostReader<'_> {
         }
         let time = |unit, scale: f64| Some(fields.get(key_of(&config.entry, unit)?)?.as_f64()? * scale);
         let timeout = time("<seconds>", 1000.0).or(time("<milliseconds>", 1.0));
-        let remark = match () {
-            _ if matcher.is_some() && pattern.is_none() => Some("loses its matcher, so it runs every time"),
-            _ if is_set("asyncRewake") => Some("runs in the background, and cannot wake the agent"),
-            _ => None,
+        let remark = if matcher.is_some() && pattern.is_none() {
+            Some("loses its matcher, so it runs every time")
+        } else {
+            is_set("asyncRewake").then_some("runs in the background, and cannot wake the agent")
         };
         let hook = CommandHook {
             matcher: pattern,
@@ -137,11 +138,24 @@ impl HostReader<'_> {
         Ok((event, hook, remark))
     }
 
-    /// Hosts search a name for a pattern, unless that is a list of names. Ours has to fit the whole name.
+    /// Returns why no command hook can do what the entry does.
+    fn obstacle(&self, fields: &Fields, command: &str) -> Option<&'static str> {
+        let obstacles = [
+            (command.trim().is_empty() || command.contains('\0'), "it runs no shell command"),
+            (fields.get("shell").is_some_and(|shell| shell == "powershell"), "it is for PowerShell"),
+            (fields.contains_key("if"), "a definition has no place for its `if`"),
+            (is_ours(command), "it runs a connector's own handlers"),
+            (!self.is_source && credentials::masked(command) != command, "it seems to hold a credential"),
+        ];
+        obstacles.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why)
+    }
+
+    /// Returns a matcher that has to fit a tool's whole name, as ours do. A host's may fit any part of the name, unless
+    /// it is a list of names.
     fn whole_match(&self, row: &Hooks, matcher: &str) -> String {
         let ours = |name: &str| match row.tools.get(name) {
             Some(names) => names.as_slice().join("|"),
-            None => policy::claude_names(&self.host.tools, name).join("|"),
+            None => tool_policy::claude_names(&self.host.tools, name).join("|"),
         };
         if matcher.chars().all(|it| it.is_ascii_alphanumeric() || "_-|, ".contains(it)) {
             let names = matcher.split(['|', ',']).map(str::trim).filter(|name| !name.is_empty());
@@ -149,6 +163,11 @@ impl HostReader<'_> {
         }
         format!(".*(?:{matcher}).*")
     }
+}
+
+fn hook_config(host: &Host) -> Option<(&SurfaceRow<Hooks>, &HookConfig)> {
+    let row = host.hooks.as_ref()?;
+    Some((row, row.config.as_ref()?))
 }
 
 /// An entry is an object with a `type` or a command. What stands around it differs from host to host.

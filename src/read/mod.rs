@@ -1,26 +1,29 @@
 //! Reads a host's files as the fields of a definition, through the rows that wrote them. It is the inverse of
 //! rendering.
 //!
-//! Nothing here fails. What cannot be read, or cannot be said in a definition, costs that item and gives a warning.
+//! Nothing here fails. What cannot be read, or cannot be said in a definition, is left out with a warning.
 
 mod admit;
 mod credentials;
 mod fields;
 mod files;
 mod hooks;
+mod instructions;
 mod memory;
 mod permissions;
 pub mod plain;
-mod policy;
 pub mod project;
 mod prompts;
+mod server_entry;
 mod servers;
 mod skills;
 pub mod source;
 mod syntax;
+mod tool_policy;
 mod unread;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use serde::{Serialize, Serializer};
@@ -28,8 +31,7 @@ use ts_rs::TS;
 
 use self::admit::Admission;
 use crate::code::Code;
-use crate::connector::Permissions;
-use crate::connector::{Command, Memory, Server, Skill, Subagent};
+use crate::connector::{Command, Memory, Permissions, Server, Skill, Subagent};
 use crate::env::Env;
 use crate::error::Diagnostic;
 use crate::fs::view::View;
@@ -79,13 +81,14 @@ pub struct HostReader<'a> {
     pub host: &'a Host,
     pub env: &'a Env,
     pub view: &'a dyn View,
-    /// The ledger knows where secrets were filled in, and which files stand for something else than they seem to.
+    /// The ledger knows where secrets were filled in, and which files stand for something other than they seem to.
     pub ledger: &'a Ledger,
     /// These are values to give back as `${secret:NAME}` wherever a server has them.
     pub secrets: Secrets,
 
     /// The project is a source to install, which is taken as it is. Credentials in it are no secret of the user's.
     is_source: bool,
+    /// The source's files are all in a repository, so none is private or for one machine.
     is_published: bool,
     /// Fields that a definition has no place for are kept for this host, and are no loss.
     keeps_rest: bool,
@@ -145,12 +148,20 @@ impl<'a> HostReader<'a> {
         Ingested { config, warnings: self.warnings }
     }
 
-    fn warn(&mut self, path: &Path, message: impl std::fmt::Display) {
+    fn warn(&mut self, path: &Path, message: impl Display) {
         self.warnings.push(Diagnostic::in_file(Code::Lossy, path, message));
     }
 
+    fn leave_file_out(&mut self, path: &Path, problem: impl Display) {
+        self.warn(path, format!("{problem}; the file is left out"));
+    }
+
+    fn leave_action_out(&mut self, path: &Path) {
+        self.warn(path, "it runs a connector's action, which is code, so it is left out");
+    }
+
     /// Warns of one item in a file that may hold many.
-    fn warn_of(&mut self, path: &Path, name: &str, message: impl std::fmt::Display) {
+    fn warn_of(&mut self, path: &Path, name: &str, message: impl Display) {
         self.warnings.push(Diagnostic::in_file(Code::Lossy, path, message).about(name));
     }
 }

@@ -6,41 +6,38 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde_json::Value;
 
-use super::HostReader;
-use super::policy::claude_names;
+use super::tool_policy::claude_names;
+use super::{HostReader, credentials, fields};
 use crate::connector::permissions::objection;
 use crate::connector::{Decision, Permissions};
 use crate::edit::{self, Format};
-use crate::host::{PermissionDialect, PermissionsRow};
+use crate::host::{PermissionDialect, PermissionsRow, Tools};
 
 /// A rule is its decision and its text in Claude Code's syntax. The error quotes what has no such form.
 type Rule = Result<(Decision, String), String>;
+
+/// A `[[rule]]` table with any other key may mean less than a definition would say.
+const POLICY_KEYS: [&str; 9] = [
+    "toolName",
+    "mcpName",
+    "commandPrefix",
+    "commandRegex",
+    "argsPattern",
+    "decision",
+    "priority",
+    "modes",
+    "denyMessage",
+];
 
 impl HostReader<'_> {
     pub(super) fn permissions(&mut self) -> Permissions {
         let mut permissions = Permissions::default();
         let Some(row) = &self.host.permissions else { return permissions };
-        for path in Vec::from_iter(self.places(&row.places).iter().flat_map(|place| self.files_at(place))) {
+        for path in self.files_in(&row.places) {
             for rule in self.rules_in(row, &path).unwrap_or_default() {
-                match rule.and_then(
-                    |(decision, text)| if objection(&text).is_some() { Err(text) } else { Ok((decision, text)) },
-                ) {
-                    Ok((_, text)) if super::credentials::masked(&text) != text => {
-                        self.warn_of(
-                            &path,
-                            "permissions",
-                            "a permission rule is left out, since it seems to hold a credential",
-                        );
-                    }
+                match admitted(rule) {
                     Ok((decision, text)) => permissions.add(decision, &text),
-                    Err(text) => {
-                        let text = super::credentials::masked(&text);
-                        self.warn_of(
-                            &path,
-                            "permissions",
-                            format!("the permission rule `{text}` is left out, since a definition cannot say it"),
-                        );
-                    }
+                    Err(problem) => self.warn_of(&path, "permissions", problem),
                 }
             }
         }
@@ -49,14 +46,6 @@ impl HostReader<'_> {
 
     fn rules_in(&mut self, row: &PermissionsRow, path: &Path) -> Option<Vec<Rule>> {
         let mut settings = |format| edit::value_at(&self.document(path, format)?, &row.root).cloned();
-        let texts = |list: &Value| {
-            Vec::from_iter(
-                list.as_array()
-                    .into_iter()
-                    .flatten()
-                    .map(|it| it.as_str().map(str::to_owned).ok_or_else(|| it.to_string())),
-            )
-        };
         Some(match row.dialect {
             PermissionDialect::RuleLists => {
                 let lists = settings(row.format?)?;
@@ -65,7 +54,7 @@ impl HostReader<'_> {
                 };
                 let as_meant = |rule: Rule| {
                     rule.map(|(decision, text)| {
-                        (decision, if row.tools.is_some() { as_prefix(&text, self) } else { text })
+                        (decision, if row.tools.is_some() { as_prefix(&self.host.tools, &text) } else { text })
                     })
                 };
                 Decision::ALL.into_iter().flat_map(of_list).map(as_meant).collect()
@@ -76,74 +65,84 @@ impl HostReader<'_> {
                 .collect(),
             PermissionDialect::PolicyFile => {
                 let policy = settings(Format::Toml)?;
-                policy["rule"].as_array()?.iter().flat_map(|table| self.policy_rules(table)).collect()
+                policy["rule"].as_array()?.iter().flat_map(|table| policy_rules(&self.host.tools, table)).collect()
             }
             PermissionDialect::PrefixRules => prefix_rules(&self.text(path)?),
             PermissionDialect::DecisionMap => mapped_rules(row, &settings(row.format?)?),
         })
     }
+}
 
-    fn policy_rules(&self, table: &Value) -> Vec<Rule> {
-        let list = |key: &str| {
-            Vec::from_iter(
-                table[key]
-                    .as_array()
-                    .map_or(std::slice::from_ref(&table[key]), Vec::as_slice)
-                    .iter()
-                    .filter_map(Value::as_str),
-            )
-        };
-        let decision = Decision::named(table["decision"].as_str().unwrap_or_default().trim_end_matches("_user"));
-        let is_known = |key: &String| {
-            [
-                "toolName",
-                "mcpName",
-                "commandPrefix",
-                "commandRegex",
-                "argsPattern",
-                "decision",
-                "priority",
-                "modes",
-                "denyMessage",
-            ]
-            .contains(&&**key)
-        };
-        let is_for_usual_mode = table["modes"].is_null() || list("modes").contains(&"default");
-        let mut tools =
-            Vec::from_iter(list("toolName").into_iter().flat_map(|name| claude_names(&self.host.tools, name)));
-        // A denial of reading also names the tools that return what files hold.
-        if tools.contains(&"Read".to_owned()) && tools.contains(&"read_many_files".to_owned()) {
-            tools = vec!["Read".to_owned()];
+/// Returns the rule if a definition may hold it, or else the warning.
+fn admitted(rule: Rule) -> Result<(Decision, String), String> {
+    match rule {
+        Ok((decision, text)) if objection(&text).is_none() => {
+            if credentials::masked(&text) != text {
+                return Err("a permission rule is left out, since it seems to hold a credential".to_owned());
+            }
+            Ok((decision, text))
         }
-        if tools.contains(&"Edit".to_owned()) {
-            tools.retain(|tool| tool != "Write");
-        }
-        let texts = match (table["mcpName"].as_str(), table["commandRegex"].as_str(), table["argsPattern"].as_str()) {
-            (Some(server), None, None) => {
-                Some(vec![format!("mcp__{server}__{}", table["toolName"].as_str().unwrap_or("*")).replace("__*", "")])
-            }
-            (None, Some(pattern), None) => command_of(pattern).map(|command| vec![format!("Bash({command})")]),
-            (None, None, Some(pattern)) => {
-                path_of(pattern).map(|path| tools.iter().map(|tool| format!("{tool}({path})")).collect())
-            }
-            (None, None, None) if table["commandPrefix"].is_null() => Some(tools),
-            (None, None, None) => {
-                Some(list("commandPrefix").iter().map(|words| format!("Bash({} *)", words.trim_end())).collect())
-            }
-            _ => None,
-        };
-        let is_plain = is_for_usual_mode && table.as_object().is_some_and(|fields| fields.keys().all(is_known));
-        match decision.zip(texts).filter(|(_, texts)| is_plain && !texts.is_empty()) {
-            Some((decision, texts)) => texts.into_iter().map(|text| Ok((decision, text))).collect(),
-            None => vec![Err(table.to_string())],
+        Ok((_, text)) | Err(text) => {
+            let text = credentials::masked(&text);
+            Err(format!("the permission rule `{text}` is left out, since a definition cannot say it"))
         }
     }
 }
 
+/// Returns the elements of a list. One that is no string is an error, which quotes it.
+fn texts(list: &Value) -> Vec<Result<String, String>> {
+    let text = |element: &Value| element.as_str().map(str::to_owned).ok_or_else(|| element.to_string());
+    list.as_array().into_iter().flatten().map(text).collect()
+}
+
+/// Reads one `[[rule]]` table of the `policy-file` dialect.
+fn policy_rules(tools: &Tools, table: &Value) -> Vec<Rule> {
+    let decision = Decision::named(table["decision"].as_str().unwrap_or_default().trim_end_matches("_user"));
+    let is_for_usual_mode = table["modes"].is_null() || strings(&table["modes"]).any(|mode| mode == "default");
+    let has_known_keys =
+        table.as_object().is_some_and(|fields| fields.keys().all(|key| POLICY_KEYS.contains(&key.as_str())));
+    match decision.zip(policy_texts(tools, table)) {
+        Some((decision, texts)) if is_for_usual_mode && has_known_keys && !texts.is_empty() => {
+            texts.into_iter().map(|text| Ok((decision, text))).collect()
+        }
+        _ => vec![Err(table.to_string())],
+    }
+}
+
+/// Returns the calls that a `[[rule]]` table is about, in Claude Code's syntax.
+fn policy_texts(tools: &Tools, table: &Value) -> Option<Vec<String>> {
+    let mut names = Vec::from_iter(strings(&table["toolName"]).flat_map(|name| claude_names(tools, name)));
+    // A denial of reading also names the tools that return what files hold.
+    if names.contains(&"Read".to_owned()) && names.contains(&"read_many_files".to_owned()) {
+        names = vec!["Read".to_owned()];
+    }
+    if names.contains(&"Edit".to_owned()) {
+        names.retain(|name| name != "Write");
+    }
+    match (table["mcpName"].as_str(), table["commandRegex"].as_str(), table["argsPattern"].as_str()) {
+        (Some(server), None, None) => {
+            Some(vec![format!("mcp__{server}__{}", table["toolName"].as_str().unwrap_or("*")).replace("__*", "")])
+        }
+        (None, Some(pattern), None) => command_of(pattern).map(|command| vec![format!("Bash({command})")]),
+        (None, None, Some(pattern)) => {
+            path_of(pattern).map(|path| names.iter().map(|name| format!("{name}({path})")).collect())
+        }
+        (None, None, None) if table["commandPrefix"].is_null() => Some(names),
+        (None, None, None) => {
+            Some(strings(&table["commandPrefix"]).map(|words| format!("Bash({} *)", words.trim_end())).collect())
+        }
+        _ => None,
+    }
+}
+
+fn strings(value: &Value) -> impl Iterator<Item = &str> {
+    fields::as_list(value).iter().filter_map(Value::as_str)
+}
+
 /// A host with its own tools takes a command without `*` for a prefix, and knows each tool by two names.
-fn as_prefix(rule: &str, reader: &HostReader) -> String {
+fn as_prefix(tools: &Tools, rule: &str) -> String {
     let (tool, rest) = rule.split_at(rule.find('(').unwrap_or(rule.len()));
-    let tool = claude_names(&reader.host.tools, tool).into_iter().next().unwrap_or_else(|| tool.to_owned());
+    let tool = claude_names(tools, tool).into_iter().next().unwrap_or_else(|| tool.to_owned());
     match rest.strip_suffix(')').filter(|_| tool == "Bash" && !rest.contains('*')) {
         Some(command) => format!("{tool}{command} *)"),
         None => tool + rest,
@@ -163,7 +162,7 @@ fn literal_of(pattern: &str, wildcard: &str) -> Option<String> {
     Some(pattern.split(wildcard).map(piece).collect::<Option<Vec<_>>>()?.join("*"))
 }
 
-/// Reads the patterns that src/render/permissions/policy_file.rs writes, as does the next function.
+/// Reads a `commandRegex` as src/render/permissions/policy_file.rs writes it.
 fn command_of(pattern: &str) -> Option<String> {
     let pattern = pattern.strip_suffix(r"[^\x00]*\x00").unwrap_or(pattern);
     let (fixed, end) =
@@ -171,11 +170,13 @@ fn command_of(pattern: &str) -> Option<String> {
     serde_json::from_str(&format!("\"{}{end}\"", literal_of(fixed, r"[^\x00]*")?)).ok()
 }
 
+/// Reads an `argsPattern` as src/render/permissions/policy_file.rs writes it.
 fn path_of(pattern: &str) -> Option<String> {
     let path = pattern.strip_prefix(r#""file_path":""#)?.split_once(r#"["/\\]|"#)?.0.replace(r"[/\\]+", "/");
     Some(format!("**/{}", literal_of(&path, r#"[^"]*"#)?))
 }
 
+/// Reads the calls in a file of the `prefix-rules` dialect.
 fn prefix_rules(text: &str) -> Vec<Rule> {
     static CALL: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(?ms)^\s*\w+\((?:"(?:[^"\\]|\\.)*"|[^")])*\)"#).expect("it is a valid pattern"));
@@ -205,7 +206,8 @@ fn prefix_rules(text: &str) -> Vec<Rule> {
     CALL.find_iter(text).map(|call| rule(call.as_str()).ok_or_else(|| shown(call.as_str()))).collect()
 }
 
-/// The last entry that fits holds there, and in a definition the strictest. So a default for the rest has no form.
+/// Reads the `decision-map` dialect. The last entry that fits holds there, while in a definition the strictest does. So
+/// a definition cannot say a default that has exceptions.
 fn mapped_rules(row: &PermissionsRow, tools: &Value) -> Vec<Rule> {
     let Some(tools) = tools.as_object() else { return vec![Err(tools.to_string())] };
     let mut rules = Vec::new();

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::admit::{Admission, Item};
 use super::plain::{self, skill::SKILL_FILE};
-use super::{FoundItem, HostReader};
+use super::{FoundItem, HostReader, source};
 use crate::claim::{Desired, Ownership};
 use crate::connector::{Permissions, Resource};
 use crate::edit::{self, frontmatter};
@@ -14,7 +14,11 @@ use crate::error::Diagnostic;
 use crate::fs::{files, paths};
 use crate::host::{PermissionDialect, fill};
 use crate::plan::entries::occurrences;
+use crate::render::server_slot;
 use crate::surface::Surface;
+
+/// A definition has a place for these keys of a hook's entry.
+const HOOK_KEYS: [&str; 4] = ["type", "command", "timeout", "async"];
 
 /// This is one item that the team wrote by hand.
 #[derive(Clone)]
@@ -28,7 +32,7 @@ pub struct ProjectItem {
     pub extra: Map<String, Value>,
     /// It becomes these plain files, each under its path in the definition's folder. The first is the main one.
     pub plain_files: Vec<(String, Resource)>,
-    /// This is what it is made of now.
+    /// These are the files, keys or elements that hold it now.
     pub originals: Vec<(PathBuf, Desired)>,
     /// This says why it cannot be taken over as it is.
     pub loss: Option<String>,
@@ -52,9 +56,7 @@ impl HostReader<'_> {
         let mut found = ProjectSetUp { instructions: self.loaded_files(), ..ProjectSetUp::default() };
         found.instructions.retain(|file| self.view.exists(file));
         found.items = [self.own_servers(), self.own_prompts(), self.own_skills(), self.own_rules()].concat();
-        found.items.retain(|item| {
-            self.slots(&item.path).iter().all(|it| item.surface == Surface::Mcp && it.name.as_ref() != Some(&item.name))
-        });
+        found.items.retain(|item| !self.is_installed(item));
 
         let before = self.warnings.len();
         let hooks = self.own_hooks();
@@ -66,16 +68,26 @@ impl HostReader<'_> {
         self.warn_of_hook_modules();
 
         for item in found.items.iter_mut().filter(|item| item.surface != Surface::Hooks) {
-            let is_about = |warning: &mut Diagnostic| {
-                warning.path.as_ref() == Some(&item.path)
-                    && (item.surface != Surface::Mcp || warning.name.as_ref() == Some(&item.name))
-            };
-            let prefix = format!("{}: ", item.path.display());
-            let causes =
-                Vec::from_iter(self.warnings.extract_if(.., is_about).map(|it| it.detail.replace(&prefix, "")));
-            item.loss = item.loss.take().or(causes.first().map(|cause| cause.trim_end_matches('.').to_owned()));
+            let cause = self.take_warnings_of(item);
+            item.loss = item.loss.take().or(cause);
         }
         ProjectSetUp { warnings: self.warnings, ..found }
+    }
+
+    /// Tells whether a connector wrote the item. Only servers share a file with a connector's.
+    fn is_installed(&self, item: &ProjectItem) -> bool {
+        self.slots(&item.path).iter().any(|it| item.surface != Surface::Mcp || it.name.as_ref() == Some(&item.name))
+    }
+
+    /// Takes out all warnings about an item, and returns the cause that the first one gives.
+    fn take_warnings_of(&mut self, item: &ProjectItem) -> Option<String> {
+        let is_about = |warning: &mut Diagnostic| {
+            warning.path.as_ref() == Some(&item.path)
+                && (item.surface != Surface::Mcp || warning.name.as_ref() == Some(&item.name))
+        };
+        let warnings = Vec::from_iter(self.warnings.extract_if(.., is_about));
+        let cause = warnings.first()?.detail.replace(&format!("{}: ", item.path.display()), "");
+        Some(cause.trim_end_matches('.').to_owned())
     }
 
     /// `describe` gives an item's plain files, and its further fields.
@@ -119,19 +131,9 @@ impl HostReader<'_> {
         let mut items = self.admitted(found, |server| (Vec::new(), server.extra.clone()));
         for ProjectItem { name, path, originals, .. } in &mut items {
             let document = self.document(path, row.format).unwrap_or_default();
-            let entries = self.entries(path, row, &document);
+            let entries = self.server_entries(path, row, &document);
             let Some((_, value)) = entries.into_iter().find(|(own, _)| own == name) else { continue };
-            let (format, ownership) =
-                (row.format, if value.is_object() { Ownership::Fields } else { Ownership::Whole });
-            let desired = match &row.name_key {
-                Some(key) => {
-                    Desired::Item { format, at: row.root.clone(), identity: format!("/{key}"), value, ownership }
-                }
-                None => {
-                    Desired::Key { format, at: [&row.root[..], std::slice::from_ref(name)].concat(), value, ownership }
-                }
-            };
-            originals.push((path.clone(), desired));
+            originals.push((path.clone(), server_slot(row, row.root.clone(), name, value)));
         }
         items
     }
@@ -150,9 +152,8 @@ impl HostReader<'_> {
             });
             if !is_own_file {
                 item.loss = Some("it is not one file of its own".to_owned());
-            } else if let Some(file) = files::read(self.view, &item.path)
-                .ok()
-                .filter(|_| self.host.id == crate::host::plugin_formats()[0].0.id)
+            } else if self.host.id == source::usual_format().0.id
+                && let Ok(file) = files::read(self.view, &item.path)
             {
                 // The definition's folder is read in this host's dialect, so the team's own spelling can stay.
                 item.plain_files[0].1.bytes = file.bytes;
@@ -207,10 +208,8 @@ impl HostReader<'_> {
         let mut originals = Vec::new();
         for (event, groups) in edit::value_at(&document, root)?.as_object()? {
             for found in occurrences(groups.as_array()?, &identity) {
-                let is_known = |key: &String| ["type", "command", "timeout", "async"].contains(&key.as_str());
-                if let Some(key) =
-                    found.value.pointer(identity.rsplit_once('/')?.0)?.as_object()?.keys().find(|key| !is_known(key))
-                {
+                let fields = found.value.pointer(identity.rsplit_once('/')?.0)?.as_object()?;
+                if let Some(key) = fields.keys().find(|key| !HOOK_KEYS.contains(&key.as_str())) {
                     self.warn(
                         &path,
                         format!("its hooks stay as they are, since a definition has no place for `{key}`"),
@@ -224,14 +223,13 @@ impl HostReader<'_> {
                 ));
             }
         }
-        let (name, plain_files) = ("hooks".to_owned(), Vec::new());
         Some(ProjectItem {
             surface: Surface::Hooks,
-            name,
+            name: "hooks".to_owned(),
             path,
             fields: json!(hooks),
             extra: Map::new(),
-            plain_files,
+            plain_files: Vec::new(),
             originals,
             loss: None,
         })
@@ -240,7 +238,7 @@ impl HostReader<'_> {
     /// Rules in a file of their own would be written a second time, so they stay where they are.
     fn own_permissions(&mut self) -> Permissions {
         let Some(row) = &self.host.permissions else { return Permissions::default() };
-        let files = Vec::from_iter(self.places(&row.places).iter().flat_map(|place| self.files_at(place)));
+        let files = self.files_in(&row.places);
         if matches!(row.dialect.dialect, PermissionDialect::PolicyFile | PermissionDialect::PrefixRules) {
             for file in files.iter().filter(|file| self.ledger.files.get(file).is_none()) {
                 self.warn(file, "its rules stay this host's own; to share them, write them under `permissions`");

@@ -22,7 +22,7 @@ pub(super) struct Prompt {
 }
 
 impl Prompt {
-    pub fn take(&mut self, key: &Option<String>) -> Option<String> {
+    fn take(&mut self, key: &Option<String>) -> Option<String> {
         take_text(&mut self.fields, key.as_deref()?)
     }
 }
@@ -41,7 +41,7 @@ impl HostReader<'_> {
             description: prompt.take(&row.keys.description),
             argument_hint: prompt.take(&row.keys.argument_hint),
             model: prompt.take(&row.keys.model),
-            tools: self.policy(row, &mut prompt),
+            tools: self.tool_policy(row, &mut prompt),
             disable_model_invocation: fields::take_flag(&mut prompt.fields, manual),
             extra: self.keep_rest(&prompt.path, &prompt.name, prompt.fields),
             prompt: text,
@@ -74,7 +74,7 @@ impl HostReader<'_> {
             name: prompt.name.clone(),
             description: description.unwrap_or_else(|| self.stand_in_description(&prompt.path, &prompt.body)),
             model: prompt.take(&row.keys.model),
-            tools: self.policy(row, &mut prompt),
+            tools: self.tool_policy(row, &mut prompt),
             readonly: fields::take_flag(&mut prompt.fields, "readonly") || mode.is_some(),
             extra: self.keep_rest(&prompt.path, &prompt.name, prompt.fields),
             prompt: prompt.body,
@@ -98,7 +98,7 @@ impl HostReader<'_> {
             }
             for (name, path) in self.files_under(&place, row.ext()) {
                 if self.written_for(&path) == Some(Surface::Actions) {
-                    self.warn(&path, "it runs a connector's action, which is code, so it is left out");
+                    self.leave_action_out(&path);
                 } else {
                     prompts.extend(self.prompt_file(row, &place, &name, &path));
                 }
@@ -108,6 +108,7 @@ impl HostReader<'_> {
         prompts
     }
 
+    /// Reads the prompts that the host keeps in the file of its servers.
     fn inline_prompts(&mut self, row: &Prompts) -> Vec<Prompt> {
         let (Some(inline), Some(mcp)) = (&row.inline, &self.host.mcp) else { return Vec::new() };
         let mut prompts = Vec::new();
@@ -122,6 +123,7 @@ impl HostReader<'_> {
         prompts
     }
 
+    /// Reads a file that holds a list of prompts.
     fn listed_prompts(&mut self, row: &Prompts, path: &Path) -> Option<Vec<Prompt>> {
         let document = self.document(path, row.format?)?;
         let items = edit::value_at(&document, row.root.as_ref()?)?.as_array()?.iter().filter_map(Value::as_object);
@@ -131,8 +133,7 @@ impl HostReader<'_> {
     pub(super) fn prompt_file(&mut self, row: &Prompts, folder: &Path, name: &str, path: &Path) -> Option<Prompt> {
         let Some(format) = row.format else {
             let read = frontmatter::read(&self.text(path)?);
-            let (fields, body) =
-                read.map_err(|error| self.warn(path, format!("{error}; the file is left out"))).ok()?;
+            let (fields, body) = read.map_err(|error| self.leave_file_out(path, error)).ok()?;
             return Some(prompt(row, name, path, fields, Some(body)));
         };
         let fields = self.document(path, format)?.as_object().cloned().unwrap_or_default();

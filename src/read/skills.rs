@@ -12,6 +12,7 @@ use crate::connector::paths::{SkillFolder, is_private};
 use crate::connector::{Command, PromptSyntax, Skill};
 use crate::error::Diagnostic;
 use crate::fs::files;
+use crate::fs::package::MODULES;
 use crate::fs::paths::{self, join};
 use crate::fs::view::Kind;
 use crate::host::{self, Skills};
@@ -21,7 +22,7 @@ use crate::surface::Surface;
 /// People sort skills into folders of categories, and hosts look this deep.
 pub(super) const SKILL_DEPTH: usize = 3;
 /// These hold what was installed for one machine.
-const INSTALLED: [&str; 2] = ["node_modules", ".venv"];
+const INSTALLED: [&str; 2] = [MODULES, ".venv"];
 
 impl HostReader<'_> {
     pub(super) fn skills(&mut self) -> (Vec<FoundItem<Skill>>, Vec<FoundItem<Command>>) {
@@ -38,10 +39,8 @@ impl HostReader<'_> {
                     Some(Surface::Commands) => {
                         commands.push(FoundItem { name, item: self.as_command(row, &path, skill), path })
                     }
-                    Some(Surface::Actions) => {
-                        self.warn(&path, "it runs a connector's action, which is code, so it is left out")
-                    }
-                    _ => skills.push(FoundItem { name, item: self.fitted(&path, skill), path }),
+                    Some(Surface::Actions) => self.leave_action_out(&path),
+                    _ => skills.push(FoundItem { name, item: self.fitted_skill(&path, skill), path }),
                 }
             }
         }
@@ -51,7 +50,7 @@ impl HostReader<'_> {
     /// Returns the folders below `place` that have a SKILL.md. Hosts keep their built-in skills in hidden ones.
     pub(super) fn skill_folders(&self, place: &Path, depth: usize) -> Vec<PathBuf> {
         let mut found = Vec::new();
-        for name in self.view.list(place).iter().filter(|name| !name.starts_with('.') && *name != INSTALLED[0]) {
+        for name in self.view.list(place).iter().filter(|name| !name.starts_with('.') && *name != MODULES) {
             let folder = place.join(name);
             if self.view.exists(&folder.join(SKILL_FILE)) {
                 found.push(folder);
@@ -70,8 +69,9 @@ impl HostReader<'_> {
             folder = join(&self.view.real_path(&folder), real);
             skill = self.skill_file(&folder)?;
         }
-        let files = self.resource_files(&folder).and_then(|files| self.add_resources(&mut skill, &folder, files));
-        files.map_err(|problem| self.leave_skill_out(problem)).ok().map(|()| skill)
+        let added = self.resource_files(&folder).and_then(|files| self.add_resources(&mut skill, &folder, files));
+        added.map_err(|problem| self.leave_skill_out(problem)).ok()?;
+        Some(skill)
     }
 
     /// Returns the skill without its resources.
@@ -89,13 +89,14 @@ impl HostReader<'_> {
         self.warnings.push(Diagnostic { detail: format!("{} The skill is left out.", problem.detail), ..problem });
     }
 
-    /// Lists the files beside a SKILL.md. One that is private, or that no definition can hold, costs only itself.
+    /// Lists the files beside a SKILL.md. One that is private, or that no definition can hold, is left out.
     pub(super) fn resource_files(&mut self, folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
         let (view, main) = (self.view, folder.join(SKILL_FILE));
-        // Dotfile managers link each file alone, so the folder that really holds the main file counts as inside too.
-        let (real, real_main, source) = (view.real_path(folder), view.real_path(&main), self.env.project.clone());
-        let beside_main = real_main.parent().filter(|_| real_main.ends_with(SKILL_FILE));
-        let inside = Vec::from_iter([&*real].into_iter().chain(beside_main).chain(self.is_source.then_some(&*source)));
+        let mut real_folders = plain::skill::real_folders(view, folder);
+        if self.is_source {
+            real_folders.push(self.env.project.clone());
+        }
+        let inside = Vec::from_iter(real_folders.iter().map(PathBuf::as_path));
         let (mut names, is_local) = (SkillFolder::default(), !self.is_published);
         let mut objection = |path: &Path, kind: Kind, key: &str| {
             let real = view.real_path(path);
@@ -116,10 +117,13 @@ impl HostReader<'_> {
             }
         };
         let wants = &mut |path: &Path, kind: Kind| {
+            if path == main {
+                return false;
+            }
             let key = paths::from(folder, path);
-            let why = (path != main).then(|| objection(path, kind, &key));
-            why.iter().flatten().for_each(|why| self.warn(&main, format!("its file {key:?} is left out, since {why}")));
-            why == Some(None)
+            let Some(why) = objection(path, kind, &key) else { return true };
+            self.warn(&main, format!("its file {key:?} is left out, since {why}"));
+            false
         };
         let outside = (Code::Unreadable, "the skill's folder");
         FileSearch { view, top: folder, inside: inside.clone(), outside, wants }.run()
@@ -134,7 +138,7 @@ impl HostReader<'_> {
         for path in files {
             skill.resources.insert(paths::from(folder, &path), files::read(self.view, &path)?.into());
         }
-        // Hosts share folders, so the file that stands in for the flag may be there for any of them.
+        // Some hosts take `disableModelInvocation` from a file. Hosts share folders, so any host's file may be here.
         for file in host::all().filter_map(|host| host.skills.as_ref()?.manual_file.as_ref()) {
             let Some(own) = skill.resources.get(&file.path) else { continue };
             let counts = skill.disable_model_invocation
@@ -164,7 +168,7 @@ impl HostReader<'_> {
     }
 
     /// Fixes what hosts forgive and a definition does not.
-    pub(super) fn fitted(&mut self, path: &Path, mut skill: Skill) -> Skill {
+    pub(super) fn fitted_skill(&mut self, path: &Path, mut skill: Skill) -> Skill {
         if skill.description.is_empty() {
             skill.description = self.stand_in_description(path, &skill.body);
         }

@@ -27,7 +27,7 @@ impl HostReader<'_> {
     }
 }
 
-/// Also returns what the host makes of the parts that stay as text.
+/// Returns the portable prompt, and what the host makes of each part that stays in it as text.
 fn as_portable<'a>(text: &str, syntax: &'a Syntax) -> (String, Vec<&'a str>) {
     let (mut text, mut acted_on) = (text.to_owned(), Vec::new());
     if let Some(placeholder) = &syntax.args {

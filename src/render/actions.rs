@@ -1,12 +1,12 @@
 //! Renders actions, in each host's own way for the user to run a command.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
 use super::notes::{LeftOut, Loss};
 use super::{RenderInput, SurfaceRenderer, handler_files};
-use crate::claim::{Claim, Desired, NextStep, Ownership};
+use crate::claim::{Desired, NextStep, Ownership};
 use crate::connector::{ActionDef, Confirm};
 use crate::edit::{self, Format};
 use crate::handlers::command::SavedCommand;
@@ -17,15 +17,15 @@ pub fn render(out: &mut SurfaceRenderer) {
     for (host, place) in handler_files::supported_hosts(out) {
         let Some(row) = &host.actions else { continue };
         if let ActionShape::Module { template, beside } = &row.write {
-            module(out, host, &place, template, beside);
+            claim_module(out, host, &place, template, beside);
         }
-        let mut ways = Vec::new();
+        let mut invocations = Vec::new();
         for action in &out.input.items.actions {
             let path = handler_files::named(
                 &place,
                 &[("<connector>", out.input.items.id.clone().into()), ("<name>", action.id.clone().into())],
             );
-            let values = values(&out.input, host, row, action, &path);
+            let values = placeholders(&out.input, host, row, action, &path);
             if matches!(row.write, ActionShape::Script) && has_command(&out.input, host, &action.id) {
                 out.leave_out(host, &action.id, &LeftOut::NameOfCommand);
                 continue;
@@ -36,15 +36,16 @@ pub fn render(out: &mut SurfaceRenderer) {
                 Err(error) => out.leave_out(host, &action.id, &LeftOut::CannotWrite(error)),
             }
             out.lossy(host, &action.id, &losses(row, action));
-            ways.push(fill::text(&row.invoke, &values));
+            invocations.push(fill::text(&row.invoke, &values));
         }
-        ways.dedup();
-        let text = format!("Run the actions in {}: {}.", host.name, ways.join(", "));
+        invocations.dedup();
+        let text = format!("Run the actions in {}: {}.", host.name, invocations.join(", "));
         out.next_steps.push(NextStep { subject: out.subject(host, None), text });
     }
 }
 
-fn values(
+/// Returns the values for the placeholders in a row's templates.
+fn placeholders(
     input: &RenderInput,
     host: &Host,
     row: &Actions,
@@ -90,7 +91,7 @@ fn entry(shape: &ActionShape, values: &[(&str, Value)]) -> Result<Option<Desired
     }))
 }
 
-fn module(out: &mut SurfaceRenderer, host: &Host, place: &Path, template: &str, beside: &Map<String, Value>) {
+fn claim_module(out: &mut SurfaceRenderer, host: &Host, place: &Path, template: &str, beside: &Map<String, Value>) {
     let RenderInput { items, env, .. } = out.input;
     let describe = |action: &ActionDef| {
         let label = label(&out.input, action);
@@ -106,7 +107,7 @@ fn module(out: &mut SurfaceRenderer, host: &Host, place: &Path, template: &str, 
         json!({ "id": action.id, "label": label, "description": description, "question": question })
     };
     let values = [("<connector>", items.id.clone().into())];
-    let path: PathBuf = handler_files::named(place, &values);
+    let path = handler_files::named(place, &values);
     let command = SavedCommand::new(env, &items.id, &path, None, &["action", host.runs_as()]).argv();
     let settings = json!({ "command": command, "actions": Vec::from_iter(items.actions.iter().map(describe)) });
     out.claim(
@@ -117,8 +118,7 @@ fn module(out: &mut SurfaceRenderer, host: &Host, place: &Path, template: &str, 
     );
     for (name, value) in beside {
         let desired = Desired::text(edit::print(Format::Json, &fill::value(value, &values)).unwrap_or_default());
-        let claim = Claim::new(path.with_file_name(name), desired, out.subject(host, None));
-        out.claims.push(Claim { requires: Some(path.clone()), ..claim });
+        out.claim_beside(host, None, path.with_file_name(name), desired, &path);
     }
 }
 

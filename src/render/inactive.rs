@@ -13,7 +13,7 @@ use crate::fs::view::Node;
 use crate::host::{self, Host};
 use crate::surface::Surface;
 
-/// The host has at least one of the surface's claims.
+/// Gives the warnings for a host that has at least one of the surface's claims.
 pub fn warn(out: &mut SurfaceRenderer, host: &Host) {
     let RenderInput { env, view, .. } = out.input;
     if let Some((file, detail)) = host.turned_off(out.surface, env, view) {
@@ -60,23 +60,18 @@ fn warn_of_names(out: &mut SurfaceRenderer, host: &Host) {
         {
             continue;
         }
-        let (code, detail) = match is_refused {
-            true => (
-                Code::Inactive,
-                format!(
-                    "{} skips the skill \"{name}\", whose name ends with a hyphen or has two in a row; rename it.",
-                    host.name
-                ),
-            ),
-            false => (
-                Code::BuiltIn,
-                format!(
-                    "{} has a \"{name}\" of its own, so that or this {kind} is hidden; rename the {kind}.",
-                    host.name
-                ),
-            ),
-        };
-        out.warn(code, host, Some(name), detail);
+        let host_name = &host.name;
+        if is_refused {
+            let detail = format!(
+                "{host_name} skips the skill \"{name}\", whose name ends with a hyphen or has two in a row; rename it."
+            );
+            out.warn(Code::Inactive, host, Some(name), detail);
+        } else {
+            let detail = format!(
+                "{host_name} has a \"{name}\" of its own, so that or this {kind} is hidden; rename the {kind}."
+            );
+            out.warn(Code::BuiltIn, host, Some(name), detail);
+        }
     }
 }
 
@@ -86,10 +81,10 @@ fn warn_of_switched_servers(out: &mut SurfaceRenderer, host: &Host) {
     for switch in row.switches.iter().filter(|switch| switch.files.is_empty()) {
         let servers = claims_of(out, host).filter_map(|claim| Some((claim.path.clone(), claim.subject.name.clone()?)));
         for (path, name) in BTreeSet::from_iter(servers) {
-            let text =
-                out.input.view.text(&path).filter(|text| {
-                    switch.key.iter().all(|key| key.contains('<') || text.contains(&format!("\"{key}\"")))
-                });
+            // A file that lacks the keys need not be parsed.
+            let has_keys =
+                |text: &String| switch.key.iter().all(|key| key.contains('<') || text.contains(&format!("\"{key}\"")));
+            let text = out.input.view.text(&path).filter(has_keys);
             if text.and_then(|text| edit::read(row.format, &text).ok()).is_some_and(|it| switch.is_off_in(&it, &name)) {
                 let (key, file) = (switch.key.join(".").replace("<name>", &name), out.show(&path));
                 out.warn(
@@ -103,7 +98,7 @@ fn warn_of_switched_servers(out: &mut SurfaceRenderer, host: &Host) {
     }
 }
 
-/// A rule of the user's own has had that effect already.
+/// In some hosts any file in the rules folder hides other files. If the user has a rule there, ours changes nothing.
 fn warn_of_hidden_rules(out: &mut SurfaceRenderer, host: &Host) {
     let RenderInput { env, view, prior, .. } = out.input;
     let Some((row, rules)) =
@@ -126,7 +121,8 @@ fn warn_of_hidden_rules(out: &mut SurfaceRenderer, host: &Host) {
     }
 }
 
-/// Such a host drops the user's text too, whichever host a block was written for. So it need not be a target.
+/// Some hosts drop a whole file for a word in one of its comments. The user's text goes too, whichever host the block
+/// was written for, so such a host need not be a target.
 pub fn warn_of_refused_markers(out: &mut SurfaceRenderer) {
     let RenderInput { env, view, .. } = out.input;
     let blocks = out.claims.iter().filter_map(|claim| {

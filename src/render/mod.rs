@@ -3,6 +3,7 @@
 mod actions;
 pub mod bundle;
 mod commands;
+mod fields;
 mod handler_files;
 mod hooks;
 mod inactive;
@@ -21,18 +22,16 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 pub use handler_files::handlers;
-pub use mcp::is_script;
-pub use memory::{
-    Effort, IMPORT_BLOCK, NOT_SOURCE, condition_in_words, memory_files, memory_overruns, own_memory_files,
-};
+pub use mcp::{is_script, server_slot};
+pub use memory::{Effort, IMPORT_BLOCK, NOT_SOURCE, memory_files, memory_overruns, own_memory_files, parse_condition};
 pub use skills::STUB;
 pub use syntax::{ARGS, ARGS_IN_WORDS, live_parts};
 
+use self::renderer::SurfaceRenderer;
 use crate::claim::Rendered;
 use crate::connector::Items;
 use crate::env::Env;
@@ -43,9 +42,8 @@ use crate::host::Host;
 use crate::parallel;
 use crate::report::Subject;
 use crate::surface::Surface;
-use renderer::SurfaceRenderer;
 
-/// No surface is more than about half of the work.
+/// One surface may be about half of the work, so more threads would gain little.
 const MOST_THREADS: usize = 2;
 
 #[derive(Clone, Copy)]

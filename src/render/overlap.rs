@@ -94,9 +94,10 @@ pub fn among_claims(out: &mut SurfaceRenderer) {
         let own = out.resolve(host, places.own(out.input.env.scope));
         let is_target = out.input.hosts.iter().any(|target| target.id == host.id);
         let prompts = if out.surface == Surface::Commands { &host.commands } else { &host.subagents };
-        let kind = prompts.as_ref().and_then(|row| row.ext().rsplit('.').next());
+        let extension = prompts.as_ref().and_then(|row| row.ext().rsplit('.').next());
         let lies_in = |path: &Path, place: &PathBuf| {
-            path == place || (path.parent() == Some(place) && path.extension().and_then(|ext| ext.to_str()) == kind)
+            path == place
+                || (path.parent() == Some(place) && path.extension().and_then(|ext| ext.to_str()) == extension)
         };
         for (name, copies) in &by_name {
             let holds_copy = |place: &&PathBuf| copies.iter().any(|(path, _)| lies_in(path, place));

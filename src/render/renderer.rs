@@ -1,16 +1,14 @@
 //! The renderers of all surfaces share this. It says who takes the surface, and makes claims and warnings.
 
-use super::inactive;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value};
-
-use super::RenderInput;
 use super::notes::{LeftOut, Loss};
 use super::overlap::Overlaps;
+use super::{RenderInput, inactive};
 use crate::claim::{Claim, Desired, NextStep, Rendered};
 use crate::code::Code;
+use crate::destination::Scope;
 use crate::fs::paths;
 use crate::handlers::location::HandlerLocation;
 use crate::host::{self, Host, PathRule};
@@ -54,22 +52,20 @@ impl<'a> SurfaceRenderer<'a> {
             .filter(|host| items.wants(&host.id, surface))
             .partition(|host| host.usual_path(surface, env, view).is_some());
         for host in lacking {
-            self.unsupported(host);
+            self.warn_unsupported(host);
         }
         supported_hosts
     }
 
     /// Warns that the host lacks this surface here.
-    pub fn unsupported(&mut self, host: &Host) {
+    fn warn_unsupported(&mut self, host: &Host) {
         let RenderInput { env, view, .. } = self.input;
         let (name, noun, scope) = (&host.name, self.surface.facts().noun, env.scope);
-        // What is for one user alone belongs in the home sooner than in a commit.
+        // For a private install, user scope is better advice than a scope that is committed.
         let mut others = Vec::from_iter(scope.others());
         others.sort_by_key(|other| env.destination().is_excluded() && other.destination().is_committed);
-        let detail = match others
-            .into_iter()
-            .find(|other| host.usual_path(self.surface, &env.at(*other), view).is_some())
-        {
+        let has_surface = |other: &Scope| host.usual_path(self.surface, &env.at(*other), view).is_some();
+        let detail = match others.into_iter().find(has_surface) {
             Some(other) if env.destination().is_excluded() => format!(
                 "{name} has no private file for a project's {noun}, and a shared one is never edited; install at {other} scope instead."
             ),
@@ -85,6 +81,12 @@ impl<'a> SurfaceRenderer<'a> {
 
     pub fn claim(&mut self, host: &Host, name: Option<&str>, path: impl Into<PathBuf>, desired: Desired) {
         self.claims.push(Claim::new(path, desired, self.subject(host, name)));
+    }
+
+    /// Claims a file that is written only along with the one at `main`.
+    pub fn claim_beside(&mut self, host: &Host, name: Option<&str>, path: PathBuf, desired: Desired, main: &Path) {
+        let claim = Claim::new(path, desired, self.subject(host, name));
+        self.claims.push(Claim { requires: Some(main.to_owned()), ..claim });
     }
 
     pub fn warn(&mut self, code: Code, host: &Host, name: Option<&str>, detail: impl Into<String>) {
@@ -170,28 +172,6 @@ impl<'a> SurfaceRenderer<'a> {
         let subject = Subject::new(self.claims.iter().flat_map(|claim| &claim.subject.hosts), self.surface, None);
         if surfaces_in_cache.contains(&self.surface) && !subject.hosts.is_empty() {
             self.notes.push(Change::warn(obstacle.code(), subject, obstacle.sentence(self.surface)));
-        }
-    }
-}
-
-/// Sets a field whose name nests at each dot.
-pub fn set_field(fields: &mut Map<String, Value>, key: &str, value: Value) {
-    match key.split_once('.') {
-        None => drop(fields.insert(key.to_owned(), value)),
-        Some((outer, inner)) => {
-            if let Value::Object(nested) = fields.entry(outer).or_insert_with(|| Map::new().into()) {
-                set_field(nested, inner, value);
-            }
-        }
-    }
-}
-
-/// Lays an author's `extra` over the fields that we made. Tables merge by key.
-pub fn add_extra(fields: &mut Map<String, Value>, extra: &Map<String, Value>) {
-    for (key, value) in extra {
-        match (fields.get_mut(key), value) {
-            (Some(Value::Object(ours)), Value::Object(theirs)) => add_extra(ours, theirs),
-            _ => drop(fields.insert(key.clone(), value.clone())),
         }
     }
 }

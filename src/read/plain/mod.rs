@@ -3,7 +3,6 @@
 //! `loadSkill`, the store and `import` all read and write it here. Whether an item is valid is for its connector to say.
 
 pub mod command;
-mod folder;
 pub mod skill;
 pub mod subagent;
 

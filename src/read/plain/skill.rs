@@ -1,16 +1,17 @@
 //! Reads a skill from its folder, and writes its `SKILL.md`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::folder;
 use crate::code::Code;
+use crate::connector::folder::FileSearch;
 use crate::connector::{Resource, Skill, ToolPolicy};
 use crate::edit::frontmatter;
 use crate::error::Diagnostic;
 use crate::fs::view::View;
+use crate::fs::{files, paths};
 use crate::read::fields::{take_flag, take_text, tool_list};
 
 pub const SKILL_FILE: &str = "SKILL.md";
@@ -25,7 +26,20 @@ pub fn files(view: &dyn View, folder: &Path) -> Result<BTreeMap<String, Resource
         let detail = format!("{} is not a folder with a SKILL.md; pass the skill's own folder.", folder.display());
         return Err(Diagnostic::new(Code::NotFound, detail).at(folder));
     }
-    folder::read(view, folder, SKILL_FILE)
+    let real = real_folders(view, folder);
+    let (inside, outside) = (real.iter().map(PathBuf::as_path).collect(), (Code::Unreadable, "the skill's folder"));
+    let found = FileSearch { view, top: folder, inside, outside, wants: &mut |_, _| true }.run();
+    let found = found.map_err(|problem| Diagnostic { code: Code::Unreadable, ..problem })?;
+    let read = |path: PathBuf| Ok((paths::from(folder, &path), files::read(view, &path)?.into()));
+    found.into_iter().map(read).collect()
+}
+
+/// Returns the real folders in which a skill's files may lie. Dotfile managers link each file alone, so the folder that
+/// really holds the `SKILL.md` is one of them.
+pub(in crate::read) fn real_folders(view: &dyn View, folder: &Path) -> Vec<PathBuf> {
+    let (real, real_main) = (view.real_path(folder), view.real_path(&folder.join(SKILL_FILE)));
+    let beside_main = real_main.parent().filter(|_| real_main.ends_with(SKILL_FILE));
+    [real].into_iter().chain(beside_main.map(Path::to_owned)).collect()
 }
 
 pub fn from_files(folder: &Path, files: &BTreeMap<String, Resource>) -> Result<Skill, Diagnostic> {

@@ -7,7 +7,6 @@ use agent_connector_launcher::manifest::{Handler, Manifest, Run, SCRIPT};
 use serde_json::{Value, json};
 
 use super::Source;
-use super::items::push;
 use super::layout::Layout;
 use super::variables::with_placeholders;
 use crate::connector::choices::{DATA, ROOT};
@@ -15,6 +14,7 @@ use crate::edit::change_strings;
 use crate::fs::paths::join;
 use crate::handlers::plugin::{FILES, ORIGIN_FILE, ORIGIN_VERSION, START, Tokens};
 use crate::host::RUNTIME;
+use crate::read::fields::push;
 
 impl Source<'_> {
     /// Returns `None` for any other plugin, and for one whose format is newer than this release. Those work as they are.
@@ -25,20 +25,10 @@ impl Source<'_> {
 
     /// `items` have their placeholders already.
     pub(super) fn unbundle(&self, layout: &Layout, tokens: &Tokens, items: &mut Value) {
-        let script = format!("{ROOT}/{RUNTIME}/{SCRIPT}");
-        for server in
-            items.get_mut("servers").and_then(Value::as_object_mut).into_iter().flat_map(|all| all.values_mut())
-        {
-            if let Some([runner, verb, cwd, command, args @ ..]) = server["args"].as_array().cloned().as_deref()
-                && (runner.as_str(), verb.as_str()) == (Some(&script), Some(START))
-            {
-                (server["command"], server["args"]) = (command.clone(), args.into());
-                if cwd != "." {
-                    server["cwd"] = cwd.clone();
-                }
-            }
+        if let Some(servers) = items.get_mut("servers").and_then(Value::as_object_mut) {
+            servers.values_mut().for_each(remove_runner);
         }
-        let path = Manifest::path(&join(layout.folder, RUNTIME), layout.format.0.runs_as());
+        let path = Manifest::path(&join(layout.folder, RUNTIME), layout.host.runs_as());
         if let Some(manifest) = self.json(&path).ok().flatten().and_then(|it| Manifest::parse(&it.to_string())) {
             items["hooks"] = json!({});
             for (event, saved) in manifest.hooks {
@@ -49,6 +39,19 @@ impl Source<'_> {
             let text = text.split(&tokens.skill_legend()).next().unwrap_or(text);
             text.replace(&format!("{ROOT}/{FILES}"), ROOT).replace(&tokens.root, ROOT).replace(&tokens.data, DATA)
         });
+    }
+}
+
+/// Gives a server that starts through the runner its own command again.
+fn remove_runner(server: &mut Value) {
+    let script = format!("{ROOT}/{RUNTIME}/{SCRIPT}");
+    if let Some([runner, verb, cwd, command, args @ ..]) = server["args"].as_array().cloned().as_deref()
+        && (runner.as_str(), verb.as_str()) == (Some(&script), Some(START))
+    {
+        (server["command"], server["args"]) = (command.clone(), args.into());
+        if cwd != "." {
+            server["cwd"] = cwd.clone();
+        }
     }
 }
 
@@ -74,6 +77,8 @@ fn add_handler(
         ("timeoutMs", json!(timeout_ms)),
         ("onError", json!(deny_on_error.then_some("deny"))),
     ];
-    fields.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(key, value)| hook[key] = value);
+    for (key, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
+        hook[key] = value;
+    }
     push(&mut items["hooks"][event], hook);
 }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Format, Source};
+use super::Source;
 use crate::code::Code;
 use crate::connector::suggestion;
 use crate::error::{Error, Result};
 use crate::fs::paths;
-use crate::host;
+use crate::host::{self, Host, PluginFormat};
 
 /// An entry is one plugin of a marketplace.
 #[derive(Clone)]
@@ -18,7 +18,8 @@ pub struct Entry {
     pub place: Place,
     /// These may add to the plugin's manifest, or stand in for it.
     pub(super) fields: Value,
-    pub(super) format: Format,
+    pub(super) host: &'static Host,
+    pub(super) format: &'static PluginFormat,
     /// The plugin's folder is the marketplace's own, which other entries may share.
     pub(super) is_at_top: bool,
 }
@@ -40,13 +41,18 @@ impl Entry {
     pub fn description(&self) -> Option<&str> {
         self.fields["description"].as_str()
     }
+
+    /// Tells whether the entry itself says what the plugin holds.
+    pub(super) fn stands_for_manifest(&self) -> bool {
+        self.fields["strict"] == false
+    }
 }
 
 impl Source<'_> {
     /// Returns the entries of the richest catalogue in the folder. There are none if it is no marketplace.
     pub fn entries(&self, folder: &Path) -> Result<Vec<Entry>> {
-        for format in host::plugin_formats() {
-            let Some(name) = &format.1.catalogue else { continue };
+        for (host, format) in host::plugin_formats() {
+            let Some(name) = &format.catalogue else { continue };
             let Some(catalogue) = self.json(&paths::join(folder, name))? else { continue };
             let entry = |fields: &Value| {
                 let place = place(folder, &catalogue, &fields["source"]);
@@ -55,6 +61,7 @@ impl Source<'_> {
                     name: fields["name"].as_str()?.to_owned(),
                     place,
                     fields: fields.clone(),
+                    host,
                     format,
                     is_at_top,
                 })

@@ -4,18 +4,18 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::items::{ItemReader, push};
+use super::items::ItemReader;
 use super::layout::Layout;
-use super::{Loaded, Source, Wanted, own_files, plugin, variables};
+use super::{Loaded, Source, Wanted, metadata, own_files, variables};
 use crate::code::Code;
 use crate::connector::Connector;
-use crate::destination::DEFINITION_FILE;
-use crate::destination::Scope;
+use crate::destination::{DEFINITION_FILE, Scope};
 use crate::edit::change_strings;
+use crate::env::Env;
 use crate::error::{Diagnostic, Error, Issue, Result};
-use crate::fs::paths::PathSet;
-use crate::fs::paths::join;
+use crate::fs::paths::{PathSet, join};
 use crate::fs::without::Without;
+use crate::read::fields::{as_list, push};
 use crate::state::ledger::Ledger;
 
 /// These fields hold functions, or name a module that would be loaded.
@@ -25,7 +25,7 @@ const RULES_FOLDER: &str = "rules";
 impl Source<'_> {
     /// A definition's own bundle may lie beside it, and is no part of it.
     pub(super) fn definition(&self, wanted: &Wanted) -> Result<Loaded> {
-        let env = crate::env::Env { project: wanted.folder.to_owned(), ..self.env.at(Scope::Bundle) };
+        let env = Env { project: wanted.folder.to_owned(), ..self.env.at(Scope::Bundle) };
         let made = Ledger::load_or_empty(&env, self.view).files;
         if made.is_empty() {
             return self.own_definition(wanted);
@@ -42,7 +42,7 @@ impl Source<'_> {
             return Err(Diagnostic::in_file(Code::WrongShape, &path, "it must hold one object").into());
         };
         fields.shift_remove("$schema");
-        fields.entry("id").or_insert_with(|| plugin::valid_id(wanted.name).into());
+        fields.entry("id").or_insert_with(|| metadata::valid_id(wanted.name).into());
         let mut definition = Value::Object(fields);
         let mut issues = code_issues(&definition);
         let root = self.root(wanted.folder, &definition["root"]).map_err(|issue| issues.push(issue));
@@ -53,13 +53,15 @@ impl Source<'_> {
         let mut items = ItemReader::new(self, layout);
         items.add_parts();
         items.add_named_skills();
-        items.reader.host = layout.format.0;
+        items.reader.host = layout.host;
         items.add_memory(&root.join(RULES_FOLDER));
         let mut found = items.finish(wanted.needs_files)?;
         change_strings(&mut found.fields, &variables::with_placeholders);
+        // A skill whose text is in the definition takes no files from a folder of its name.
         let declared = definition["skills"].as_array().into_iter().flatten().filter(|skill| has_text(skill));
-        let declared = declared.filter_map(|skill| skill["name"].as_str());
-        declared.for_each(|name| drop(found.skill_files.remove(name)));
+        for name in declared.filter_map(|skill| skill["name"].as_str()) {
+            found.skill_files.remove(name);
+        }
         add_missing(&mut definition, found.fields);
         if own_files::are_needed(&definition) && definition["files"].is_null() {
             self.leave_out_links(&root, &mut definition, &mut found.warnings);
@@ -89,8 +91,9 @@ fn code_issues(definition: &Value) -> Vec<Issue> {
         Vec::from_iter(CODE_FIELDS.iter().filter(|key| !definition[key].is_null()).map(|key| key.to_string()));
     for content in [definition].into_iter().chain(definition["variants"].as_array().into_iter().flatten()) {
         for (event, hooks) in content["hooks"].as_object().into_iter().flatten() {
-            let hooks = hooks.as_array().map_or(std::slice::from_ref(hooks), Vec::as_slice);
-            paths.extend(hooks.iter().any(|hook| !hook["handler"].is_null()).then(|| format!("hooks.{event}.handler")));
+            if as_list(hooks).iter().any(|hook| !hook["handler"].is_null()) {
+                paths.push(format!("hooks.{event}.handler"));
+            }
         }
     }
     paths.into_iter().map(issue).collect()
@@ -128,6 +131,7 @@ fn add_missing(declared: &mut Value, found: Value) {
                 }
             }
         }
+        // Only a server has `transport`, and a declared server takes no fields from one that was found.
         (Value::Object(declared), Value::Object(found)) if !found.contains_key("transport") => {
             found.into_iter().for_each(|(key, value)| add_missing(declared.entry(key).or_insert(Value::Null), value));
         }

@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::layout::{Holder, Layout};
-use super::{Source, variables};
-use crate::code::Code;
-use crate::connector::{Command, MAX_BYTES, MAX_FILES, Memory, Server, Skill, SkillFiles, Subagent};
+use super::{Source, skill_files, variables};
+use crate::connector::{Command, Memory, Server, Skill, SkillFiles, Subagent};
 use crate::edit;
-use crate::error::{Diagnostic, Error, Result};
-use crate::fs::paths::join;
+use crate::env::Env;
+use crate::error::{Diagnostic, Result};
 use crate::host::{self, Host, PluginPart, Prompts, WorkingFolder};
 use crate::ids::HostId;
 use crate::read::admit::Admission;
+use crate::read::fields::push;
 use crate::read::hooks::CommandHooks;
 use crate::read::plain::skill::SKILL_FILE;
 use crate::read::prompts::Prompt;
@@ -23,19 +23,19 @@ use crate::read::{Config, FoundItem, HostReader};
 use crate::state::slot::Slot;
 
 /// A folder of prompts often has these beside them.
-const NO_PROMPTS: [&str; 4] = ["readme", "license", "changelog", "contributing"];
+const NOT_PROMPTS: [&str; 4] = ["readme", "license", "changelog", "contributing"];
 
-/// It collects the items of one plugin.
+/// This collects the items of one plugin.
 pub struct ItemReader<'a> {
     source: &'a Source<'a>,
     layout: &'a Layout<'a>,
     pub reader: HostReader<'a>,
-    pub servers: Vec<FoundItem<Server>>,
+    servers: Vec<FoundItem<Server>>,
     pub commands: Vec<FoundItem<Command>>,
     pub skills: Vec<FoundItem<Skill>>,
-    pub subagents: Vec<FoundItem<Subagent>>,
-    pub memory: Vec<FoundItem<Memory>>,
-    pub hooks: CommandHooks,
+    subagents: Vec<FoundItem<Subagent>>,
+    memory: Vec<FoundItem<Memory>>,
+    hooks: CommandHooks,
     /// This maps each file that was read to the host whose dialect it is in.
     dialects: BTreeMap<PathBuf, HostId>,
 }
@@ -52,7 +52,7 @@ impl<'a> ItemReader<'a> {
         ItemReader {
             source,
             layout,
-            reader: source.reader(layout.format.0),
+            reader: source.reader(layout.host),
             servers: Vec::new(),
             commands: Vec::new(),
             skills: Vec::new(),
@@ -71,7 +71,7 @@ impl<'a> ItemReader<'a> {
 
     /// Reads every surface but skills.
     pub fn add_parts(&mut self) {
-        let (host, format) = self.layout.format;
+        let Layout { host, format, .. } = *self.layout;
         self.add_servers(&format.mcp);
         for place in self.paths(&format.commands) {
             self.add_commands(format.commands.dialect(host), &place);
@@ -89,11 +89,13 @@ impl<'a> ItemReader<'a> {
 
     /// Returns the places of a part, and turns the reader to its dialect.
     fn holders(&mut self, part: &PluginPart) -> Vec<Holder> {
-        self.reader.host = part.dialect(self.layout.format.0);
+        self.reader.host = part.dialect(self.layout.host);
         let mut holders = self.layout.holders(part);
         holders.retain(|holder| match holder {
             Holder::Path { path, is_named } if self.source.holds(path) && !self.source.view.exists(path) => {
-                is_named.then(|| self.reader.warn(path, "the plugin names it, but it does not exist"));
+                if *is_named {
+                    self.reader.warn(path, "the plugin names it, but it does not exist");
+                }
                 false
             }
             Holder::Path { path, .. } => self.reader.real(path).is_some(),
@@ -194,9 +196,10 @@ impl<'a> ItemReader<'a> {
         let hosts = [own].into_iter().chain(host::plugin_formats().into_iter().map(|(host, _)| host));
         let dialects = Vec::from_iter(hosts.filter_map(|host| Some((host, row_of(host)?))));
         let own_ext = row_of(own).map_or(".md", |row| row.ext().rfind('.').map_or(".md", |at| &row.ext()[at..]));
-        let files = match self.source.view.is_folder(place) {
-            true => self.reader.files_under(place, own_ext),
-            false => vec![(place.file_stem().unwrap_or_default().to_string_lossy().into_owned(), place.to_owned())],
+        let files = if self.source.view.is_folder(place) {
+            self.reader.files_under(place, own_ext)
+        } else {
+            vec![(place.file_stem().unwrap_or_default().to_string_lossy().into_owned(), place.to_owned())]
         };
         let mut prompts = Vec::new();
         for (stem, path) in files {
@@ -204,11 +207,8 @@ impl<'a> ItemReader<'a> {
             let is_marked = |(_, row): &&(&Host, &Prompts)| row.ext() != own_ext && file_name.ends_with(row.ext());
             let Some(&(host, row)) = dialects.iter().find(is_marked).or(dialects.first()) else { continue };
             let name = file_name.strip_suffix(row.ext()).unwrap_or(&stem);
-            if self.is_installed(&path)
-                || NO_PROMPTS
-                    .iter()
-                    .any(|other| name.rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case(other)))
-            {
+            let last_part = name.rsplit('/').next().unwrap_or(name);
+            if self.is_installed(&path) || NOT_PROMPTS.iter().any(|other| last_part.eq_ignore_ascii_case(other)) {
                 continue;
             }
             self.reader.host = host;
@@ -221,18 +221,20 @@ impl<'a> ItemReader<'a> {
     /// `place` is an instruction file, or a folder of rules.
     pub fn add_memory(&mut self, place: &Path) {
         let rules = self.reader.host.memory.as_ref().and_then(|row| row.rules.as_ref());
-        let files = match self.source.view.is_folder(place) {
-            true => self.reader.files_under(place, rules.map_or(".md", |rules| &rules.ext)),
-            false => vec![(String::new(), place.to_owned())],
-        };
         let is_rule = self.source.view.is_folder(place);
-        let files = files.into_iter().filter(|(stem, _)| !NO_PROMPTS.contains(&&*stem.to_lowercase()));
+        let files = if is_rule {
+            self.reader.files_under(place, rules.map_or(".md", |rules| &rules.ext))
+        } else {
+            vec![(String::new(), place.to_owned())]
+        };
+        let files = files.into_iter().filter(|(stem, _)| !NOT_PROMPTS.contains(&&*stem.to_lowercase()));
         let files = self.reader.instructions_in(files.map(|(_, path)| (path, rules.filter(|_| is_rule))).collect());
         self.memory.extend(self.reader.memory_of(&files, !is_rule));
     }
 
+    /// Reads the skills at the places that the plugin's format or manifest gives.
     pub fn add_named_skills(&mut self) {
-        for place in self.paths(&self.layout.format.1.skills) {
+        for place in self.paths(&self.layout.format.skills) {
             self.add_skills(self.source.skills_at(&place, SKILL_DEPTH));
         }
     }
@@ -247,14 +249,19 @@ impl<'a> ItemReader<'a> {
             };
             let is_hidden = skill.extra.get("metadata").is_some_and(|metadata| metadata["internal"] == true);
             if !is_hidden && names.insert(skill.name.clone()) {
-                self.skills.push(FoundItem { name: skill.name.clone(), item: self.reader.fitted(&path, skill), path });
+                self.skills.push(FoundItem {
+                    name: skill.name.clone(),
+                    item: self.reader.fitted_skill(&path, skill),
+                    path,
+                });
             }
         }
     }
 
     /// Reads a repository that is only some host's set-up for a project.
     pub fn add_host_folders(&mut self) {
-        let env = crate::env::Env { project: self.layout.folder.to_owned(), ..self.source.env.clone() };
+        let env = Env { project: self.layout.folder.to_owned(), ..self.source.env.clone() };
+        // A host may have several formats, and counts once.
         for (host, _) in host::plugin_formats().into_iter().filter(|(host, format)| host.plugins[0].rank == format.rank)
         {
             let own = |row: &Option<host::SurfaceRow<Prompts>>| {
@@ -275,7 +282,7 @@ impl<'a> ItemReader<'a> {
         let servers = admission.named_servers(self.servers);
         let (commands, subagents) = (admission.admit(self.commands), admission.admit(self.subagents));
         let (mut skills, memory) = (admission.admit(self.skills), admission.items(self.memory));
-        let skill_files = read_skill_files(&mut self.reader, &mut skills, needs_files)?;
+        let skill_files = skill_files::read(&mut self.reader, &mut skills, needs_files)?;
 
         let skills = skills.into_iter().map(|(_, found)| found.item).collect();
         let mut fields = json!(Config { skills, memory, hooks: self.hooks, ..Config::default() });
@@ -297,44 +304,4 @@ impl<'a> ItemReader<'a> {
         }
         Ok(FoundItems { fields, skill_files, warnings: self.reader.warnings })
     }
-}
-
-pub fn push(list: &mut Value, item: Value) {
-    match list {
-        Value::Array(items) => items.push(item),
-        Value::Null => *list = json!([item]),
-        single => *single = json!([single.take(), item]),
-    }
-}
-
-/// Adds up the sizes of all the files before it reads any.
-fn read_skill_files(
-    reader: &mut HostReader,
-    skills: &mut Vec<(String, FoundItem<Skill>)>,
-    needs_files: &dyn Fn(&str) -> bool,
-) -> Result<BTreeMap<String, SkillFiles>> {
-    let (mut lists, mut count, mut bytes) = (BTreeMap::new(), 0, 0);
-    for (name, found) in skills.iter().filter(|(name, _)| needs_files(name)) {
-        let files = reader.resource_files(&join(&found.path, ".."));
-        let sizes = files.iter().flatten().map(|file| reader.view.size(&reader.view.real_path(file)));
-        (count, bytes) = sizes.fold((count + 1, bytes), |(count, bytes), size| (count + 1, bytes + size));
-        if count > MAX_FILES || bytes > MAX_BYTES as u64 || files.as_ref().is_err_and(|it| it.code == Code::TooLarge) {
-            let message = format!(
-                "With \"{name}\", the skills have more than 10,000 files or 256 MiB, the limit for one connector; choose fewer with `only` (--only)."
-            );
-            return Err(Error::call(Code::TooLarge, message));
-        }
-        lists.insert(name.clone(), files);
-    }
-    let mut all = BTreeMap::new();
-    skills.retain_mut(|(name, FoundItem { item, path, .. })| {
-        let Some(files) = lists.remove(name) else { return true };
-        let added = files.and_then(|files| reader.add_resources(item, &join(path, ".."), files));
-        all.insert(
-            name.clone(),
-            SkillFiles { resources: std::mem::take(&mut item.resources), original: item.original.take() },
-        );
-        added.map_err(|problem| reader.leave_skill_out(problem)).is_ok()
-    });
-    Ok(all)
 }

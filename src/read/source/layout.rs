@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Entry, Format, Source};
+use super::{Entry, Source, usual_format};
 use crate::destination::Scope;
 use crate::edit;
+use crate::env::Env;
 use crate::error::Result;
 use crate::fs::paths::join;
-use crate::host::{self, PluginPart};
+use crate::host::{self, Host, PluginFormat, PluginPart};
+use crate::read::fields::as_list;
 use crate::read::plain::skill::SKILL_FILE;
 use crate::read::skills::SKILL_DEPTH;
 
@@ -20,7 +22,8 @@ const TREE_DEPTH: usize = 6;
 
 pub struct Layout<'a> {
     pub folder: &'a Path,
-    pub format: Format,
+    pub host: &'static Host,
+    pub format: &'static PluginFormat,
     /// This is null if the plugin has none.
     pub manifest: Value,
     pub manifest_path: PathBuf,
@@ -38,8 +41,8 @@ pub enum Holder {
 impl<'a> Layout<'a> {
     /// Returns the layout that a folder has by custom, which is that of the richest format.
     pub fn usual(folder: &'a Path, entry: Option<&'a Entry>) -> Layout<'a> {
-        let format = entry.map_or_else(|| host::plugin_formats()[0], |entry| entry.format);
-        Layout { folder, format, manifest: Value::Null, manifest_path: folder.to_owned(), entry }
+        let (host, format) = entry.map_or_else(usual_format, |entry| (entry.host, entry.format));
+        Layout { folder, host, format, manifest: Value::Null, manifest_path: folder.to_owned(), entry }
     }
 
     /// Returns the value under a dotted key, from the manifest or else from the entry.
@@ -60,12 +63,10 @@ impl<'a> Layout<'a> {
             Some(path) => Holder::Path { path: join(self.folder, &path.replace('\\', "/")), is_named: true },
             None => Holder::Inline(value.clone()),
         };
-        let named =
-            values.iter().flat_map(|value| value.as_array().map_or(std::slice::from_ref(*value), Vec::as_slice));
+        let named = values.iter().copied().flat_map(as_list);
         // Entries that share a folder each name their own share of it.
         let is_share = self.entry.is_some_and(|entry| {
-            (entry.is_at_top || entry.fields["strict"] == false)
-                && part.key.iter().any(|key| !entry.fields[key].is_null())
+            (entry.is_at_top || entry.stands_for_manifest()) && part.key.iter().any(|key| !entry.fields[key].is_null())
         });
         let usual = part.paths.iter().filter(|_| values.is_empty() || part.adds && !is_share);
         let usual = usual.map(|path| Holder::Path { path: join(self.folder, path), is_named: false });
@@ -75,17 +76,17 @@ impl<'a> Layout<'a> {
 
 impl Source<'_> {
     pub(super) fn layout<'a>(&self, folder: &'a Path, entry: Option<&'a Entry>) -> Result<Layout<'a>> {
-        for format in host::plugin_formats() {
-            for manifest_path in format.1.manifests.iter().map(|name| join(folder, name)) {
-                let manifest = match (self.json(&manifest_path), &format.1.manifest_key) {
+        for (host, format) in host::plugin_formats() {
+            for manifest_path in format.manifests.iter().map(|name| join(folder, name)) {
+                let manifest = match (self.json(&manifest_path), &format.manifest_key) {
                     (manifest, None) => manifest?,
                     (manifest, Some(key)) => manifest.ok().flatten().filter(|manifest| manifest.pointer(key).is_some()),
                 };
                 if let Some(manifest) = manifest {
                     // Such an entry says what the plugin holds, and the manifest at most what it is called.
-                    let is_whole = entry.is_some_and(|entry| entry.fields["strict"] == false && entry.is_at_top);
+                    let is_whole = entry.is_some_and(|entry| entry.stands_for_manifest() && entry.is_at_top);
                     let manifest = if is_whole { json!({}) } else { manifest };
-                    return Ok(Layout { folder, format, manifest, manifest_path, entry });
+                    return Ok(Layout { folder, host, format, manifest, manifest_path, entry });
                 }
             }
         }
@@ -94,21 +95,22 @@ impl Source<'_> {
 
     /// Returns the skills at a place, which is one skill or a folder of them.
     pub(super) fn skills_at(&self, place: &Path, depth: usize) -> Vec<PathBuf> {
-        match self.view.exists(&place.join(SKILL_FILE)) {
-            true => vec![place.to_owned()],
-            false => self.reader(host::plugin_formats()[0].0).skill_folders(place, depth),
+        if self.view.exists(&place.join(SKILL_FILE)) {
+            return vec![place.to_owned()];
         }
+        self.reader(usual_format().0).skill_folders(place, depth)
     }
 
     /// Finds the skills of a folder that has no manifest: in the usual places, or else anywhere.
     pub(super) fn search_skills(&self, folder: &Path) -> Vec<PathBuf> {
-        let env = crate::env::Env { project: folder.to_owned(), ..self.env.at(Scope::Project) };
-        let of_host = |host: &host::Host| {
-            host.skills.as_ref().map(|row| host.resolve_all(row.places.own(env.scope), &env, self.view))
-        };
+        let env = Env { project: folder.to_owned(), ..self.env.at(Scope::Project) };
+        let of_host =
+            |host: &Host| host.skills.as_ref().map(|row| host.resolve_all(row.places.own(env.scope), &env, self.view));
         let mut places = Vec::from_iter(SKILL_PLACES.map(|place| join(folder, place)));
         for place in host::all().filter_map(of_host).flatten() {
-            places.extend((!places.contains(&place)).then_some(place));
+            if !places.contains(&place) {
+                places.push(place);
+            }
         }
         let mut found = self.skills_at(folder, 1);
         found.extend(places.iter().flat_map(|place| self.skills_at(place, SKILL_DEPTH)));

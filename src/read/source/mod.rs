@@ -6,9 +6,11 @@ mod catalogue;
 mod definition;
 mod items;
 mod layout;
+mod metadata;
 mod own_files;
 mod plugin;
 mod settings;
+mod skill_files;
 mod variables;
 
 use std::collections::BTreeMap;
@@ -28,10 +30,8 @@ use crate::env::{Env, Os};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fs::files;
 use crate::fs::view::View;
-use crate::host::{Host, PluginFormat};
+use crate::host::{self, Host, PluginFormat};
 use crate::state::ledger::Ledger;
-
-type Format = (&'static Host, &'static PluginFormat);
 
 /// A source is a folder or a repository. No path or link in it may lead out of it.
 pub struct Source<'a> {
@@ -88,8 +88,7 @@ impl<'a> Source<'a> {
         if !self.view.is_folder(wanted.folder) {
             return Err(Error::call(Code::NotFound, format!("{folder} is not a folder that exists; check the path.")));
         }
-        let is_whole_entry = wanted.entry.is_some_and(|entry| entry.fields["strict"] == false);
-        if self.has_definition(wanted.folder) && !is_whole_entry {
+        if self.has_definition(wanted.folder) && !wanted.entry.is_some_and(Entry::stands_for_manifest) {
             self.definition(wanted)
         } else {
             self.plugin(wanted)
@@ -122,6 +121,11 @@ impl<'a> Source<'a> {
         let value = edit::read(edit::Format::Jsonc, &files::text(self.view, path)?);
         Ok(Some(value.map_err(|error| Diagnostic::in_file(error.code, path, format!("{error}; fix that file")))?))
     }
+}
+
+/// Returns the format in which a folder with no manifest is read, with its host. It is the richest one.
+pub(super) fn usual_format() -> (&'static Host, &'static PluginFormat) {
+    host::plugin_formats()[0]
 }
 
 impl Loaded {

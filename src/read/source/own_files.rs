@@ -6,19 +6,19 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Source;
-use super::items::push;
 use crate::code::Code;
 use crate::connector::choices::ROOT;
 use crate::error::Diagnostic;
 use crate::fs::view::Kind;
 use crate::fs::{files, paths};
+use crate::read::fields::{as_list, push};
 
 /// Tells whether an item names or runs the source's own files.
 pub fn are_needed(definition: &Value) -> bool {
-    !definition["hooks"].is_null() || has_text(definition, ROOT)
+    !definition["hooks"].is_null() || mentions(definition, ROOT)
 }
 
-pub fn has_text(value: &Value, wanted: &str) -> bool {
+pub fn mentions(value: &Value, wanted: &str) -> bool {
     strings(value).iter().any(|text| text.contains(wanted))
 }
 
@@ -36,7 +36,7 @@ pub fn named_files(definition: &Value) -> Vec<String> {
     let after_root = strings(definition).into_iter().flat_map(|text| text.split(ROOT).skip(1));
     let named = after_root.filter_map(|rest| rest.trim_start_matches(['"', '\'']).strip_prefix('/'));
     let hooks = definition["hooks"].as_object().into_iter().flat_map(|events| events.values());
-    let hooks = hooks.flat_map(|hooks| hooks.as_array().map_or(std::slice::from_ref(hooks), Vec::as_slice));
+    let hooks = hooks.flat_map(as_list);
     let modules = hooks.filter_map(|hook| hook["module"].as_str()).map(|path| path.trim_start_matches("./"));
     let first = |path: &str| {
         let name = path.split(|it: char| !it.is_alphanumeric() && !"._-".contains(it)).next()?.trim_end_matches('.');
@@ -46,25 +46,23 @@ pub fn named_files(definition: &Value) -> Vec<String> {
 }
 
 impl Source<'_> {
-    /// An author's link out of `root` is refused. A stranger's costs only itself.
+    /// Excludes each link out of `root` from the definition's `files`. An install would otherwise refuse the connector,
+    /// and the user cannot mend someone else's source.
     pub(super) fn leave_out_links(&self, root: &Path, definition: &mut Value, warnings: &mut Vec<Diagnostic>) {
         let real_root = self.view.real_path(root);
         files::walk(self.view, root, usize::MAX, &mut |path, kind| {
             let real = if kind == Kind::Link { self.view.real_path(path) } else { path.to_owned() };
             let holds_itself = || path.parent().is_some_and(|folder| self.view.real_path(folder).starts_with(&real));
             if kind == Kind::Link && (!real.starts_with(&real_root) || !self.holds(&real) || holds_itself()) {
-                let escape = |it: char| if "*?[]{}!,\\".contains(it) { format!("\\{it}") } else { it.to_string() };
-                push(
-                    &mut definition["files"],
-                    format!("!{}", String::from_iter(paths::from(root, path).chars().map(escape))).into(),
-                );
-                warnings.push(Diagnostic::in_file(
-                    Code::NotCopied,
-                    path,
-                    "it is a link that leads elsewhere, so it is left out",
-                ));
+                push(&mut definition["files"], format!("!{}", glob_escaped(&paths::from(root, path))).into());
+                let problem = "it is a link that leads elsewhere, so it is left out";
+                warnings.push(Diagnostic::in_file(Code::NotCopied, path, problem));
             }
             kind == Kind::Folder && !path.ends_with(".git") && !path.ends_with("node_modules")
         });
     }
+}
+
+fn glob_escaped(path: &str) -> String {
+    path.chars().map(|it| if "*?[]{}!,\\".contains(it) { format!("\\{it}") } else { it.to_string() }).collect()
 }

@@ -1,24 +1,23 @@
 //! Reads a plugin of any host as that host would, or else whatever items a folder has.
 
-use crate::handlers::plugin::FILES;
-use crate::host::PluginPart;
-use serde_json::{Value, json};
 use std::cell::Cell;
+
+use serde_json::{Value, json};
 
 use super::items::ItemReader;
 use super::layout::Layout;
+use super::metadata::{self, valid_id};
 use super::{Loaded, Source, Wanted, own_files, settings, variables};
 use crate::code::Code;
 use crate::connector::choices::{DATA, ROOT};
-use crate::connector::{MAX_NAME, paths, slug};
 use crate::edit::change_strings;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fs::package;
 use crate::fs::paths::join;
+use crate::handlers::plugin::FILES;
+use crate::host::PluginPart;
 use crate::read::fields;
 use crate::read::plain::skill::SKILL_FILE;
-
-const TEXT_FIELDS: [&str; 6] = ["displayName", "version", "description", "homepage", "repository", "license"];
 
 impl Source<'_> {
     pub(super) fn plugin(&self, wanted: &Wanted) -> Result<Loaded> {
@@ -34,32 +33,24 @@ impl Source<'_> {
         let (mut items, mut warnings) = (found.fields, found.warnings);
 
         let prose = ["commands", "skills", "subagents", "memory"].map(|field| &items[field]);
-        let literal = [ROOT, DATA].into_iter().find(|text| prose.iter().any(|it| own_files::has_text(it, text)));
-        let names_folders = Cell::new([ROOT, DATA].iter().any(|text| own_files::has_text(&items["servers"], text)));
-        change_strings(&mut items, &|text| {
-            let translated = variables::with_placeholders(text);
-            names_folders.set(names_folders.get() || translated != text);
-            let text = variables::without_server_prefix(&translated, own_name.unwrap_or(&id));
-            // A command in a subfolder is `<plugin>:<folder>:<name>` to its host.
-            let rename = |text: String, name: &String| {
-                text.replace(&format!("{namespace}:{name}"), &format!("{namespace}:{}", name.replace(':', "-")))
-            };
-            nested.iter().filter(|name| text.contains(*name)).fold(text.clone(), rename)
-        });
+        let literal = [ROOT, DATA].into_iter().find(|text| prose.iter().any(|it| own_files::mentions(it, text)));
+        let names_folders = translate(&mut items, own_name.unwrap_or(&id), &namespace, &nested);
         let tokens = self.tokens_of(wanted.folder);
-        tokens.iter().for_each(|tokens| self.unbundle(layout, tokens, &mut items));
+        if let Some(tokens) = &tokens {
+            self.unbundle(layout, tokens, &mut items);
+        }
         let root = Some(join(wanted.folder, FILES)).filter(|files| tokens.is_some() && self.view.is_folder(files));
         let root = root.as_deref().unwrap_or(wanted.folder);
-        let mut definition = about(layout, &id);
+        let mut definition = metadata::read(layout, &id);
         definition["namespace"] = namespace.into();
         items.as_object().into_iter().flatten().for_each(|(field, items)| definition[field] = items.clone());
-        for key in settings::add(&mut definition, &settings::read(layout, &id), layout.format.1.settings) {
+        for key in settings::add(&mut definition, &settings::read(layout, &id), layout.format.settings) {
             let problem = format!("its hooks do not get the secret setting `{key}`, which only a server can");
             warnings.push(Diagnostic::in_file(Code::Lossy, &layout.manifest_path, problem));
         }
 
-        // With a root, a template of the plugin's own would be filled in too.
-        let needs_root = tokens.is_some() || names_folders.get() || !definition["hooks"].is_null();
+        // With a root, a `{{root}}` that a prompt means as text would be filled in too, so it gets one only if it must.
+        let needs_root = tokens.is_some() || names_folders || !definition["hooks"].is_null();
         if needs_root || literal.is_none() {
             definition["root"] = json!(root);
         }
@@ -93,10 +84,14 @@ impl Source<'_> {
         if is_bare && items.is_empty() {
             items.add_host_folders();
             // The folder may itself be the one that a plugin keeps its prompts in.
-            let (host, format) = layout.format;
+            let Layout { host, format, .. } = *layout;
             let is_place = |part: &PluginPart| part.paths.iter().any(|name| layout.folder.ends_with(name));
-            is_place(&format.commands).then(|| items.add_commands(host, layout.folder));
-            is_place(&format.subagents).then(|| items.add_subagents(host, layout.folder));
+            if is_place(&format.commands) {
+                items.add_commands(host, layout.folder);
+            }
+            if is_place(&format.subagents) {
+                items.add_subagents(host, layout.folder);
+            }
         }
         if items.is_empty() {
             let reasons: String =
@@ -111,7 +106,7 @@ impl Source<'_> {
     }
 
     fn warn_of_unread(&self, layout: &Layout, items: &mut ItemReader) {
-        for name in &layout.format.1.unread {
+        for name in &layout.format.unread {
             let path = join(layout.folder, name);
             if !fields::is_empty(layout.field(name)) {
                 items.reader.warn(
@@ -133,9 +128,21 @@ impl Source<'_> {
     }
 }
 
-pub fn valid_id(name: &str) -> String {
-    let id = slug(name.rsplit('/').next().unwrap_or(name), MAX_NAME / 2);
-    if id.is_empty() || paths::is_device(&id) { format!("{id}-source").trim_start_matches('-').to_owned() } else { id }
+/// Puts a definition's names for folders, servers and `nested` commands in place of the host's. Tells whether an item
+/// names one of the plugin's folders.
+fn translate(items: &mut Value, plugin_name: &str, namespace: &str, nested: &[String]) -> bool {
+    let names_folders = Cell::new([ROOT, DATA].iter().any(|text| own_files::mentions(&items["servers"], text)));
+    change_strings(items, &|text| {
+        let translated = variables::with_placeholders(text);
+        names_folders.set(names_folders.get() || translated != text);
+        let text = variables::without_server_prefix(&translated, plugin_name);
+        // A command in a subfolder is `<plugin>:<folder>:<name>` to its host.
+        let rename = |text: String, name: &String| {
+            text.replace(&format!("{namespace}:{name}"), &format!("{namespace}:{}", name.replace(':', "-")))
+        };
+        nested.iter().filter(|name| text.contains(*name)).fold(text.clone(), rename)
+    });
+    names_folders.get()
 }
 
 /// Commands that all lie in one subfolder have that for their namespace, as in `/kit:plan`.
@@ -143,27 +150,4 @@ fn common_folder(nested: &[String], total: usize) -> Option<String> {
     let (folder, _) = nested.first()?.split_once(':')?;
     let is_common = nested.len() == total && nested.iter().all(|name| name.split(':').next() == Some(folder));
     is_common.then(|| valid_id(folder))
-}
-
-/// Takes the manifest's words about itself, as far as a definition can hold them.
-fn about(layout: &Layout, id: &str) -> Value {
-    let line = |value: &Value| {
-        let text = fields::text(value.get("url").unwrap_or(value))?.replace('\0', "");
-        Some(Vec::from_iter(text.split_whitespace()).join(" ")).filter(|line| !line.is_empty())
-    };
-    let mut definition = json!({ "id": id });
-    for (key, text) in TEXT_FIELDS.into_iter().filter_map(|key| Some((key, line(layout.field(key))?))) {
-        definition[key] = text.into();
-    }
-    let author = layout.field("author");
-    if let Some(name) = line(author.get("name").unwrap_or(author)) {
-        definition["author"] = json!({ "name": name });
-        for (key, text) in ["email", "url"].into_iter().filter_map(|key| Some((key, line(&author[key])?))) {
-            definition["author"][key] = text.into();
-        }
-    }
-    if let Some(keywords) = layout.field("keywords").as_array() {
-        definition["keywords"] = keywords.iter().filter_map(line).collect();
-    }
-    definition
 }

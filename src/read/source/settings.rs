@@ -15,13 +15,16 @@ const USER_CONFIG: &str = "${user_config.";
 const STAND_IN: &str = "user_config__";
 
 pub struct Setting {
+    /// This is the name of its input.
     name: String,
+    /// This is the plugin's own name for it.
     key: String,
     /// Servers refer to it as this variable.
     variable: String,
     definition: Value,
 }
 
+/// Turns each `${user_config.key}` into a reference to the variable that stands in for it.
 pub fn as_variables(text: &str) -> String {
     let mut parts = text.split(USER_CONFIG);
     let start = parts.next().unwrap_or_default().to_owned();
@@ -37,7 +40,7 @@ fn stand_in(key: &str) -> String {
 
 pub fn read(layout: &Layout, id: &str) -> Vec<Setting> {
     let members = |value: &Value| value.as_object().cloned().unwrap_or_default().into_iter();
-    let mut settings: Vec<Setting> = match layout.format.1.settings {
+    let mut settings: Vec<Setting> = match layout.format.settings {
         None => Vec::new(),
         Some(SettingsForm::UserConfig) => {
             // With the plugin's id in front, a secret never takes a variable that the user keeps for something else.
@@ -90,32 +93,41 @@ fn setting(key: &str, variable: String, secret_env: Option<String>, is_required:
 /// Declares the inputs, and makes the items refer to them. Returns the keys of the secrets that hooks would have got.
 pub fn add(definition: &mut Value, settings: &[Setting], form: Option<SettingsForm>) -> Vec<String> {
     let mut withheld = Vec::new();
-    for Setting { name, key, variable, definition: input } in settings {
+    for setting in settings {
+        let Setting { name, key, definition: input, .. } = setting;
         let (reference, is_secret) = (format!("${{input:{name}}}"), input["secret"] == true);
+        // The host of this form puts every setting into the environment of servers and hooks.
+        let is_exported = form == Some(SettingsForm::Settings);
         let in_prose = if is_secret { "[a secret]" } else { &reference };
         let mut servers = definition.as_object_mut().and_then(|fields| fields.shift_remove("servers"));
         change_strings(definition, &|text| text.replace(&format!("{USER_CONFIG}{key}}}"), in_prose));
         for server in servers.iter_mut().filter_map(Value::as_object_mut).flat_map(|servers| servers.values_mut()) {
-            let in_server = |part: template::Part| match part {
-                template::Part::Env { name, .. } if name == variable => reference.clone(),
-                other => other.to_string(),
-            };
-            change_strings(server, &|text| template::parse(text).into_iter().map(in_server).collect());
-            if form == Some(SettingsForm::Settings) && server["command"].is_string() && server["env"][key].is_null() {
-                server["env"][key] = reference.clone().into();
-            }
+            add_to_server(server, setting, &reference, is_exported);
         }
         let events = definition.get_mut("hooks").and_then(Value::as_object_mut).into_iter().flatten();
         for hook in events.filter_map(|(_, hooks)| hooks.as_array_mut()).flatten() {
             if is_secret && !withheld.contains(key) {
                 withheld.push(key.clone());
-            } else if !is_secret && form == Some(SettingsForm::Settings) {
+            } else if !is_secret && is_exported {
                 hook["command"] =
                     format!("export {key}={reference}; {}", hook["command"].as_str().unwrap_or_default()).into();
             }
         }
-        servers.into_iter().for_each(|servers| definition["servers"] = servers);
+        if let Some(servers) = servers {
+            definition["servers"] = servers;
+        }
         definition["inputs"][name] = input.clone();
     }
     withheld
+}
+
+fn add_to_server(server: &mut Value, Setting { key, variable, .. }: &Setting, reference: &str, is_exported: bool) {
+    let as_input = |part: template::Part| match part {
+        template::Part::Env { name, .. } if name == variable => reference.to_owned(),
+        other => other.to_string(),
+    };
+    change_strings(server, &|text| template::parse(text).into_iter().map(as_input).collect());
+    if is_exported && server["command"].is_string() && server["env"][key].is_null() {
+        server["env"][key] = reference.into();
+    }
 }

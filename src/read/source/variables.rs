@@ -26,16 +26,17 @@ pub fn with_placeholders(text: &str) -> String {
     }
     let text = ["${/}", "${pathSeparator}"].iter().fold(text.to_owned(), |text, slash| text.replace(slash, "/"));
     // The search is slow on long text, so it sees only the lines that may match.
-    let line = |line: &str| match line.contains('$') {
-        true => {
-            FOLDERS.iter().fold(line.to_owned(), |line, (names, ours)| names.replace_all(&line, *ours).into_owned())
+    let line = |line: &str| {
+        if !line.contains('$') {
+            return line.to_owned();
         }
-        false => line.to_owned(),
+        FOLDERS.iter().fold(line.to_owned(), |line, (names, ours)| names.replace_all(&line, *ours).into_owned())
     };
     text.split_inclusive('\n').map(line).collect()
 }
 
-/// The reader of servers would take these for the user's own variables. A setting does pass as one, until it is an input.
+/// Replaces the host's variables for folders, which the reader of servers would take for the user's own. A setting
+/// passes through that reader as a variable, and becomes an input afterwards.
 pub fn prepare_servers(document: &mut Value) {
     change_strings(document, &|text| {
         let text = super::settings::as_variables(&with_placeholders(text));

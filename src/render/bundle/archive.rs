@@ -1,22 +1,22 @@
 //! Renders an MCP Bundle, which is a zip of one local server: https://github.com/modelcontextprotocol/mcpb
 
-use crate::edit::change_strings;
 use std::io::{Cursor, Write};
 
 use serde_json::{Map, Value, json};
+use zip::result::ZipResult;
 use zip::write::SimpleFileOptions;
 use zip::{DateTime, System, ZipWriter};
 
 use super::settings::{self, Setting, marked};
-use super::{BundleFormat, BundleInput, Outcome, manifest};
+use super::{BundleFormat, BundleInput, FormatError, Outcome, manifest};
 use crate::claim::{Desired, NextStep, Rendered};
 use crate::code::Code;
 use crate::connector::Items;
 use crate::connector::choices::OwnPaths;
+use crate::edit::change_strings;
 use crate::handlers::plugin::DATA_HOME;
 use crate::host::{ManifestField, PACKAGE_FILE, SettingsForm};
 use crate::render::notes::Loss;
-use crate::report::Change;
 use crate::surface::Surface;
 
 const FORMAT: BundleFormat = BundleFormat::Archive;
@@ -37,11 +37,7 @@ pub fn render(bundle: &BundleInput, items: &Items, settings: &[Setting]) -> Outc
     );
     let given = [("cwd", server.cwd.is_some()), ("timeoutMs", server.timeout_ms.is_some())];
     let note = |(field, _): (&'static str, bool)| {
-        Change::warn(
-            Code::Lossy,
-            BundleFormat::subject(&[FORMAT], Some(Surface::Mcp), Some(name)),
-            format!("In {file}, {}.", Loss::Dropped(field)),
-        )
+        FORMAT.warning(Code::Lossy, Some(Surface::Mcp), Some(name), format!("In {file}, {}.", Loss::Dropped(field)))
     };
     let step = NextStep { subject: claim.subject.clone(), text: format!("Claude Desktop: open {file}") };
     Ok(Rendered {
@@ -52,32 +48,33 @@ pub fn render(bundle: &BundleInput, items: &Items, settings: &[Setting]) -> Outc
 }
 
 /// The bytes depend on nothing but the files: each has the same date, and one of two modes.
-pub fn bytes(bundle: &BundleInput, items: &Items, settings: &[Setting]) -> Result<Vec<u8>, (Code, String)> {
+pub fn bytes(bundle: &BundleInput, items: &Items, settings: &[Setting]) -> Result<Vec<u8>, FormatError> {
     let manifest = format!("{:#}\n", manifest(bundle, items, settings)?);
     let own = Some(bundle.own_files).filter(|_| items.servers.values().any(|server| server.names_own_files));
     let package = own.and_then(|own| own.package_type).map(|kind| json!({ "type": kind }).to_string());
-    let files = own
-        .into_iter()
-        .flat_map(|own| &own.files)
-        .map(|(name, it)| (format!("{FOLDER}/{name}"), &it.bytes[..], it.executable));
-    let files = [("manifest.json".to_owned(), manifest.as_bytes(), false)].into_iter().chain(files);
-    let write = || {
-        let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-        let options = SimpleFileOptions::default().last_modified_time(DateTime::DEFAULT).system(System::Unix);
-        for (name, bytes, is_executable) in
-            files.chain(package.as_ref().map(|text| (PACKAGE_FILE.to_owned(), text.as_bytes(), false)))
-        {
-            archive.start_file(name, options.unix_permissions(if is_executable { 0o755 } else { 0o644 }))?;
-            archive.write_all(bytes)?;
-        }
-        archive.finish().map(Cursor::into_inner)
-    };
-    write().map_err(|error| {
-        (Code::WriteFailed, format!("The format {FORMAT} cannot hold the connector's files: {error}."))
+    let mut files = vec![("manifest.json".to_owned(), manifest.as_bytes(), false)];
+    for (name, file) in own.into_iter().flat_map(|own| &own.files) {
+        files.push((format!("{FOLDER}/{name}"), &file.bytes[..], file.executable));
+    }
+    files.extend(package.as_ref().map(|text| (PACKAGE_FILE.to_owned(), text.as_bytes(), false)));
+    zipped(files).map_err(|error| FormatError {
+        code: Code::WriteFailed,
+        detail: format!("The format {FORMAT} cannot hold the connector's files: {error}."),
     })
 }
 
-fn manifest(bundle: &BundleInput, items: &Items, settings: &[Setting]) -> Result<Value, (Code, String)> {
+/// Each file is its name, its bytes and whether it is executable.
+fn zipped(files: Vec<(String, &[u8], bool)>) -> ZipResult<Vec<u8>> {
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    let options = SimpleFileOptions::default().last_modified_time(DateTime::DEFAULT).system(System::Unix);
+    for (name, bytes, is_executable) in files {
+        archive.start_file(name, options.unix_permissions(if is_executable { 0o755 } else { 0o644 }))?;
+        archive.write_all(bytes)?;
+    }
+    archive.finish().map(Cursor::into_inner)
+}
+
+fn manifest(bundle: &BundleInput, items: &Items, settings: &[Setting]) -> Result<Value, FormatError> {
     use ManifestField::{Author, Description, DisplayName, Homepage, Keywords, License, Version};
     let (name, server) = super::only_server(items, FORMAT)?;
     super::require(
@@ -92,12 +89,9 @@ fn manifest(bundle: &BundleInput, items: &Items, settings: &[Setting]) -> Result
     };
     let server = settings::spelled(bundle, settings, server, &folders, &|it| marked(&it.in_user_config()));
     let Some(command) = &server.command else {
-        return Err((
-            Code::FormatField,
-            format!(
-                "The format {FORMAT} needs a server with a `command`, and \"{name}\" has a `url`; leave the format out."
-            ),
-        ));
+        return Err(FormatError::of_field(format!(
+            "The format {FORMAT} needs a server with a `command`, and \"{name}\" has a `url`; leave the format out."
+        )));
     };
     let script = [command].into_iter().chain(&server.args).find_map(|word| word.strip_prefix(&folders.root));
     let kind = match command.as_str() {
@@ -116,9 +110,8 @@ fn manifest(bundle: &BundleInput, items: &Items, settings: &[Setting]) -> Result
     let entry_point = script.map_or(command.clone(), |script| format!("{FOLDER}{script}"));
     manifest.insert("server".to_owned(), json!({ "type": kind, "entry_point": entry_point, "mcp_config": config }));
     let used = Vec::from_iter(settings.iter().filter(|it| config.to_string().contains(&it.in_user_config())).cloned());
-    manifest.extend(
-        (!used.is_empty())
-            .then(|| ("user_config".to_owned(), settings::declaration(&used, SettingsForm::UserConfig).1)),
-    );
+    if !used.is_empty() {
+        manifest.insert("user_config".to_owned(), settings::declaration(&used, SettingsForm::UserConfig).1);
+    }
     Ok(manifest.into())
 }

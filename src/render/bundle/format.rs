@@ -7,7 +7,7 @@ use crate::connector::suggestion;
 use crate::error::{Error, Result};
 use crate::host;
 use crate::ids::HostId;
-use crate::report::Subject;
+use crate::report::{Change, Subject};
 use crate::surface::Surface;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,6 +64,10 @@ impl BundleFormat {
         let mut subject = Subject { hosts: Vec::new(), surface, name: name.map(str::to_owned) };
         subject.add_hosts(formats.iter().map(|format| format.id()).collect());
         subject
+    }
+
+    pub(super) fn warning(self, code: Code, surface: Option<Surface>, name: Option<&str>, detail: String) -> Change {
+        Change::warn(code, BundleFormat::subject(&[self], surface, name), detail)
     }
 }
 

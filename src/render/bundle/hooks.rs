@@ -11,11 +11,10 @@ use crate::connector::choices::variable_of;
 use crate::connector::{Hook, Items, OnError, Run};
 use crate::handlers::command::SavedCommand;
 use crate::hook_event::HookEvent;
-use crate::host::{MemoryForm, RUNTIME, fill};
-use crate::render::handler_files;
+use crate::host::{MemoryForm, RUNTIME};
 use crate::render::hooks::{adapters, content};
 use crate::render::renderer::SurfaceRenderer;
-use crate::report::Change;
+use crate::render::{RenderInput, handler_files};
 use crate::surface::Surface;
 
 /// Adds a hook for the memory and one for the legend, where nothing else can tell the model. Tells whether the plugin
@@ -28,11 +27,7 @@ pub fn add_context(plugin: &Plugin, items: &mut Items, parts: &Parts, rendered: 
     let memory = (row.memory == MemoryForm::Hook && plugin.takes(items, Surface::Memory))
         .then(|| prompts::memory_text(plugin, items));
     let mut warn = |code, surface, detail| {
-        rendered.notes.push(Change::warn(
-            code,
-            BundleFormat::subject(&[BundleFormat::Plugin(&host.id)], Some(surface), None),
-            detail,
-        ));
+        rendered.notes.push(BundleFormat::Plugin(&host.id).warning(code, Some(surface), None, detail));
     };
     let size = memory.as_ref().map_or(0, |text| text.chars().count());
     if let Some(limit) = row.max_context.filter(|&limit| size > limit) {
@@ -84,21 +79,23 @@ pub fn render(plugin: &Plugin, out: &mut SurfaceRenderer, parts: &mut Parts) {
         out.claim(host, None, plugin.path(place), super::json_file(&document));
     }
 
-    let mut manifest = handler_files::manifest(&out.input, host, &[(&host.id, Surface::Hooks)].into());
+    let path = Manifest::path(&plugin.path(RUNTIME), host.runs_as());
+    let manifest = runner_manifest(plugin, &out.input);
+    out.claim(host, None, path, super::json_file(&json!(manifest)));
+    parts.needs_runner = true;
+}
+
+fn runner_manifest(plugin: &Plugin, input: &RenderInput) -> Manifest {
+    let (host, items) = (plugin.host, input.items);
+    let mut manifest = handler_files::manifest(input, host, &[(&host.id, Surface::Hooks)].into());
     let settings = plugin.settings.iter().filter(|it| !it.input.secret && items.runs_commands());
     let defaults = settings.clone().filter_map(|it| Some((&it.input.name, it.input.default.as_ref()?)));
     let values = defaults.chain(plugin.bundle.fixed.iter().filter(|_| items.runs_commands()));
     manifest.variables = values.map(|(name, value)| (variable_of(name), value.clone())).collect();
     manifest.plugin = Some(InPlugin {
         data_variable: plugin.row.data_variable.clone(),
-        server_prefix: plugin
-            .row
-            .server_prefix
-            .as_ref()
-            .map(|prefix| fill::text(prefix, &[("<id>", items.id.clone().into())])),
+        server_prefix: plugin.server_prefix(),
         settings: settings.map(|it| (variable_of(&it.input.name), it.variable.clone())).collect(),
     });
-    let path = Manifest::path(&plugin.path(RUNTIME), host.runs_as());
-    out.claim(host, None, path, super::json_file(&json!(manifest)));
-    parts.needs_runner = true;
+    manifest
 }

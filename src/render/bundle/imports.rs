@@ -36,7 +36,11 @@ pub fn warnings(bundle: &BundleInput, items: &Items) -> Vec<Change> {
         (Surface::Mcp, name.as_str(), Vec::from_iter(scripts))
     });
     let of_hooks = items.hooks.iter().map(|(event, hooks)| {
-        let is_run = |name: &&String| hooks.iter().any(|hook| matches!(&hook.run, Run::Module(text) | Run::Command { command: text, .. } if text.contains(*name)));
+        let texts = hooks.iter().filter_map(|hook| match &hook.run {
+            Run::Module(text) | Run::Command { command: text, .. } => Some(text),
+            _ => None,
+        });
+        let is_run = |name: &&String| texts.clone().any(|text| text.contains(*name));
         (Surface::Hooks, event.as_str(), own.files.keys().filter(is_run).map(String::as_str).collect())
     });
     let warning = |(surface, name, scripts): (Surface, &str, Vec<&str>)| {
@@ -52,30 +56,32 @@ pub fn warnings(bundle: &BundleInput, items: &Items) -> Vec<Change> {
     of_servers.chain(of_hooks).filter_map(warning).collect()
 }
 
-/// Follows the relative imports of the scripts.
+/// Returns the packages that the scripts import and the files do not hold. It follows relative imports.
 fn missing(own: &OwnFiles, scripts: &[&str]) -> BTreeSet<String> {
-    let (mut open, mut seen, mut missing) =
-        (Vec::from_iter(scripts.iter().map(|it| it.to_string())), BTreeSet::new(), BTreeSet::new());
-    while let Some(written) = open.pop() {
+    let mut pending = Vec::from_iter(scripts.iter().map(|script| script.to_string()));
+    let (mut seen, mut missing) = (BTreeSet::new(), BTreeSet::new());
+    while let Some(written) = pending.pop() {
         let found = ENDINGS.iter().find_map(|ending| own.files.get_key_value(&format!("{written}{ending}")));
+        // Every ending of JavaScript and TypeScript that Node runs has `s` last.
         let Some((name, file)) = found.filter(|(name, _)| name.ends_with('s') && seen.insert(*name)) else { continue };
-        let text = String::from_utf8_lossy(&file.bytes);
-        let is_code =
-            |line: &&str| !["//", "*", "import type "].iter().any(|start| line.trim_start().starts_with(start));
-        let lines = text
-            .lines()
-            .filter(is_code)
-            .filter(|line| ["import", "require", "from"].iter().any(|word| line.contains(word)));
-        for found in lines.flat_map(|line| IMPORT.captures_iter(line)) {
-            let import = &found[1];
+        for import in imports_in(&String::from_utf8_lossy(&file.bytes)) {
             let package = Vec::from_iter(import.split('/').take(1 + usize::from(import.starts_with('@')))).join("/");
             if import.starts_with('.') {
-                open.push(paths::slashed(&paths::join(Path::new(name), &format!("../{import}"))));
+                pending.push(paths::slashed(&paths::join(Path::new(name), &format!("../{import}"))));
             } else if !import.contains([':', '#']) && !BUILT_IN.split(' ').any(|it| it == package) {
                 let folder = format!("{MODULES}/{package}/");
-                missing.extend((!own.files.keys().any(|file| file.contains(&folder))).then_some(package));
+                if !own.files.keys().any(|file| file.contains(&folder)) {
+                    missing.insert(package);
+                }
             }
         }
     }
     missing
+}
+
+fn imports_in(script: &str) -> impl Iterator<Item = &str> {
+    let is_code = |line: &&str| !["//", "*", "import type "].iter().any(|start| line.trim_start().starts_with(start));
+    let may_import = |line: &&str| ["import", "require", "from"].iter().any(|word| line.contains(word));
+    let lines = script.lines().filter(is_code).filter(may_import);
+    lines.flat_map(|line| IMPORT.captures_iter(line)).filter_map(|found| Some(found.get(1)?.as_str()))
 }

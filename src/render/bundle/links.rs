@@ -1,6 +1,5 @@
 //! Renders the links that add a server to a host with one click, as Markdown for a README.
 
-use crate::edit::change_strings;
 use std::cell::RefCell;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -9,14 +8,14 @@ use serde_json::{Value, json};
 
 use super::settings::{self, Setting, marked};
 use super::{BundleFormat, BundleInput, Outcome};
-use crate::claim::{Desired, NextStep, Rendered};
+use crate::claim::{Claim, Desired, NextStep, Rendered};
 use crate::code::Code;
 use crate::connector::choices::OwnPaths;
 use crate::connector::{Items, Server};
+use crate::edit::change_strings;
 use crate::host::{self, Host, InstallLink, LINKS_FILE, fill};
 use crate::render::mcp::entry;
 use crate::render::notes::LeftOut;
-use crate::report::Change;
 use crate::surface::Surface;
 
 const FORMAT: BundleFormat = BundleFormat::Links;
@@ -26,11 +25,7 @@ pub fn render(bundle: &BundleInput, items: &Items, settings: &[Setting]) -> Outc
     super::require(FORMAT, &[("server", !items.servers.is_empty())])?;
     let (mut text, mut notes) = (String::new(), Vec::new());
     let mut warn = |name: &str, detail| {
-        notes.push(Change::warn(
-            Code::Unsupported,
-            BundleFormat::subject(&[FORMAT], Some(Surface::Mcp), Some(name)),
-            detail,
-        ))
+        notes.push(FORMAT.warning(Code::Unsupported, Some(Surface::Mcp), Some(name), detail));
     };
     for (host, link) in host::all().filter_map(|host| Some((host, host.install_link.as_ref()?))) {
         for (name, server) in items.servers_for(&host.id).filter(|(_, server)| !server.names_own_files) {
@@ -49,7 +44,7 @@ pub fn render(bundle: &BundleInput, items: &Items, settings: &[Setting]) -> Outc
         );
     }
     let claims = Vec::from_iter((!text.is_empty()).then(|| bundle.claim(FORMAT, LINKS_FILE, Desired::text(text))));
-    let step = |claim: &crate::claim::Claim| NextStep {
+    let step = |claim: &Claim| NextStep {
         subject: claim.subject.clone(),
         text: format!("Links: paste {LINKS_FILE} into your README"),
     };
@@ -85,7 +80,9 @@ fn address(
     } else if let Some(row) = &host.mcp {
         let mut entry = entry::build(row, bundle.env, &Default::default(), name, server)?.value;
         change_strings(&mut entry, &settings::unmarked);
-        link.name_key.iter().for_each(|key| entry[key] = name.into());
+        if let Some(key) = &link.name_key {
+            entry[key] = name.into();
+        }
         let mut questions = asked.take();
         questions.sort_by_key(Value::to_string);
         questions.dedup();
@@ -100,12 +97,17 @@ fn address(
 }
 
 fn question(setting: &Setting) -> Value {
-    let mut fields = json!({ "type": "promptString", "id": setting.key(), "description": setting.description(), "password": setting.input.secret });
-    setting.input.default.iter().for_each(|default| fields["default"] = json!(default));
+    let mut fields = json!({
+        "type": "promptString",
+        "id": setting.key(),
+        "description": setting.description(),
+        "password": setting.input.secret,
+    });
+    setting.add_default(&mut fields);
     fields
 }
 
-/// Such a link holds a command, and the names of the variables for which the host then asks.
+/// Returns the part of a link that holds a command, and the names of the variables for which the host then asks.
 fn command(link: &InstallLink, server: &Server) -> Result<String, LeftOut> {
     let program = server.command.as_ref().ok_or(LeftOut::NoLink("a remote server"))?;
     if !server.tools.is_empty() || server.enabled == Some(false) {

@@ -3,13 +3,13 @@
 use serde_json::{Map, Value, json};
 
 use super::plugin::{Parts, Plugin};
-use super::{BundleInput, package, settings};
+use super::{BundleInput, FormatError, package, settings};
 use crate::claim::Rendered;
 use crate::code::Code;
 use crate::connector::Author;
 use crate::fs::paths::join;
 use crate::host::{ManifestField, PACKAGE_FILE, fill};
-use crate::render::renderer::set_field;
+use crate::render::fields::set_field;
 use crate::report::Change;
 use crate::surface::Surface;
 
@@ -17,7 +17,7 @@ pub fn marketplace(id: &str) -> String {
     format!("{id}-marketplace")
 }
 
-pub fn check(plugin: &Plugin) -> Result<(), (Code, String)> {
+pub fn check(plugin: &Plugin) -> Result<(), FormatError> {
     let (row, id) = (plugin.row, plugin.bundle.connector.id());
     let names = Vec::from_iter(plugin.formats().iter().map(|format| format.name())).join(" and ");
     if row.name_pattern.as_ref().is_some_and(|pattern| !pattern.is_match(id)) {
@@ -25,7 +25,7 @@ pub fn check(plugin: &Plugin) -> Result<(), (Code, String)> {
             "The format {names} does not allow the `id` \"{id}\"; choose one that {}, or leave the format out.",
             row.name_rule
         );
-        return Err((Code::FormatField, detail));
+        return Err(FormatError::of_field(detail));
     }
     super::require(names, &Vec::from_iter(row.needs.iter().map(|&it| (it.into(), field(plugin.bundle, it).is_some()))))
 }
@@ -55,7 +55,7 @@ pub fn fields<'a>(bundle: &'a BundleInput, wanted: &'a [ManifestField]) -> impl 
     wanted.iter().filter_map(|&it| Some((<&str>::from(it).to_owned(), field(bundle, it)?)))
 }
 
-pub fn add(plugin: &Plugin, parts: &Parts, rendered: &mut Rendered) -> Result<(), (Code, String)> {
+pub fn add(plugin: &Plugin, parts: &Parts, rendered: &mut Rendered) -> Result<(), FormatError> {
     let (bundle, row, file) = (plugin.bundle, plugin.row, &plugin.format.manifests[0]);
     let (schema, own): (Map<_, _>, Map<_, _>) =
         row.manifest.clone().into_iter().partition(|(key, _)| key.starts_with('$'));

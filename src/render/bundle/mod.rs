@@ -7,6 +7,7 @@ mod archive;
 mod format;
 mod hooks;
 mod imports;
+mod install_commands;
 mod links;
 mod manifest;
 mod package;
@@ -17,6 +18,7 @@ mod repository;
 mod runtime;
 mod servers;
 mod settings;
+mod warnings;
 
 use std::collections::BTreeMap;
 
@@ -61,8 +63,22 @@ pub struct Bundle {
     pub commands: Vec<String>,
 }
 
-/// This is what one format comes to. An error is a sentence that names the format.
-type Outcome = Result<Rendered, (Code, String)>;
+/// This says why a format cannot be written.
+struct FormatError {
+    code: Code,
+    /// The detail is a sentence that names the format.
+    detail: String,
+}
+
+impl FormatError {
+    /// The format needs a field of the definition to be otherwise.
+    fn of_field(detail: String) -> FormatError {
+        FormatError { code: Code::FormatField, detail }
+    }
+}
+
+/// This is what one format comes to.
+type Outcome = Result<Rendered, FormatError>;
 
 pub fn render(input: &BundleInput) -> Bundle {
     let items = &plain_items(input.connector, input.fixed);
@@ -73,7 +89,7 @@ pub fn render(input: &BundleInput) -> Bundle {
         let Some(mut plugin) = Plugin::new(input, settings, host, format, row) else { continue };
         let outcome = manifest::check(&plugin).and_then(|()| plugin.render_among(&mut at_top));
         if bundle.add(&plugin.formats(), outcome) {
-            bundle.commands.extend(plugin.install_commands(&bundle.rendered.claims));
+            bundle.commands.extend(install_commands::of(&plugin, &bundle.rendered.claims));
         }
     }
     for &format in input.formats {
@@ -104,7 +120,7 @@ impl Bundle {
                 self.commands.extend(next_steps.into_iter().map(|step| step.text));
                 true
             }
-            Err((code, detail)) => {
+            Err(FormatError { code, detail }) => {
                 let subject = BundleFormat::subject(formats, None, None);
                 self.rendered.notes.push(Change::new(ChangeKind::Error, code, subject, detail));
                 self.failed.extend(formats);
@@ -125,44 +141,37 @@ impl BundleInput<'_> {
     }
 }
 
-fn only_server(items: &Items, format: BundleFormat) -> Result<(&str, &Server), (Code, String)> {
+fn only_server(items: &Items, format: BundleFormat) -> Result<(&str, &Server), FormatError> {
     match Vec::from_iter(&items.servers)[..] {
         [(name, server)] => Ok((name, server)),
         ref all => {
             let count = all.len();
-            Err((
-                Code::FormatField,
-                format!("The format {format} needs exactly one `server`, and the connector has {count}."),
-            ))
+            let detail = format!("The format {format} needs exactly one `server`, and the connector has {count}.");
+            Err(FormatError::of_field(detail))
         }
     }
 }
 
 /// Refuses a format that lacks some fields. Each pair is a field and whether the definition has it.
-fn require(format: impl std::fmt::Display, fields: &[(&str, bool)]) -> Result<(), (Code, String)> {
+fn require(format: impl std::fmt::Display, fields: &[(&str, bool)]) -> Result<(), FormatError> {
     let missing = Vec::from_iter(fields.iter().filter(|(_, has)| !has).map(|(field, _)| format!("`{field}`")));
     let detail = format!(
         "The format {format} needs {}; add that to the definition, or leave the format out.",
         missing.join(" and ")
     );
-    if missing.is_empty() { Ok(()) } else { Err((Code::FormatField, detail)) }
+    if missing.is_empty() { Ok(()) } else { Err(FormatError::of_field(detail)) }
 }
 
 fn json_file(value: &serde_json::Value) -> Desired {
     Desired::text(format!("{value:#}\n"))
 }
 
-/// Without its limits, a server would offer more than was written.
-fn refuse_limits(format: BundleFormat, name: &str, server: &Server) -> Result<(), (Code, String)> {
-    let limit = [("tools", !server.tools.is_empty()), ("enabled", server.enabled == Some(false))]
-        .into_iter()
-        .find(|(_, has)| *has);
-    limit.map_or(Ok(()), |(field, _)| {
-        Err((
-            Code::FormatField,
-            format!(
-                "The format {format} cannot enforce the `{field}` of the server \"{name}\"; leave one of them out."
-            ),
-        ))
-    })
+/// Refuses a server with limits, which the format cannot hold. Without them the server would offer more than was
+/// written.
+fn refuse_limits(format: BundleFormat, name: &str, server: &Server) -> Result<(), FormatError> {
+    let limits = [("tools", !server.tools.is_empty()), ("enabled", server.enabled == Some(false))];
+    let Some((field, _)) = limits.into_iter().find(|(_, is_set)| *is_set) else { return Ok(()) };
+    Err(FormatError::of_field(format!(
+        "The format {format} cannot enforce the `{field}` of the server \"{name}\"; leave one of them out."
+    )))
 }

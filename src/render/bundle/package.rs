@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::FormatError;
 use super::plugin::Plugin;
 use crate::claim::{Desired, Ownership, Rendered};
 use crate::code::Code;
@@ -11,7 +12,7 @@ use crate::host::PACKAGE_FILE;
 
 const EXPORTS: &str = "exports";
 
-pub fn add(plugin: &Plugin, mut manifest: Map<String, Value>, rendered: &mut Rendered) -> Result<(), (Code, String)> {
+pub fn add(plugin: &Plugin, mut manifest: Map<String, Value>, rendered: &mut Rendered) -> Result<(), FormatError> {
     let (path, prior) = (plugin.path(PACKAGE_FILE), plugin.bundle.prior);
     let present = package::manifest(&plugin.path(""), plugin.bundle.view);
     let is_authors = |at: &[String]| {
@@ -26,7 +27,7 @@ pub fn add(plugin: &Plugin, mut manifest: Map<String, Value>, rendered: &mut Ren
                 plugin.host.id,
                 path.display()
             );
-            return Err((Code::WrongShape, detail));
+            return Err(FormatError { code: Code::WrongShape, detail });
         }
         // A first `exports` would hide all other files of the package from those who import it.
         let has_own = theirs

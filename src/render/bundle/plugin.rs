@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::{BundleFormat, BundleInput, Outcome, Setting, hooks, manifest, prompts, runtime, servers};
+use super::{
+    BundleFormat, BundleInput, FormatError, Outcome, Setting, hooks, manifest, prompts, runtime, servers, warnings,
+};
 use crate::claim::{Claim, Desired, Rendered};
 use crate::code::Code;
 use crate::connector::Items;
@@ -31,8 +33,10 @@ pub struct Plugin<'a> {
     pub tokens: Tokens,
     /// The host itself may not be among the formats, but only some of its guests.
     pub is_for_host: bool,
-    guests: Vec<&'static BundleGuest>,
-    is_apart: bool,
+    /// These other formats read this plugin too, and are wanted.
+    pub guests: Vec<&'static BundleGuest>,
+    /// It has moved out of the usual places, where another host needs other files.
+    pub is_apart: bool,
 }
 
 /// The surfaces put these into the plugin's manifest or module.
@@ -99,15 +103,20 @@ impl<'a> Plugin<'a> {
         apart.or(self.row.paths.get(&surface)).map(String::as_str).or(self.usual_place(surface))
     }
 
-    pub fn usual_place(&self, surface: Surface) -> Option<&'static str> {
+    fn usual_place(&self, surface: Surface) -> Option<&'static str> {
         self.format.part(surface)?.paths.first().map(String::as_str)
+    }
+
+    /// Returns what the host puts before the names of the plugin's servers.
+    pub fn server_prefix(&self) -> Option<String> {
+        Some(fill::text(self.row.server_prefix.as_ref()?, &[("<id>", self.bundle.connector.id().into())]))
     }
 
     pub fn is_in_module(&self, surface: Surface) -> bool {
         self.row.module.as_ref().is_some_and(|module| module.holds.contains(&surface))
     }
 
-    fn can_hold(&self, surface: Surface) -> bool {
+    pub fn can_hold(&self, surface: Surface) -> bool {
         self.place(surface).is_some()
             || self.is_in_module(surface)
             || surface == Surface::Mcp && self.format.mcp.key.is_some()
@@ -165,11 +174,13 @@ impl<'a> Plugin<'a> {
         Surface::all().filter_map(read).map(|place| files_in(self.path(place))).collect()
     }
 
-    fn render(&self) -> Result<(Rendered, Parts), (Code, String)> {
+    fn render(&self) -> Result<(Rendered, Parts), FormatError> {
         let (mut items, mut parts, mut rendered) = (self.items(), Parts::default(), Rendered::default());
         let mut own_files = if items.uses_root { self.bundle.own_files.clone() } else { Default::default() };
-        own_files.join_with(&mut items).map_err(|problem| (problem.code, problem.detail))?;
-        self.warn_of_surfaces(&items, &mut rendered);
+        own_files
+            .join_with(&mut items)
+            .map_err(|problem| FormatError { code: problem.code, detail: problem.detail })?;
+        warnings::of_surfaces(self, &items, &mut rendered);
         parts.needs_legend = prompts::needs_legend(self, &items);
         let has_hooks = hooks::add_context(self, &mut items, &parts, &mut rendered);
 
@@ -185,33 +196,39 @@ impl<'a> Plugin<'a> {
             location: &HandlerLocation::default(),
             secrets: &BTreeMap::new(),
         };
-        for surface in
-            Surface::all().filter(|&it| if it == Surface::Hooks { has_hooks } else { self.takes(&items, it) })
-        {
-            let mut out = SurfaceRenderer::new(input, surface);
-            match surface {
-                Surface::Mcp => servers::render(self, &mut out, &mut parts),
-                Surface::Commands => prompts::commands(self, &mut out, &mut parts),
-                Surface::Skills => prompts::skills(self, &mut out),
-                Surface::Subagents => prompts::subagents(self, &mut out, &mut parts),
-                Surface::Hooks => hooks::render(self, &mut out, &mut parts),
-                Surface::Memory => prompts::memory(self, &mut out),
-                Surface::Statusline | Surface::Actions | Surface::Permissions => {}
-            }
-            parts.placed.extend((!out.claims.is_empty()).then_some(surface));
-            let hosts = BundleFormat::subject(&self.formats_with(Some(surface)), None, None).hosts;
-            let subjects =
-                out.claims.iter_mut().map(|it| &mut it.subject).chain(out.notes.iter_mut().map(|it| &mut it.subject));
-            subjects.for_each(|subject| subject.hosts = hosts.clone());
-            rendered.claims.append(&mut out.claims);
-            rendered.notes.append(&mut out.notes);
+        let is_held =
+            |&surface: &Surface| if surface == Surface::Hooks { has_hooks } else { self.takes(&items, surface) };
+        for surface in Surface::all().filter(is_held) {
+            self.render_surface(SurfaceRenderer::new(input, surface), &mut parts, &mut rendered);
         }
-        self.warn_of_variables(&items, &mut rendered);
+        warnings::of_inputs(self, &items, &mut rendered);
         runtime::add(self, &items, &own_files, &parts, &mut rendered);
         manifest::add(self, &parts, &mut rendered)?;
         Ok((rendered, parts))
     }
 
+    fn render_surface(&self, mut out: SurfaceRenderer, parts: &mut Parts, rendered: &mut Rendered) {
+        match out.surface {
+            Surface::Mcp => servers::render(self, &mut out, parts),
+            Surface::Commands => prompts::commands(self, &mut out, parts),
+            Surface::Skills => prompts::skills(self, &mut out),
+            Surface::Subagents => prompts::subagents(self, &mut out, parts),
+            Surface::Hooks => hooks::render(self, &mut out, parts),
+            Surface::Memory => prompts::memory(self, &mut out),
+            Surface::Statusline | Surface::Actions | Surface::Permissions => {}
+        }
+        if !out.claims.is_empty() {
+            parts.placed.push(out.surface);
+        }
+        let hosts = BundleFormat::subject(&self.formats_with(Some(out.surface)), None, None).hosts;
+        let subjects =
+            out.claims.iter_mut().map(|it| &mut it.subject).chain(out.notes.iter_mut().map(|it| &mut it.subject));
+        subjects.for_each(|subject| subject.hosts = hosts.clone());
+        rendered.claims.append(&mut out.claims);
+        rendered.notes.append(&mut out.notes);
+    }
+
+    /// Returns the items, with the connector's folders and inputs spelled as this plugin has them.
     fn items(&self) -> Items {
         let (connector, row) = (self.bundle.connector, self.row);
         let chosen = |paths: OwnPaths, value: &dyn Fn(&Setting) -> String| {
@@ -238,87 +255,5 @@ impl<'a> Plugin<'a> {
         }
         prompts::follow_prefixes(self, &mut items);
         items
-    }
-
-    fn warn_of_surfaces(&self, items: &Items, rendered: &mut Rendered) {
-        let own = self.is_for_host.then_some((&*self.host.id, &self.host.name, &[][..]));
-        let guests = self.guests.iter().map(|guest| (&*guest.format, &guest.name, &guest.lacks[..]));
-        for (format, name, lacks) in own.into_iter().chain(guests) {
-            let is_lacking =
-                |it: &Surface| items.wants(&self.host.id, *it) && (lacks.contains(it) || !self.can_hold(*it));
-            for surface in Surface::all().filter(is_lacking) {
-                let detail = format!(
-                    "A plugin for {name} cannot hold {}, so it has none.",
-                    surface.facts().noun.replace("status", "a status")
-                );
-                let subject = BundleFormat::subject(&[BundleFormat::Plugin(format)], Some(surface), None);
-                rendered.notes.push(Change::warn(Code::Unsupported, subject, detail));
-            }
-        }
-    }
-
-    /// Says which inputs a user cannot give in the host's own way.
-    fn warn_of_variables(&self, items: &Items, rendered: &mut Rendered) {
-        let mut warn = |format: &'static str, detail: String| {
-            let subject = BundleFormat::subject(&[BundleFormat::Plugin(format)], None, Some("inputs"));
-            rendered.notes.push(Change::warn(Code::Lossy, subject, detail));
-        };
-        let name = &self.host.name;
-        let variables = Vec::from_iter(self.settings.iter().map(|it| &*it.variable)).join(", ");
-        if self.is_for_host && !variables.is_empty() && (self.format.settings.is_none() || self.row.ignores_answers) {
-            warn(
-                &self.host.id,
-                format!("{name} gives a plugin no answers, so its users set these variables instead: {variables}."),
-            );
-        }
-        let is_in_prose =
-            |it: &&Setting| !self.row.fills_prompts && self.bundle.connector.needs_for_prose(&it.input.name);
-        for setting in self.settings.iter().filter(is_in_prose).filter(|_| self.is_for_host) {
-            let stand_in = if setting.input.default.is_some() { "its default" } else { "the name of its variable" };
-            warn(
-                &self.host.id,
-                format!("{name} fills no input in a prompt, so `{}` is {stand_in} there.", setting.input.name),
-            );
-        }
-        let has_reference = |text: &str| ["${env:", "${secret:", "${input:"].iter().any(|start| text.contains(start));
-        let has_references = items.servers_for(&self.host.id).any(|(_, server)| server.strings().any(has_reference));
-        for guest in self.guests.iter().filter(|guest| guest.lacks_variables && has_references) {
-            warn(
-                &guest.format,
-                format!(
-                    "{} has no inputs or variables, so a host other than {name} may pass one to a server as text.",
-                    guest.name
-                ),
-            );
-        }
-    }
-
-    /// `claims` are those of the tree so far.
-    pub fn install_commands(&self, claims: &[Claim]) -> Vec<String> {
-        let (row, BundleInput { env, repository, connector, .. }) = (self.row, self.bundle);
-        let quoted = |path: &std::path::Path| shlex::try_quote(&paths::slashed(path)).unwrap_or_default().into_owned();
-        let folder_name = env.project.file_name().unwrap_or_default().to_string_lossy();
-        let (tree, plugin) = match repository {
-            Some(repository) => (format!("./{}", repository.name), format!("./{}/{}", repository.name, self.folder())),
-            None => (quoted(&env.project), quoted(&self.path(""))),
-        };
-        let values = [
-            ("<id>", connector.id().into()),
-            ("<marketplace>", manifest::marketplace(connector.id()).into()),
-            ("<source>", repository.map_or(tree.clone(), |it| it.short()).into()),
-            ("<url>", repository.map_or(tree.clone(), |it| it.url.clone()).into()),
-            ("<repository>", repository.map_or(&*folder_name, |it| &it.name).into()),
-            ("<tree>", tree.into()),
-            ("<plugin>", plugin.into()),
-        ];
-        let has = |file: &String| claims.iter().any(|claim| claim.path == join(&env.project, file));
-        let beside = row.install_beside.iter().find(|(file, _)| has(file)).map(|(_, command)| command);
-        let own = if self.is_apart { row.install_apart.as_ref() } else { beside }.unwrap_or(&row.install);
-        let guests = self.guests.iter().map(|guest| (&guest.name, &guest.install));
-        let line = |(name, command): (&String, &String)| {
-            let needs_clone = repository.is_some() && ["<tree>", "<plugin>"].iter().any(|it| command.contains(it));
-            format!("{name}{}: {}", if needs_clone { ", beside a clone" } else { "" }, fill::text(command, &values))
-        };
-        self.is_for_host.then_some((&self.host.name, own)).into_iter().chain(guests).map(line).collect()
     }
 }

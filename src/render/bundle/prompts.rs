@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::plugin::{Parts, Plugin};
-use crate::claim::{Claim, Desired};
-use crate::code::Code;
+use crate::claim::Desired;
 use crate::connector::{Items, Memory, PromptSyntax, Resource};
 use crate::edit::frontmatter;
 use crate::fs::paths::{self, join};
 use crate::handlers::plugin::FILES;
-use crate::host::{MemoryForm, Prompts, fill};
+use crate::host::{MemoryForm, Prompts};
+use crate::render::commands::warn_of_hiding_skill;
 use crate::render::memory::{rule_text, with_condition};
 use crate::render::notes::{LeftOut, Loss};
 use crate::render::prompts::content::{self, PromptContent, PromptForm};
@@ -23,7 +23,7 @@ const SKILL_FILE: &str = "SKILL.md";
 pub fn follow_prefixes(plugin: &Plugin, items: &mut Items) {
     let (id, row) = (items.id.clone(), plugin.row);
     let mut names = Vec::new();
-    for prefix in row.server_prefix.iter().map(|prefix| fill::text(prefix, &[("<id>", id.clone().into())])) {
+    if let Some(prefix) = plugin.server_prefix() {
         names.extend(items.servers.keys().map(|name| (format!("mcp__{name}"), format!("mcp__{prefix}{name}"))));
     }
     for (tool, surface) in [
@@ -84,12 +84,8 @@ fn put_skill(plugin: &Plugin, out: &mut SurfaceRenderer, item: Item) {
     let mut files = if let Item::Skill(skill) = item { skill.resources.clone() } else { Default::default() };
     files.extend(item.sidecars(&[host]));
     for (path, Resource { bytes, executable, .. }) in files {
-        let claim = Claim::new(
-            join(&folder, &path),
-            Desired::File { bytes, executable, private: false },
-            out.subject(host, Some(name)),
-        );
-        out.claims.push(Claim { requires: Some(folder.join(SKILL_FILE)), ..claim });
+        let desired = Desired::File { bytes, executable, private: false };
+        out.claim_beside(host, Some(name), join(&folder, &path), desired, &folder.join(SKILL_FILE));
     }
     out.lossy(host, name, &item.losses(host, &[host]));
 }
@@ -100,17 +96,14 @@ pub fn commands(plugin: &Plugin, out: &mut SurfaceRenderer, parts: &mut Parts) {
         items.skills.iter().filter(|skill| skill.audience.has(&host.id) && plugin.takes(items, Surface::Skills));
     let skills = BTreeSet::from_iter(skills.map(|skill| &skill.name));
     let Some(dialect) = plugin.format.commands.dialect(host).commands.as_deref() else { return };
+    let own_dialect = host.commands.as_deref().filter(|own| !own.as_skills);
+    let dialect = own_dialect.filter(|_| plugin.format.commands.dialect_of.is_some()).unwrap_or(dialect);
     for command in items.commands.iter().filter(|command| command.audience.has(&host.id)) {
         let name = &command.name;
         if skills.contains(name)
             && (plugin.row.commands_as_skills || host.skills.as_ref().is_some_and(|it| it.slash_invocable))
         {
-            out.warn(
-                Code::Conflict,
-                host,
-                Some(name),
-                format!("In {} the skill \"{name}\" hides the command; rename one of them.", host.name),
-            );
+            warn_of_hiding_skill(out, host, name);
         }
         if plugin.row.commands_as_skills {
             if !skills.contains(name) {
@@ -118,19 +111,14 @@ pub fn commands(plugin: &Plugin, out: &mut SurfaceRenderer, parts: &mut Parts) {
             }
             continue;
         }
-        let dialect = if plugin.format.commands.dialect_of.is_some() {
-            host.commands.as_deref().filter(|own| !own.as_skills).unwrap_or(dialect)
-        } else {
-            dialect
-        };
         let content = content::command(host, dialect, command).map(|mut content| {
             let mut shell_commands = command.prompt.split("!`").skip(1).filter_map(|rest| rest.split('`').next());
             let is_lost = command.syntax == PromptSyntax::ClaudeCode
                 && dialect.syntax.shell.is_some()
                 && !plugin.is_in_module(out.surface);
-            content
-                .losses
-                .extend((is_lost && shell_commands.any(|it| has_token(plugin, it))).then_some(Loss::NoFolderInCommand));
+            if is_lost && shell_commands.any(|it| has_token(plugin, it)) {
+                content.losses.push(Loss::NoFolderInCommand);
+            }
             content
         });
         put_prompt(plugin, out, parts, dialect, name, content);
@@ -179,12 +167,12 @@ pub fn memory(plugin: &Plugin, out: &mut SurfaceRenderer) {
     let place = plugin.place(Surface::Memory).map(|place| plugin.path(place));
     let entries = items.memory.iter().filter(|entry| entry.audience.has(&host.id));
     let (Some(rules), Some(folder)) = (rules, &place) else {
-        entries
-            .filter(|entry| !entry.globs().is_empty())
-            .for_each(|entry| out.lossy(host, &entry.name, &[Loss::ConditionInWords]));
-        place
-            .into_iter()
-            .for_each(|file| out.claim(host, Some("memory"), file, Desired::text(memory_text(plugin, items))));
+        for entry in entries.filter(|entry| !entry.globs().is_empty()) {
+            out.lossy(host, &entry.name, &[Loss::ConditionInWords]);
+        }
+        if let Some(file) = place {
+            out.claim(host, Some("memory"), file, Desired::text(memory_text(plugin, items)));
+        }
         return;
     };
     for entry in entries {

@@ -1,19 +1,20 @@
 //! Renders the `server.json` by which the MCP registry lists one server: https://github.com/modelcontextprotocol/registry
 
-use crate::edit::change_strings;
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 use sha2::Digest;
 
 use super::settings::{self, Setting};
-use super::{BundleFormat, BundleInput, Outcome, Repository, archive};
+use super::{BundleFormat, BundleInput, FormatError, Outcome, Repository, archive};
 use crate::claim::{NextStep, Rendered};
 use crate::code::Code;
 use crate::connector::choices::OwnPaths;
 use crate::connector::{Items, Server, Transport};
+use crate::edit::change_strings;
 use crate::host::REGISTRY_FILE;
 use crate::report::Change;
+use crate::surface::Surface;
 
 const FORMAT: BundleFormat = BundleFormat::Registry;
 const SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
@@ -37,10 +38,10 @@ pub fn render(bundle: &BundleInput, items: &Items, open: &[Setting]) -> Outcome 
     if description.chars().count() > MAX_DESCRIPTION {
         let detail =
             format!("The format {FORMAT} allows a `description` of at most {MAX_DESCRIPTION} characters; shorten it.");
-        return Err((Code::FormatField, detail));
+        return Err(FormatError::of_field(detail));
     }
     let settings = &settings::with_variables(open, written);
-    let server = &settings::spelled(bundle, settings, written, &OwnPaths::default(), &|it| format!("{{{}}}", it.key()));
+    let server = &settings::spelled(bundle, settings, written, &OwnPaths::default(), &placeholder);
     let registry_name = repository.registry_name();
     let mut document = json!({
         "$schema": SCHEMA,
@@ -49,21 +50,27 @@ pub fn render(bundle: &BundleInput, items: &Items, open: &[Setting]) -> Outcome 
         "version": version,
         "repository": { "url": repository.url, "source": repository.service() },
     });
-    items.display_name.iter().for_each(|title| document["title"] = json!(title));
-    about.homepage.iter().for_each(|url| document["websiteUrl"] = json!(url));
+    if let Some(title) = &items.display_name {
+        document["title"] = json!(title);
+    }
+    if let Some(url) = &about.homepage {
+        document["websiteUrl"] = json!(url);
+    }
 
-    let subject = BundleFormat::subject(&[FORMAT], Some(crate::surface::Surface::Mcp), Some(name));
-    let (mut notes, mut first) = (Vec::new(), String::new());
+    let subject = BundleFormat::subject(&[FORMAT], Some(Surface::Mcp), Some(name));
+    let (mut notes, mut first_step) = (Vec::new(), String::new());
     if let Some(url) = &server.url {
         document["remotes"] = json!([remote(url, server, settings)]);
     } else if server.names_own_files && repository.is_on_github() {
-        let bytes = archive::bytes(bundle, items, open)
-            .map_err(|(code, detail)| (code, format!("{REGISTRY_FILE} names the archive of this server. {detail}")))?;
+        let bytes = archive::bytes(bundle, items, open).map_err(|FormatError { code, detail }| FormatError {
+            code,
+            detail: format!("{REGISTRY_FILE} names the archive of this server. {detail}"),
+        })?;
         document["packages"] = json!([archived(repository, version, &items.id, &bytes)]);
-        first = format!("attach {} to the release v{version}, then ", archive::file_name(&items.id));
+        first_step = format!("attach {} to the release v{version}, then ", archive::file_name(&items.id));
     } else if let Some(package) = package(server, version, settings) {
         if package["registryType"] == "npm" {
-            first = format!("publish the package with \"mcpName\": \"{registry_name}\", then ");
+            first_step = format!("publish the package with \"mcpName\": \"{registry_name}\", then ");
         }
         document["packages"] = json!([package]);
     } else {
@@ -73,7 +80,7 @@ pub fn render(bundle: &BundleInput, items: &Items, open: &[Setting]) -> Outcome 
         notes.push(Change::warn(Code::Lossy, subject.clone(), detail));
     }
     change_strings(&mut document, &settings::unmarked);
-    let step = NextStep { subject, text: format!("The MCP registry: {first}run mcp-publisher publish") };
+    let step = NextStep { subject, text: format!("The MCP registry: {first_step}run mcp-publisher publish") };
     Ok(Rendered {
         claims: vec![bundle.claim(FORMAT, REGISTRY_FILE, super::json_file(&document))],
         notes,
@@ -81,11 +88,20 @@ pub fn render(bundle: &BundleInput, items: &Items, open: &[Setting]) -> Outcome 
     })
 }
 
+/// Returns how the registry refers to a setting: `{key}`.
+fn placeholder(setting: &Setting) -> String {
+    format!("{{{}}}", setting.key())
+}
+
 fn remote(url: &str, server: &Server, settings: &[Setting]) -> Value {
     let mut remote =
         json!({ "type": if server.transport == Transport::Sse { "sse" } else { "streamable-http" }, "url": url });
-    variables(url, settings).into_iter().for_each(|variables| remote["variables"] = variables);
-    named(&server.headers, settings).into_iter().for_each(|headers| remote["headers"] = headers);
+    if let Some(variables) = variables(url, settings) {
+        remote["variables"] = variables;
+    }
+    if let Some(headers) = named(&server.headers, settings) {
+        remote["headers"] = headers;
+    }
     remote
 }
 
@@ -116,13 +132,15 @@ fn package(server: &Server, version: &str, settings: &[Setting]) -> Option<Value
     if !arguments.is_empty() {
         package["packageArguments"] = arguments.into();
     }
-    named(&server.env, settings).into_iter().for_each(|variables| package["environmentVariables"] = variables);
+    if let Some(variables) = named(&server.env, settings) {
+        package["environmentVariables"] = variables;
+    }
     Some(package)
 }
 
 /// A value that is one setting is asked for under its own name.
 fn named(values: &BTreeMap<String, String>, settings: &[Setting]) -> Option<Value> {
-    let one = |(name, text): (&String, &String)| match settings.iter().find(|it| *text == format!("{{{}}}", it.key())) {
+    let one = |(name, text): (&String, &String)| match settings.iter().find(|it| *text == placeholder(it)) {
         Some(setting) => question(json!({ "name": name }), setting),
         None => with_value(json!({ "name": name }), text, settings),
     };
@@ -131,22 +149,25 @@ fn named(values: &BTreeMap<String, String>, settings: &[Setting]) -> Option<Valu
 
 fn with_value(mut fields: Value, text: &str, settings: &[Setting]) -> Value {
     fields["value"] = text.into();
-    variables(text, settings).into_iter().for_each(|variables| fields["variables"] = variables);
+    if let Some(variables) = variables(text, settings) {
+        fields["variables"] = variables;
+    }
     fields
 }
 
 fn variables(text: &str, settings: &[Setting]) -> Option<Value> {
-    let used = settings.iter().filter(|it| text.contains(&format!("{{{}}}", it.key())));
+    let used = settings.iter().filter(|it| text.contains(&placeholder(it)));
     Some(Map::from_iter(used.map(|it| (it.key(), question(json!({}), it)))))
         .filter(|all| !all.is_empty())
         .map(Value::Object)
 }
 
-fn question(mut fields: Value, Setting { input, .. }: &Setting) -> Value {
+fn question(mut fields: Value, setting: &Setting) -> Value {
+    let input = &setting.input;
     fields["description"] = json!(input.description);
     fields["isRequired"] = input.is_needed().into();
     fields["isSecret"] = input.secret.into();
-    input.default.iter().for_each(|default| fields["default"] = json!(default));
+    setting.add_default(&mut fields);
     if !input.choices.is_empty() {
         fields["choices"] = json!(input.choices);
     }

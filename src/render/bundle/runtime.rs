@@ -25,7 +25,7 @@ pub fn add(plugin: &Plugin, items: &Items, own: &OwnFiles, parts: &Parts, render
         own.package_type.map(|kind| (format!("{RUNTIME}/{PACKAGE_FILE}"), super::json_file(&json!({ "type": kind })))),
     );
     if parts.needs_runner {
-        files.push((format!("{RUNTIME}/{}", SCRIPT), Desired::text(SCRIPT_TEXT.replace("\r\n", "\n"))));
+        files.push((format!("{RUNTIME}/{SCRIPT}"), Desired::text(SCRIPT_TEXT.replace("\r\n", "\n"))));
     }
     if !files.is_empty() || items.uses_data {
         files.push((

@@ -1,6 +1,5 @@
 //! Renders a plugin's servers, each with the host's own words for the plugin's folders and settings.
 
-use crate::edit::change_strings;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
@@ -10,10 +9,12 @@ use super::plugin::{Parts, Plugin};
 use super::settings::{self, Setting, marked};
 use crate::connector::Server;
 use crate::connector::choices::{DATA, OwnPaths, ROOT};
+use crate::edit::change_strings;
 use crate::handlers::command::SavedCommand;
 use crate::handlers::plugin::{FILES, START};
 use crate::host::{Mcp, SettingsForm, WorkingFolder};
 use crate::render::mcp::entry::{self, ServerEntry};
+use crate::render::mcp::through_runner;
 use crate::render::notes::{LeftOut, Loss};
 use crate::render::renderer::SurfaceRenderer;
 use crate::surface::Surface;
@@ -50,7 +51,8 @@ pub fn render(plugin: &Plugin, out: &mut SurfaceRenderer, parts: &mut Parts) {
     }
 }
 
-/// Also tells whether the server starts through the runner.
+/// Returns the entry, and whether the server starts through the runner. With `fixes_defaults`, a setting that would be
+/// a variable is written as its default.
 fn build(
     plugin: &Plugin,
     dialect: &Mcp,
@@ -59,7 +61,7 @@ fn build(
     fixes_defaults: bool,
 ) -> Result<(ServerEntry, bool), LeftOut> {
     let (mut server, mut losses) = (server.clone(), Vec::new());
-    let Start { folders, runner } = place(plugin, dialect, &mut server, &mut losses)?;
+    let Start { folders, runner } = start(plugin, dialect, &mut server, &mut losses)?;
     let fixed = RefCell::new(BTreeSet::new());
     let spell = |setting: &Setting| {
         reference(plugin, dialect, setting, fixes_defaults).unwrap_or_else(|| {
@@ -69,10 +71,7 @@ fn build(
     };
     let mut server = settings::spelled(plugin.bundle, plugin.settings, &server, &folders, &spell);
     if let Some(root) = &runner {
-        let mut argv = SavedCommand::in_plugin(root, &[START]).argv();
-        argv.extend([server.cwd.take().unwrap_or_else(|| ".".to_owned())].into_iter().chain(server.command.take()));
-        argv.append(&mut server.args);
-        server = Server { command: Some(argv.remove(0)), args: argv, ..server };
+        server = through_runner(&SavedCommand::in_plugin(root, &[START]), server);
     }
     if server.names_own_files && server.command.is_some() && plugin.row.root_in_servers.as_deref() == Some(".") {
         server.cwd = Some(".".to_owned());
@@ -85,11 +84,12 @@ fn build(
 /// This is how a server finds the connector's folders.
 struct Start {
     folders: OwnPaths,
-    /// It starts through the runner, in the plugin for which this stands.
+    /// If it starts through the runner, this is the host's name for the plugin's folder.
     runner: Option<String>,
 }
 
-fn place(plugin: &Plugin, dialect: &Mcp, server: &mut Server, losses: &mut Vec<Loss>) -> Result<Start, LeftOut> {
+/// Decides how the server starts, and changes its `cwd` and `command` where the host would misread them.
+fn start(plugin: &Plugin, dialect: &Mcp, server: &mut Server, losses: &mut Vec<Loss>) -> Result<Start, LeftOut> {
     let (row, tokens, working_folder) = (plugin.row, &plugin.tokens, plugin.format.mcp.working_folder);
     let is_own = |text: &String| server.names_own_files && (text.starts_with(ROOT) || text.starts_with(DATA));
     let (has_own_cwd, is_relative) =

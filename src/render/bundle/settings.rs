@@ -87,7 +87,7 @@ pub fn spelled(
     spell: &dyn Fn(&Setting) -> String,
 ) -> Server {
     let open = |input: &Input| settings.iter().find(|setting| setting.input.name == input.name);
-    let is_void = |text: &str| {
+    let needs_missing_input = |text: &str| {
         let mut unanswered =
             bundle.connector.inputs().iter().filter(|it| open(it).is_none() && !bundle.fixed.contains_key(&it.name));
         unanswered.any(|input| text.contains(&format!("{INPUT_START}{}}}", input.name)))
@@ -108,8 +108,8 @@ pub fn spelled(
         setting.map_or_else(|| bundle.connector.filled(&part.to_string(), placeholder), spell)
     };
     let mut server = server.clone();
-    server.env.retain(|_, text| !is_void(text));
-    server.headers.retain(|_, text| !is_void(text));
+    server.env.retain(|_, text| !needs_missing_input(text));
+    server.headers.retain(|_, text| !needs_missing_input(text));
     server.strings_mut().for_each(|text| *text = template::parse(text).into_iter().map(part).collect());
     server
 }
@@ -119,11 +119,12 @@ pub fn as_text(value: &str) -> String {
     value.replace("${", &format!("${INERT}{{"))
 }
 
-/// Marks a host's own `${…}`, so that no warning takes it for the author's text. [`unmarked`] undoes both.
+/// Marks a host's own `${…}`, so that no warning takes it for the author's text.
 pub fn marked(reference: &str) -> String {
     reference.replace('$', &INERT.to_string())
 }
 
+/// Undoes both [`as_text`] and [`marked`].
 pub fn unmarked(text: &str) -> String {
     text.replace(&format!("${INERT}{{"), "${").replace(INERT, "$")
 }
@@ -144,10 +145,18 @@ impl Setting {
         if choices.is_empty() { description.clone() } else { format!("{description} ({})", choices.join(", ")) }
     }
 
-    fn field(&self, more: &[(&str, bool)]) -> Value {
+    /// Adds the default, if there is one, to the fields that declare the setting.
+    pub fn add_default(&self, fields: &mut Value) {
+        if let Some(default) = &self.input.default {
+            fields["default"] = json!(default);
+        }
+    }
+
+    /// Of the `flags`, only those that are set are written.
+    fn field(&self, flags: &[(&str, bool)]) -> Value {
         let mut field = json!({ "type": "string", "title": self.input.name, "description": self.description() });
-        more.iter().filter(|(_, is_so)| *is_so).for_each(|(key, _)| field[key] = true.into());
-        self.input.default.iter().for_each(|default| field["default"] = json!(default));
+        flags.iter().filter(|(_, is_set)| *is_set).for_each(|(key, _)| field[key] = true.into());
+        self.add_default(&mut field);
         field
     }
 }
@@ -162,7 +171,14 @@ pub fn declaration(settings: &[Setting], form: SettingsForm) -> (&'static str, V
             ("userConfig", Map::from_iter(settings.iter().map(field)).into())
         }
         SettingsForm::Settings => {
-            let field = |it: &Setting| json!({ "name": it.input.name, "description": it.description(), "envVar": it.variable, "sensitive": it.input.secret });
+            let field = |it: &Setting| {
+                json!({
+                    "name": it.input.name,
+                    "description": it.description(),
+                    "envVar": it.variable,
+                    "sensitive": it.input.secret,
+                })
+            };
             ("settings", settings.iter().map(field).collect())
         }
         SettingsForm::Variables => {

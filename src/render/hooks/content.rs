@@ -66,7 +66,9 @@ pub fn losses(adapter: &HookAdapter, hooks: &[Hook]) -> Vec<Loss> {
     let needs_server = hooks.iter().flat_map(|hook| &hook.matcher).any(|matcher| matcher.contains("mcp__"));
     let mut of_replies = Vec::new();
     for loss in hooks.iter().flat_map(|hook| replies::possible_losses(adapter, &hook.source)).map(Loss::Reply) {
-        of_replies.extend((!of_replies.contains(&loss)).then_some(loss));
+        if !of_replies.contains(&loss) {
+            of_replies.push(loss);
+        }
     }
     let of_names = (needs_server && !names_server).then_some(Loss::NoServerInToolNames);
     of_replies.into_iter().chain(of_names).chain(unknown_tools(adapter, hooks).map(Loss::NoSuchTool)).collect()
@@ -76,6 +78,7 @@ pub fn losses(adapter: &HookAdapter, hooks: &[Hook]) -> Vec<Loss> {
 fn unknown_tools(adapter: &HookAdapter, hooks: &[Hook]) -> impl Iterator<Item = &'static str> {
     let (known, same_names) = (adapter.tool_names().names, adapter.host.tools.same_names);
     let mut handlers = handler_files::handlers(hooks);
+    // A matcher that fits a made-up name singles out no tool.
     handlers.retain(|handler| !handler.matches(&["any-other-tool".to_owned()]));
     USUAL_TOOLS.into_iter().filter(move |tool| {
         !same_names

@@ -2,8 +2,6 @@
 
 pub mod content;
 
-use crate::fs::paths;
-use crate::host::fill;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -14,9 +12,10 @@ use crate::claim::{Desired, Ownership};
 use crate::code::Code;
 use crate::edit::{self, Format};
 use crate::env::Os;
+use crate::fs::paths;
 use crate::handlers::adapter::HookAdapter;
 use crate::handlers::command::SavedCommand;
-use crate::host::{HookConfig, Host};
+use crate::host::{HookConfig, Host, fill};
 use crate::surface::Surface;
 
 pub fn render(out: &mut SurfaceRenderer) {

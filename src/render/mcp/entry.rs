@@ -9,8 +9,8 @@ use crate::connector::template::{self, Part as Piece};
 use crate::connector::{Server, Transport};
 use crate::env::{Env, Os};
 use crate::host::{CommandStyle, Mcp, Part, TimeUnit, fill};
+use crate::render::fields::{add_extra, set_field};
 use crate::render::notes::{LeftOut, Loss};
-use crate::render::renderer::{add_extra, set_field};
 
 /// On Windows these are `.cmd` scripts, which only a shell can start.
 const SCRIPTS: [&str; 5] = ["npx", "npm", "pnpm", "pnpx", "yarn"];
@@ -47,7 +47,9 @@ pub fn build(
     if let Some(timeout) = server.timeout_ms {
         let timeout = if row.timeout_unit == TimeUnit::Seconds { timeout.div_ceil(1000) } else { timeout };
         let most = row.max_timeout.filter(|&most| timeout > most);
-        most.into_iter().for_each(|most| out.expander.lose(Loss::TimeoutCut(most)));
+        if let Some(most) = most {
+            out.expander.lose(Loss::TimeoutCut(most));
+        }
         out.set("timeoutMs", &row.fields.timeout, most.unwrap_or(timeout).into());
     }
     for (key, value) in restrictions {

@@ -7,6 +7,11 @@ mod variables;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
+use self::entry::ServerEntry;
+pub use self::entry::is_script;
+pub use self::own_files::through_runner;
 use super::notes::LeftOut;
 use super::{RenderInput, SurfaceRenderer, overlap};
 use crate::claim::{Desired, Ownership};
@@ -14,8 +19,6 @@ use crate::code::Code;
 use crate::connector::Server;
 use crate::host::{Host, Mcp, SurfaceRow, fill};
 use crate::surface::Surface;
-use entry::ServerEntry;
-pub use entry::is_script;
 
 /// This is what one host is to get.
 struct HostEntries<'a> {
@@ -41,7 +44,8 @@ impl Exclusion<'_> {
 
 pub fn render(out: &mut SurfaceRenderer) {
     let supported_hosts = out.supported_hosts();
-    let mut targets: Vec<HostEntries> = supported_hosts.into_iter().filter_map(|host| target(out, host)).collect();
+    let mut targets: Vec<HostEntries> =
+        supported_hosts.into_iter().filter_map(|host| host_entries(out, host)).collect();
     // A host that reads only its first file has to know what files the others make.
     targets.sort_by_key(|target| target.row.first_only);
     let exclusions = exclusions(out);
@@ -49,29 +53,25 @@ pub fn render(out: &mut SurfaceRenderer) {
     for target in targets {
         let Some(file) = choose_file(out, &target, &made, &exclusions) else { continue };
         for (name, server, entry) in target.entries {
-            match exclusions.iter().find(|exclusion| exclusion.is_strict && exclusion.applies_to(&file, name)) {
-                Some(exclusion) => {
-                    let why = LeftOut::SharedFile { file: out.show(&file), host: exclusion.host.name.clone() };
-                    out.leave_out(target.host, name, &why);
-                }
-                None => {
-                    let RenderInput { env, secrets, .. } = out.input;
-                    let placed = own_files::placed(&out.input, target.row, &file_for(&file, name), server);
-                    match placed.map_or(Ok(entry), |placed| entry::build(target.row, env, secrets, name, &placed)) {
-                        Ok(entry) => claim(out, target.host, target.row, &file, name, entry),
-                        Err(why) => out.leave_out(target.host, name, &why),
-                    }
-                    made.insert(file.clone());
-                }
+            if let Some(exclusion) = exclusions.iter().find(|it| it.is_strict && it.applies_to(&file, name)) {
+                let why = LeftOut::SharedFile { file: out.show(&file), host: exclusion.host.name.clone() };
+                out.leave_out(target.host, name, &why);
+                continue;
             }
+            let RenderInput { env, secrets, .. } = out.input;
+            let placed = own_files::placed(&out.input, target.row, &file_for(&file, name), server);
+            match placed.map_or(Ok(entry), |placed| entry::build(target.row, env, secrets, name, &placed)) {
+                Ok(entry) => claim(out, target.host, target.row, &file, name, entry),
+                Err(why) => out.leave_out(target.host, name, &why),
+            }
+            made.insert(file.clone());
         }
     }
     warn_of_hiding(out, &made);
-
     overlap::among_claims(out);
 }
 
-fn target<'a>(out: &mut SurfaceRenderer<'a>, host: &'static Host) -> Option<HostEntries<'a>> {
+fn host_entries<'a>(out: &mut SurfaceRenderer<'a>, host: &'static Host) -> Option<HostEntries<'a>> {
     let RenderInput { items, env, .. } = out.input;
     let row = host.mcp.as_ref()?;
     let mut entries = Vec::new();
@@ -136,18 +136,21 @@ fn claim(out: &mut SurfaceRenderer, host: &Host, row: &Mcp, file: &Path, name: &
             );
         }
     }
-    let ServerEntry { value, losses } = entry;
-    let ownership = if value.is_object() { Ownership::Fields } else { Ownership::Whole };
-    let mut at = row.root_at(out.input.env, out.input.view);
-    let desired = match &row.name_key {
-        Some(key) => Desired::Item { format, at, identity: format!("/{key}"), value, ownership },
+    let root = row.root_at(out.input.env, out.input.view);
+    out.claim(host, Some(name), path, server_slot(row, root, name, entry.value));
+    out.lossy(host, name, &entry.losses);
+}
+
+/// Returns a server's entry as a key or an element under `root`, whichever the host has.
+pub fn server_slot(row: &Mcp, mut root: Vec<String>, name: &str, value: Value) -> Desired {
+    let (format, ownership) = (row.format, if value.is_object() { Ownership::Fields } else { Ownership::Whole });
+    match &row.name_key {
+        Some(key) => Desired::Item { format, at: root, identity: format!("/{key}"), value, ownership },
         None => {
-            at.push(name.to_owned());
-            Desired::Key { format, at, value, ownership }
+            root.push(name.to_owned());
+            Desired::Key { format, at: root, value, ownership }
         }
-    };
-    out.claim(host, Some(name), path, desired);
-    out.lossy(host, name, &losses);
+    }
 }
 
 fn warn_of_hiding(out: &mut SurfaceRenderer, made: &BTreeSet<PathBuf>) {

@@ -14,14 +14,23 @@ use crate::render::RenderInput;
 pub fn placed(input: &RenderInput, row: &Mcp, file: &Path, server: &Server) -> Option<Server> {
     let RenderInput { env, items, .. } = input;
     let is_searched = server.names_own_files && env.destination().handler_start == HandlerStart::Search;
-    let (program, mut server) = (server.command.clone().filter(|_| is_searched)?, server.clone());
+    if !is_searched || server.command.is_none() {
+        return None;
+    }
+    let mut server = server.clone();
     if let Some(project) = &row.variables.project {
         let folder = paths::from(&env.project, &command::folder(env, &items.id));
         server.strings_mut().for_each(|text| *text = text.replace(&folder, &format!("{project}/{folder}")));
         return Some(server);
     }
-    let mut argv = SavedCommand::new(env, &items.id, file, None, &["exec"]).argv();
-    argv.extend([server.cwd.take().unwrap_or_else(|| ".".to_owned()), program]);
+    Some(through_runner(&SavedCommand::new(env, &items.id, file, None, &["exec"]), server))
+}
+
+/// Returns a server that starts `runner`, with the working folder and the command of `server` as further arguments.
+pub fn through_runner(runner: &SavedCommand, mut server: Server) -> Server {
+    let mut argv = runner.argv();
+    argv.push(server.cwd.take().unwrap_or_else(|| ".".to_owned()));
+    argv.extend(server.command.take());
     argv.append(&mut server.args);
-    Some(Server { command: Some(argv.remove(0)), args: argv, ..server })
+    Server { command: Some(argv.remove(0)), args: argv, ..server }
 }

@@ -33,6 +33,11 @@ impl<'a> Expander<'a> {
         self.dialect.only_in.is_empty() || self.dialect.only_in.contains(&part)
     }
 
+    /// Tells whether the host would expand some of this text.
+    fn is_live(&self, part: Part, text: &str) -> bool {
+        self.expands(part) && self.dialect.live.iter().any(|live| live.is_match(text))
+    }
+
     fn reference(&self, part: Part) -> Option<&'a str> {
         let in_scope = !self.dialect.user_only || !self.scope.destination().is_in_project;
         self.dialect.reference.as_deref().filter(|_| in_scope && self.expands(part))
@@ -44,13 +49,11 @@ impl<'a> Expander<'a> {
         for piece in template::parse(text) {
             match piece {
                 Piece::Text(text) => {
-                    let (mistaken, text) =
-                        (mistaken_reference(text), text.replace(&format!("${}{{", template::INERT), "${"));
+                    let mistaken = mistaken_reference(text);
+                    let text = text.replace(&format!("${}{{", template::INERT), "${");
                     let project = self.dialect.project.as_deref().unwrap_or_default();
                     // The text may be a password, so the warning does not quote it.
-                    if self.expands(part)
-                        && self.dialect.live.iter().any(|live| live.is_match(&text.replace(project, "")))
-                    {
+                    if self.is_live(part, &text.replace(project, "")) {
                         self.lose(Loss::LiteralExpanded(field.to_owned()));
                     } else if let Some(name) = mistaken {
                         self.lose(Loss::NotAReference(name.to_owned()));
@@ -58,8 +61,7 @@ impl<'a> Expander<'a> {
                     expanded.push_str(&text);
                 }
                 Piece::Secret { name } => {
-                    let is_live = |value: &String| self.dialect.live.iter().any(|live| live.is_match(value));
-                    if self.expands(part) && self.secrets.get(name).is_some_and(is_live) {
+                    if self.secrets.get(name).is_some_and(|value| self.is_live(part, value)) {
                         self.lose(Loss::SecretExpanded(name.to_owned()));
                     }
                     expanded.push_str(&piece.to_string());
@@ -87,10 +89,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Returns the values to write, and the names of the variables that reach the server unchanged instead.
-    pub fn environment(
-        &mut self,
-        env: &BTreeMap<String, String>,
-    ) -> Result<(Map<String, Value>, Vec<String>), LeftOut> {
+    pub fn environment(&mut self, env: &BTreeMap<String, String>) -> Result<(Object, Vec<String>), LeftOut> {
         let passes_on =
             self.reference(Part::Env).is_none() && (self.dialect.inherited || self.dialect.forward_key.is_some());
         let (mut values, mut forwarded) = (Map::new(), Vec::new());

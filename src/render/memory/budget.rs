@@ -1,4 +1,4 @@
-//! Hosts cut long instruction files off, and our blocks come last.
+//! Warns of an instruction file that is past its host's budget. Hosts cut off the end, which is where our blocks are.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -15,6 +15,7 @@ pub const NOT_SOURCE: [&str; 4] = ["node_modules", "target", "dist", "vendor"];
 
 /// An install looks at no more names than this in search of nested files.
 pub(super) const QUICK_NAMES: usize = 2_000;
+const THOROUGH_NAMES: usize = 100_000;
 
 /// This says how hard to look for nested files.
 #[derive(Clone, Copy)]
@@ -76,7 +77,7 @@ pub fn memory_overruns<'a>(
             // A short file is not what tips the sum over, and then the walk is not worth its time.
             Effort::Quick if size < limit / 8 => 0,
             Effort::Quick => nested_bytes(view, file, QUICK_NAMES),
-            Effort::Thorough => nested_bytes(view, file, 100_000),
+            Effort::Thorough => nested_bytes(view, file, THOROUGH_NAMES),
         };
         (size + nested > limit).then_some(Overrun { host, size: size + nested, limit, unit, counts_nested: nested > 0 })
     };

@@ -9,15 +9,14 @@
 //!   block would hide the user's file from it.
 //! - So Claude Code's block goes in `AGENTS.md` too, and no `CLAUDE.md` is made.
 
-use crate::host::{Nested, Rules};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::files::{COMMON, Files, own_files, shared_files};
+use super::files::{AGENTS_MD, Files, own_memory_files, shared_files};
 use crate::connector::paths::is_private;
-use crate::connector::{MemoryMode, MemoryOverride};
+use crate::connector::{Memory, MemoryMode, MemoryOverride};
 use crate::fs::paths::join;
-use crate::host::{Host, Memory, Pick};
+use crate::host::{self, Host, Nested, Pick, Rules};
 use crate::render::{RenderInput, SurfaceRenderer};
 use crate::surface::Surface;
 
@@ -50,21 +49,22 @@ impl Choice {
 /// This is a host, and all that it reads.
 pub struct MemoryHost {
     pub host: &'static Host,
-    pub row: &'static Memory,
+    pub row: &'static host::Memory,
     files: Vec<PathBuf>,
     also: Vec<PathBuf>,
     fallback: Vec<PathBuf>,
     rules: Vec<PathBuf>,
-    wish: MemoryOverride,
+    overrides: MemoryOverride,
     /// This is `None` for a host that gets nothing in this run.
     pub choice: Option<Choice>,
 }
 
+/// A layout is the choice of every host for the blocks of one folder.
 pub struct Layout<'a> {
     pub files: Files<'a>,
     pub readers: Vec<MemoryHost>,
     /// These are the entries that go into this folder's files.
-    pub entries: &'a [crate::connector::Memory],
+    pub entries: &'a [Memory],
     /// This is the project, or one of its subfolders.
     folder: PathBuf,
     /// This run gives some subfolder an instruction file.
@@ -72,18 +72,13 @@ pub struct Layout<'a> {
 }
 
 /// Returns where the author wants a host's blocks. That names a shared file, which local scope never touches.
-pub fn wish(input: &RenderInput, host: &Host) -> MemoryOverride {
-    let wish = input.items.memory_override(&host.id).filter(|_| !input.env.destination().is_excluded());
-    wish.cloned().unwrap_or_default()
+pub fn override_for(input: &RenderInput, host: &Host) -> MemoryOverride {
+    let given = input.items.memory_override(&host.id).filter(|_| !input.env.destination().is_excluded());
+    given.cloned().unwrap_or_default()
 }
 
 impl<'a> Layout<'a> {
-    pub fn choose(
-        out: &SurfaceRenderer<'a>,
-        hosts: &[&Host],
-        entries: &'a [crate::connector::Memory],
-        adds_nested: bool,
-    ) -> Layout<'a> {
+    pub fn choose(out: &SurfaceRenderer<'a>, hosts: &[&Host], entries: &'a [Memory], adds_nested: bool) -> Layout<'a> {
         let RenderInput { env, view, .. } = out.input;
         let reader = |host: &'static Host| {
             let row = host.memory.as_ref()?;
@@ -95,7 +90,7 @@ impl<'a> Layout<'a> {
                 also: out.resolve(host, &places.also),
                 fallback: out.resolve(host, &places.fallback),
                 rules: out.resolve(host, &places.rules),
-                wish: wish(&out.input, host),
+                overrides: override_for(&out.input, host),
                 choice: None,
             })
         };
@@ -110,7 +105,7 @@ impl<'a> Layout<'a> {
         out: &SurfaceRenderer<'a>,
         folder: &Path,
         hosts: &[&Host],
-        entries: &'a [crate::connector::Memory],
+        entries: &'a [Memory],
     ) -> Layout<'a> {
         let moved = |files: &[PathBuf]| {
             let at_top = files.iter().filter(|file| file.parent() == Some(&self.folder));
@@ -122,13 +117,12 @@ impl<'a> Layout<'a> {
             let has_own = self.loaded(top).iter().any(|file| top.files.contains(file))
                 || own.iter().any(|file| self.files.is_users(file));
             let files = if fallback.is_empty() || has_own { own } else { fallback };
-            let wish = MemoryOverride::default();
             MemoryHost {
                 files,
                 also: moved(&top.also),
                 fallback: Vec::new(),
                 rules: Vec::new(),
-                wish,
+                overrides: MemoryOverride::default(),
                 choice: None,
                 ..*top
             }
@@ -141,6 +135,7 @@ impl<'a> Layout<'a> {
             .settled(hosts)
     }
 
+    /// Lets each of the `hosts` choose alone, and then revises the choices together.
     fn settled(mut self, hosts: &[&Host]) -> Layout<'a> {
         for index in 0..self.readers.len() {
             if hosts.iter().any(|host| host.id == self.readers[index].host.id) {
@@ -161,7 +156,7 @@ impl<'a> Layout<'a> {
         let mut changed = false;
         for index in 0..self.readers.len() {
             let reader = &self.readers[index];
-            if reader.is_free()
+            if reader.is_movable()
                 && let Some(choice) = better(self, reader).filter(|choice| Some(choice) != reader.choice.as_ref())
             {
                 self.readers[index].choice = Some(choice);
@@ -174,7 +169,7 @@ impl<'a> Layout<'a> {
     /// Returns the host's choice if it were the only target.
     fn alone(&self, reader: &MemoryHost) -> Option<Choice> {
         let (files, env) = (&self.files, self.files.input.env);
-        if let Some(path) = &reader.wish.path {
+        if let Some(path) = &reader.overrides.path {
             return Some(Choice::File(join(env.root(), path)));
         }
         let Some(usual) = reader.row.usual_file(&reader.files, env.scope) else {
@@ -184,48 +179,49 @@ impl<'a> Layout<'a> {
             let current = reader.files.iter().find(|file| files.is_users(file) && !self.is_skipped(reader, file));
             return Some(Choice::File(current.map_or(usual, PathBuf::as_path).to_owned()));
         }
-        let common = usual.with_file_name(COMMON);
+        let agents_md = usual.with_file_name(AGENTS_MD);
         let imported = if reader.row.imports { files.imported(&reader.files) } else { BTreeSet::new() };
-        let real_common = files.real(&common);
-        let is_linked = reader.files.iter().any(|file| *file != common && files.real(file) == real_common);
-        if usual == common || is_linked || imported.contains(&real_common) {
-            return Some(Choice::File(common));
+        let real_agents_md = files.real(&agents_md);
+        let is_linked = reader.files.iter().any(|file| *file != agents_md && files.real(file) == real_agents_md);
+        if usual == agents_md || is_linked || imported.contains(&real_agents_md) {
+            return Some(Choice::File(agents_md));
         }
-        let imports = match reader.wish.mode {
+        let imports = match reader.overrides.mode {
             Some(mode) => mode == MemoryMode::AgentsImport,
             None => {
                 let falls_back =
-                    reader.fallback.contains(&common) && !reader.files.iter().any(|file| files.is_users(file));
+                    reader.fallback.contains(&agents_md) && !reader.files.iter().any(|file| files.is_users(file));
                 let relies_on_it =
-                    falls_back && (self.adds_nested || files.is_users(&common) || files.has_nested(&common));
+                    falls_back && (self.adds_nested || files.is_users(&agents_md) || files.has_nested(&agents_md));
                 // Even a file that imports the root's would hide those in the packages.
                 if relies_on_it && !reader.files.iter().any(|file| files.holds_others(file)) {
-                    return Some(Choice::File(common));
+                    return Some(Choice::File(agents_md));
                 }
-                relies_on_it || files.holds_import_block(usual) && files.holds_others(&common)
+                relies_on_it || files.holds_import_block(usual) && files.holds_others(&agents_md)
             }
         };
         let from = usual.to_owned();
-        Some(if imports && reader.row.imports { Choice::Import { file: common, from } } else { Choice::File(from) })
+        Some(if imports && reader.row.imports { Choice::Import { file: agents_md, from } } else { Choice::File(from) })
     }
 
     /// Where every host that would make a hiding file has another that it reads, they take those.
     fn avoid_hiding(&mut self) {
-        for victim in 0..self.readers.len() {
-            let Some((hider, hidden)) = self.hidden(&self.readers[victim]) else { continue };
+        for index in 0..self.readers.len() {
+            let Some((hider, hidden)) = self.hidden(&self.readers[index]) else { continue };
             let makers = self.readers.iter().enumerate();
             let makers =
                 makers.filter(|(_, reader)| reader.choice.as_ref().is_some_and(|choice| choice.writes(&hider)));
             let moves: Option<Vec<(usize, Choice)>> =
-                makers.map(|(index, reader)| Some((index, self.other_than(reader, &hider, &hidden)?))).collect();
-            for (index, choice) in moves.into_iter().flatten() {
-                self.readers[index].choice = Some(choice);
+                makers.map(|(maker, reader)| Some((maker, self.other_than(reader, &hider, &hidden)?))).collect();
+            for (maker, choice) in moves.into_iter().flatten() {
+                self.readers[maker].choice = Some(choice);
             }
         }
     }
 
+    /// Returns a place for the host's blocks other than `hider`, which would hide the user's file `hidden`.
     fn other_than(&self, reader: &MemoryHost, hider: &Path, hidden: &Path) -> Option<Choice> {
-        if !reader.is_free() || !matches!(reader.choice, Some(Choice::File(_))) {
+        if !reader.is_movable() || !matches!(reader.choice, Some(Choice::File(_))) {
             return None;
         }
         let reads_all = reader.row.pick == Pick::All;
@@ -243,7 +239,7 @@ impl<'a> Layout<'a> {
     /// A host that reads another target's file needs none of its own, but a project's AGENTS.md is never given up.
     fn sharing(&self, reader: &MemoryHost) -> Option<Choice> {
         let own = reader.choice.as_ref()?.place();
-        if reader.row.pick == Pick::First || own == self.folder.join(COMMON) {
+        if reader.row.pick == Pick::First || own == self.folder.join(AGENTS_MD) {
             return None;
         }
         let imported = if reader.row.imports { self.files.imported(&reader.files) } else { BTreeSet::new() };
@@ -256,13 +252,14 @@ impl<'a> Layout<'a> {
     /// blocks a second time.
     fn sparing_others(&self, reader: &MemoryHost) -> Option<Choice> {
         let Some(Choice::File(own)) = reader.choice.as_ref().filter(|_| reader.row.imports) else { return None };
-        let common = reader.fallback.iter().find(|file| self.places().contains(file.as_path()))?.clone();
-        let reads_both = |other: &&MemoryHost| other.row.pick == Pick::All && other.reads(own) && other.reads(&common);
-        let is_distinct = self.files.real(own) != self.files.real(&common);
+        let agents_md = reader.fallback.iter().find(|file| self.places().contains(file.as_path()))?.clone();
+        let reads_both =
+            |other: &&MemoryHost| other.row.pick == Pick::All && other.reads(own) && other.reads(&agents_md);
+        let is_distinct = self.files.real(own) != self.files.real(&agents_md);
         let (harmed, spared): (Vec<&MemoryHost>, Vec<&MemoryHost>) =
             self.readers.iter().filter(reads_both).partition(|other| other.row.repeats_imports);
         (is_distinct && reader.files.contains(own) && harmed.is_empty() && !spared.is_empty())
-            .then(|| Choice::Import { file: common, from: own.clone() })
+            .then(|| Choice::Import { file: agents_md, from: own.clone() })
     }
 
     /// A host that loads another target's rules needs none of its own.
@@ -278,7 +275,7 @@ impl<'a> Layout<'a> {
         self.readers.iter().find(|reader| reader.rules.iter().any(|own| own == folder))?.row.rules.as_ref()
     }
 
-    /// Another target's file may now come first.
+    /// A host that loads only its first file moves to that one, which another target may now make.
     fn first_in_order(&self, reader: &MemoryHost) -> Option<Choice> {
         self.loaded(reader).into_iter().next().filter(|_| reader.row.pick == Pick::First).cloned().map(Choice::File)
     }
@@ -291,7 +288,7 @@ impl<'a> Layout<'a> {
         self.readers.iter().flat_map(|reader| &reader.choice).any(|choice| choice.writes(file))
     }
 
-    /// Returns the host's own files, of those that `is_there`, that it loads.
+    /// Returns the host's own files that it loads, given which files are there.
     fn loading(reader: &MemoryHost, is_there: impl Fn(&Path) -> bool) -> Vec<&PathBuf> {
         let most = if reader.row.pick == Pick::First { 1 } else { usize::MAX };
         let own: Vec<&PathBuf> = reader.files.iter().filter(|file| is_there(file)).take(most).collect();
@@ -337,7 +334,7 @@ impl<'a> Layout<'a> {
     /// Returns a private file that keeps this host, on this machine, from reading the blocks in `place`.
     pub fn private_hider(&self, reader: &MemoryHost, place: &Path) -> Option<PathBuf> {
         let RenderInput { env, view, .. } = self.files.input;
-        let mut private = own_files(reader.host, env, view)
+        let mut private = own_memory_files(reader.host, env, view)
             .into_iter()
             .filter(|file| is_private(file) && !reader.files.contains(file));
         let hider = private.find(|file| self.files.is_users(file) && !self.is_skipped(reader, file))?;
@@ -368,7 +365,7 @@ impl MemoryHost {
     }
 
     /// It gets the blocks, and the author has not said where.
-    fn is_free(&self) -> bool {
-        self.choice.is_some() && self.wish.path.is_none() && (self.wish.mode.is_none() || !self.row.imports)
+    fn is_movable(&self) -> bool {
+        self.choice.is_some() && self.overrides.path.is_none() && (self.overrides.mode.is_none() || !self.row.imports)
     }
 }

@@ -19,7 +19,7 @@ use crate::host::{Host, Setting};
 use crate::memo::Memo;
 use crate::render::RenderInput;
 
-pub const COMMON: &str = "AGENTS.md";
+pub const AGENTS_MD: &str = "AGENTS.md";
 /// Hosts follow imports this deep.
 const IMPORT_DEPTH: usize = 4;
 
@@ -54,9 +54,8 @@ impl<'a> Files<'a> {
     fn examine(&self, path: &Path) -> Facts {
         let RenderInput { view, prior, .. } = self.input;
         if !view.exists(path) {
-            let dangling = view.link(path).zip(path.parent()).map(|(target, folder)| match target.is_absolute() {
-                true => target,
-                false => join(folder, &target.to_string_lossy()),
+            let dangling = view.link(path).zip(path.parent()).map(|(target, folder)| {
+                if target.is_absolute() { target } else { join(folder, &target.to_string_lossy()) }
             });
             return Facts { real: view.real_path(dangling.as_deref().unwrap_or(path)), ..Facts::default() };
         }
@@ -150,7 +149,7 @@ impl<'a> Files<'a> {
     }
 }
 
-/// `text` has LF line ends, as the blocks' sources do.
+/// Returns the text outside the blocks. `text` has LF line ends, as the blocks' sources do.
 fn outside(text: &str, blocks: &[Block]) -> String {
     let (mut kept, mut rest) = (String::new(), text);
     for block in blocks {
@@ -167,7 +166,7 @@ fn flattened_link(path: &Path, text: &str, view: &dyn View) -> Option<PathBuf> {
     let name = text.trim();
     let is_name = name.ends_with(".md") && !name.starts_with(['@', '/']) && !name.contains(char::is_whitespace);
     let target = join(path.parent().filter(|_| is_name)?, name);
-    (target != path && (target.ends_with(COMMON) || view.exists(&target))).then_some(target)
+    (target != path && (target.ends_with(AGENTS_MD) || view.exists(&target))).then_some(target)
 }
 
 /// Returns each `@name` that a host takes for an import: after white space, and outside code.
@@ -193,14 +192,14 @@ pub fn mentions(markdown: &str) -> Vec<String> {
 }
 
 /// Returns the host's files at this scope in its own order, under the names that its settings give them.
-pub fn own_files(host: &Host, env: &Env, view: &dyn View) -> Vec<PathBuf> {
+pub fn own_memory_files(host: &Host, env: &Env, view: &dyn View) -> Vec<PathBuf> {
     files_by_settings(host, env, view, |_| true)
 }
 
 /// Returns the files among which the blocks' place is chosen. What is committed may not depend on one person's files.
 pub fn shared_files(host: &Host, env: &Env, view: &dyn View) -> Vec<PathBuf> {
     if !env.destination().is_committed {
-        return own_files(host, env, view);
+        return own_memory_files(host, env, view);
     }
     let in_project = |setting: &Setting| host.resolve(&setting.project, env, view);
     let project_setting = host.memory.as_ref().and_then(|row| in_project(row.names_setting.as_ref()?));

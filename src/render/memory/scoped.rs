@@ -11,9 +11,9 @@ use crate::connector::{Audience, Memory, globs};
 use crate::edit::{block, frontmatter};
 use crate::fs::paths;
 use crate::host::{self, GlobStyle, Host, Nested, Rules, ScopedRules};
-use crate::render::RenderInput;
+use crate::render::fields::add_extra;
 use crate::render::notes::Loss;
-use crate::render::renderer::{SurfaceRenderer, add_extra};
+use crate::render::{RenderInput, SurfaceRenderer};
 use crate::report::{Change, ChangeKind, Subject};
 
 /// These are the entries that go into instruction files as blocks, each for the hosts that get it there.
@@ -31,7 +31,7 @@ enum Form {
 }
 
 /// Claims the rule files, and returns what is left to write as blocks.
-pub fn sort_out(out: &mut SurfaceRenderer, hosts: &[&'static Host]) -> Blocks {
+pub fn distribute(out: &mut SurfaceRenderer, hosts: &[&'static Host]) -> Blocks {
     let RenderInput { items, env, .. } = out.input;
     let mut blocks = Blocks::default();
     for entry in &items.memory {
@@ -41,7 +41,7 @@ pub fn sort_out(out: &mut SurfaceRenderer, hosts: &[&'static Host]) -> Blocks {
         }
         let hosts = Vec::from_iter(hosts.iter().copied().filter(|host| entry.audience.has(&host.id)));
         let folder = entry.dir.as_ref().map(|dir| paths::join(&env.project, dir));
-        if folder.as_ref().is_some_and(|folder| !is_in_project(out, entry, &hosts, folder)) {
+        if folder.as_ref().is_some_and(|folder| !check_folder(out, entry, &hosts, folder)) {
             continue;
         }
         let (mut with_rule, mut nested, mut in_words) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
@@ -71,16 +71,19 @@ pub fn sort_out(out: &mut SurfaceRenderer, hosts: &[&'static Host]) -> Blocks {
     blocks
 }
 
-/// A user's own rules hold in every project, so there the folder need not exist.
-fn is_in_project(out: &mut SurfaceRenderer, entry: &Memory, hosts: &[&Host], folder: &Path) -> bool {
+/// Tells whether the entry's folder is one of the project, and reports an error if not. A user's own rules hold in
+/// every project, so there the folder need not exist.
+fn check_folder(out: &mut SurfaceRenderer, entry: &Memory, hosts: &[&Host], folder: &Path) -> bool {
     let RenderInput { env, view, .. } = out.input;
-    let (code, why) = match () {
-        _ if !env.destination().is_in_project || view.is_bare() => return true,
-        _ if !paths::is_within(&env.project, &view.real_path(folder)) => {
-            (Code::OutsideProject, "leads out of the project")
-        }
-        _ if !view.is_folder(folder) => (Code::MissingFolder, "is not a folder that exists"),
-        _ => return true,
+    if !env.destination().is_in_project || view.is_bare() {
+        return true;
+    }
+    let (code, why) = if !paths::is_within(&env.project, &view.real_path(folder)) {
+        (Code::OutsideProject, "leads out of the project")
+    } else if !view.is_folder(folder) {
+        (Code::MissingFolder, "is not a folder that exists")
+    } else {
+        return true;
     };
     let detail = format!(
         "The `dir` of the memory entry \"{}\", {}, {why}; name a folder of the project.",
@@ -151,6 +154,7 @@ pub fn rule_text(entry: &Memory, scoped: &ScopedRules, body: &str) -> String {
 const FOR_FOLDER: &str = "The following applies only when you work in ";
 const FOR_FILES: &str = "The following applies only when you work on files that match ";
 
+/// Returns the entry's text after a sentence that says which files it is for.
 pub fn with_condition(entry: &Memory) -> String {
     let condition = match &entry.dir {
         Some(dir) => format!("{FOR_FOLDER}`{dir}/`"),
@@ -159,8 +163,8 @@ pub fn with_condition(entry: &Memory) -> String {
     format!("{condition}:\n\n{}", entry.content)
 }
 
-/// Returns the entry that a text with its condition in words was made from.
-pub fn condition_in_words(text: &str) -> Option<Memory> {
+/// Returns the entry from which [`with_condition`] made this text.
+pub fn parse_condition(text: &str) -> Option<Memory> {
     let (first, content) = text.split_once("`:\n\n").filter(|(first, _)| !first.contains('\n'))?;
     let entry = Memory { content: content.to_owned(), ..Memory::default() };
     Some(match first.strip_prefix(FOR_FOLDER) {

@@ -8,9 +8,9 @@ use super::limits::with_limits;
 use crate::connector::{Command, Enforce, Subagent, ToolPolicy};
 use crate::edit::{self, Format, frontmatter};
 use crate::host::{Host, Prompts, fill};
+use crate::render::fields::{add_extra, set_field};
 use crate::render::notes::{LeftOut, Loss};
 use crate::render::permissions::PolicyTranslator;
-use crate::render::renderer::{add_extra, set_field};
 use crate::render::syntax;
 
 pub struct PromptContent {

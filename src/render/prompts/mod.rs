@@ -7,7 +7,7 @@ use std::path::Path;
 
 use self::content::{PromptContent, PromptForm};
 use super::SurfaceRenderer;
-use crate::claim::{Claim, Desired, Ownership};
+use crate::claim::{Desired, Ownership};
 use crate::fs::paths::join;
 use crate::host::{Host, Prompts};
 
@@ -33,12 +33,8 @@ pub fn claim(
             let path = join(place, &format!("{name}{}", dialect.ext()));
             out.claim(host, Some(name), &path, Desired::text(text));
             if let Some((file, body)) = dialect.body_file.as_ref().zip(body) {
-                let claim = Claim::new(
-                    join(place, &file.replace("<name>", name)),
-                    Desired::text(body),
-                    out.subject(host, Some(name)),
-                );
-                out.claims.push(Claim { requires: Some(path), ..claim });
+                let body_path = join(place, &file.replace("<name>", name));
+                out.claim_beside(host, Some(name), body_path, Desired::text(body), &path);
             }
         }
     }

@@ -72,13 +72,14 @@ struct Translator<'a> {
     losses: &'a mut Vec<Loss>,
     /// This is the number of the first argument.
     first: usize,
+    /// The prompt has the placeholder for all arguments.
     has_all: bool,
     /// One argument is named in words, so the model has to be given them all.
     needs_all: bool,
 }
 
 impl Translator<'_> {
-    /// Words cannot stand in a command that the host runs.
+    /// With `is_run`, the text is a command that the host runs, so nothing in it is escaped.
     fn text(&mut self, text: &str, is_run: bool) -> String {
         let translate = |piece| match piece {
             Piece::Text(text) if is_run => text.to_owned(),
@@ -117,9 +118,10 @@ impl Translator<'_> {
             Some(form) => form.replace("<command>", &self.text(command, true)),
             None => {
                 let command = self.text(command, false);
-                let words = match command.contains(['\n', '`']) {
-                    true => format!("Run this command first, and use its output:\n\n```sh\n{command}\n```"),
-                    false => format!("[run `{command}` first, and use its output here]"),
+                let words = if command.contains(['\n', '`']) {
+                    format!("Run this command first, and use its output:\n\n```sh\n{command}\n```")
+                } else {
+                    format!("[run `{command}` first, and use its output here]")
                 };
                 self.in_words("a shell command", words)
             }

@@ -1,10 +1,9 @@
-//! Translates a host's tool lists in Claude Code's names. A restriction may come out narrower than it was, never wider.
+//! Translates a host's tool lists into Claude Code's names. A restriction may come out narrower, never wider.
 
-use super::fields::flag;
 use serde_json::Value;
 
 use super::HostReader;
-use super::fields::{Fields, take, tool_list};
+use super::fields::{Fields, flag, take, tool_list};
 use super::prompts::Prompt;
 use crate::connector::ToolPolicy;
 use crate::host::{Prompts, Tools};
@@ -14,7 +13,7 @@ const USUAL_ALLOW: &[&str] = &["tools", "allowed-tools"];
 const USUAL_DENY: &[&str] = &["disallowedTools", "disallowed-tools", "disabled_tools"];
 
 impl HostReader<'_> {
-    pub(super) fn policy(&mut self, row: &Prompts, prompt: &mut Prompt) -> ToolPolicy {
+    pub(super) fn tool_policy(&mut self, row: &Prompts, prompt: &mut Prompt) -> ToolPolicy {
         let mut names = Names { tools: row.tools.as_ref().unwrap_or(&self.host.tools), unknown: Vec::new() };
         let mut values = |own: &Option<String>, usual: &[&str]| -> Vec<Value> {
             own.as_deref()
@@ -56,6 +55,7 @@ pub fn claude_names(tools: &Tools, name: &str) -> Vec<String> {
     Names { tools, unknown: Vec::new() }.ours(name)
 }
 
+/// This translates a host's names for tools, and notes those for which Claude Code has none.
 struct Names<'a> {
     tools: &'a Tools,
     unknown: Vec<String>,
@@ -70,29 +70,32 @@ impl Names<'_> {
         if !known.is_empty() {
             return known;
         }
-        let is_ours = self.tools.same_names || self.tools.names.contains_key(name) || name.starts_with("mcp__");
-        let of_server = || self.mcp(name).filter(|_| grouped.is_none());
-        vec![Some(name.to_owned()).filter(|_| is_ours).or_else(of_server).unwrap_or_else(|| {
-            self.unknown.push(format!("`{name}`"));
-            name.to_owned()
-        })]
+        if self.tools.same_names || self.tools.names.contains_key(name) || name.starts_with("mcp__") {
+            return vec![name.to_owned()];
+        }
+        if let Some(of_server) = self.mcp(name).filter(|_| grouped.is_none()) {
+            return vec![of_server];
+        }
+        self.unknown.push(format!("`{name}`"));
+        vec![name.to_owned()]
     }
 
     fn mcp(&self, name: &str) -> Option<String> {
         if self.tools.mcp_all.as_deref() == Some(name) {
             return Some("mcp__*".to_owned());
         }
-        let inside = |form: &str, hole: &str, text: &str| {
-            let (start, end) = form.split_once(hole)?;
-            text.strip_prefix(start)?.strip_suffix(end).map(str::to_owned).filter(|inside| !inside.is_empty())
-        };
         let one_tool = || {
             let (start, rest) = self.tools.mcp.as_ref()?.split_once("<server>")?;
             let (between, end) = rest.split_once("<tool>")?;
             let (server, tool) = name.strip_prefix(start)?.strip_suffix(end)?.split_once(between)?;
             Some(if tool == "*" { format!("mcp__{server}") } else { format!("mcp__{server}__{tool}") })
         };
-        one_tool().or_else(|| Some(format!("mcp__{}", inside(self.tools.mcp_server.as_ref()?, "<server>", name)?)))
+        let whole_server = || {
+            let (start, end) = self.tools.mcp_server.as_ref()?.split_once("<server>")?;
+            let server = name.strip_prefix(start)?.strip_suffix(end)?;
+            (!server.is_empty()).then(|| format!("mcp__{server}"))
+        };
+        one_tool().or_else(whole_server)
     }
 
     /// Reads a map from a tool or `*` to a decision, or to a map of patterns.
