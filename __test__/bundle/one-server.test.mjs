@@ -75,6 +75,20 @@ test("server.json names a package, a remote or the archive", async (t) => {
   );
 });
 
+for (const [address, url] of [
+  ["https://git.example.com:8443/acme/kit.git", "https://git.example.com:8443/acme/kit"],
+  ["ssh://git@git.example.com:2222/acme/kit.git", "https://git.example.com/acme/kit"],
+  ["git@git.example.com:acme/kit.git", "https://git.example.com/acme/kit"],
+]) {
+  test(`server.json has the owner and the address of ${address}`, async (t) => {
+    const box = withBundle(t);
+    assert.ok((await box.bundle({ inputs, server: FROM_NPM, repository: address }, { formats: ["server-json"] })).ok);
+    const entry = box.json("server.json");
+    assert.equal(entry.name, "com.example.git.acme/kit");
+    assert.equal(entry.repository.url, url);
+  });
+}
+
 test("the archive holds the server's files, and asks for its inputs", async (t) => {
   const box = withBundle(t);
   await box.bundle(EVERYTHING, { formats: ["mcpb"] });

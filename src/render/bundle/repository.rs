@@ -11,14 +11,24 @@ pub struct Repository {
 }
 
 impl Repository {
-    /// Takes an https or ssh address of the form site/owner/name.
+    /// Takes an https or ssh address of the form site/owner/name. The site may have a port.
     pub fn of(url: &str) -> Option<Repository> {
-        let place = url.split_once("://").map_or(url, |(_, rest)| rest);
-        let (site, path) = place.rsplit('@').next()?.split_once(['/', ':']).filter(|(site, _)| site.contains('.'))?;
+        let (scheme, place) = url.split_once("://").unwrap_or(("", url));
+        let place = place.rsplit('@').next()?;
+        let (site, path) = place.split_once(['/', ':']).filter(|(site, _)| site.contains('.'))?;
+        // Without a scheme, what follows the colon is the owner, even if that is a number.
+        let may_have_port = !scheme.is_empty() && place[site.len()..].starts_with(':');
+        let (origin, path) = match path.split_once('/') {
+            Some((port, path)) if may_have_port && port.parse::<u16>().is_ok() => {
+                // The port for ssh says nothing of the one for https.
+                (if scheme == "https" { format!("{site}:{port}") } else { site.to_owned() }, path)
+            }
+            _ => (site.to_owned(), path),
+        };
         let path = path.trim_end_matches(".git");
         let (owner, name) = (path.split_once('/')?.0, path.rsplit_once('/')?.1);
         Some(Repository {
-            url: format!("https://{site}/{path}"),
+            url: format!("https://{origin}/{path}"),
             site: site.into(),
             owner: owner.into(),
             name: name.into(),
