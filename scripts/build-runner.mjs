@@ -34,8 +34,10 @@ async function bundle() {
       },
     },
   });
+  // The bundler writes `(0, node_fs.closeSync)(2)`, to pass no `this`, which Node's functions ignore anyway.
+  const code = output[0].code.trim().replaceAll(/\(0, (node_\w+\.\w+)\)/g, "$1");
   // The block keeps a project's formatter out of the whole file.
-  const text = `${NOTICE}\n{\n${output[0].code.trim()}\n}\n`;
+  const text = `${NOTICE}\n{\n${code}\n}\n`;
   if (Buffer.byteLength(text) > MAX_BYTES) throw new Error(`The runner is past its limit of ${MAX_BYTES} bytes.`);
   return text;
 }

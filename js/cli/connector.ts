@@ -3,9 +3,9 @@
 import { statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import type { Connector, Context } from "../../index.js";
 import { codeOf, failure, messageOf } from "../api/errors.js";
+import { importDefault } from "../api/import.js";
 import { call } from "../api/native.js";
 import { request } from "../api/operations.js";
 import { fromWire } from "../api/wire.js";
@@ -53,24 +53,10 @@ export function findModule(given: string): string {
   }
 }
 
-/** `require` saves a tenth of Node's start, but knows nothing of the loaders that a flag may have set up. */
-async function defaultExport(path: string) {
-  const isPlainNode = process.execArgv.length === 0 && !process.env["NODE_OPTIONS"];
-  if (isPlainNode && process.features.require_module && path.endsWith(".mjs")) {
-    try {
-      return require(path).default;
-    } catch (error) {
-      // Node cannot require some modules, such as one with a top-level `await`. None of the code has run then.
-      if (!codeOf(error)?.startsWith("ERR_REQUIRE_")) throw error;
-    }
-  }
-  return (await import(pathToFileURL(path).href)).default;
-}
-
 export async function importConnector(path: string): Promise<Connector> {
   let exported: Connector | { default: Connector } | undefined;
   try {
-    exported = await defaultExport(path);
+    exported = (await importDefault(path)) as typeof exported;
   } catch (error) {
     if (codeOf(error) === "invalid-connector" || codeOf(error)?.startsWith("binary-")) throw error;
     const hint =

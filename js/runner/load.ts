@@ -1,7 +1,7 @@
 // Loads the connector's module, or that of a hook.
 
-import { pathToFileURL } from "node:url";
 import type { Connector } from "../../index.js";
+import { importDefault } from "../api/import.js";
 import type { Start } from "./manifest.js";
 
 /** While this global is set, `defineConnector` checks nothing: install did, and a check would need the addon. */
@@ -16,7 +16,7 @@ export async function load({ module, manifest }: Start): Promise<Connector> {
 }
 
 export async function defaultExport(path: string): Promise<unknown> {
-  const exported = ((await import(pathToFileURL(path).href)) as { default?: { default?: unknown } }).default;
+  const exported = (await importDefault(path)) as { default?: unknown } | undefined;
   // A module compiled to CommonJS has its default export one level down.
   return exported?.default ?? exported;
 }

@@ -7,7 +7,6 @@ import type { HookEventName, HostId } from "../../index.js";
 import { messageOf } from "../api/errors.js";
 import type { Protocol } from "../generated/calls.js";
 import { findAction, runAction } from "./action.js";
-import { watch } from "./guard.js";
 import { isObject, parse } from "./json.js";
 import { defaultExport, load } from "./load.js";
 import { isInline, type Handler, type Manifest, type Start } from "./manifest.js";
@@ -15,6 +14,7 @@ import { readHook, serveHook } from "./serve-hook.js";
 import { startInPlugin, startInProject } from "./server.js";
 import { serveStatusline } from "./statusline.js";
 import { log, readInput } from "./streams.js";
+import { watch } from "./thread.js";
 
 export { hooksOf, runPlainly } from "./handlers.js";
 export { Hook } from "./hook.js";

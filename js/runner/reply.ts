@@ -25,7 +25,8 @@ export function writeReply(protocol: HookProtocol, event: EventProtocol, said: R
   const values = { "<reason>": reason, "<context>": text, "<input>": said.updatedInput, "<message>": said.message };
   const unshown = said.message && !protocol.message ? [`On ${protocol.host}, \`message\` is ignored.`] : [];
   const allLosses = [...losses, ...(context?.losses ?? []), ...unshown];
-  if (typeof template === "string") return { stdout: `${BY_STATUS}${reason}`, losses: allLosses, failures: [] };
+  if (typeof template === "string")
+    return { stdout: `${BY_STATUS}${reason}`.toWellFormed(), losses: allLosses, failures: [] };
   const parts = [template, context?.template, said.message && protocol.message].filter(Boolean);
   const whole = merged((protocol.native && said.native) ?? {}, fill(parts.reduce(merged, {}), values)) as Members;
   const stdout = Object.keys(whole).length === 0 ? protocol.silence : print(whole);

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import type { Connector, HookEventName } from "../../index.js";
 import { codeOf, messageOf } from "../api/errors.js";
 import type { HookProtocol, Protocol } from "../generated/calls.js";
-import { answer, Guard, hasLauncher, RESUME_VARIABLE, takeVariable, type Checkpoint, type Progress } from "./guard.js";
+import { RESUME_VARIABLE, takeVariable, type Checkpoint, type Progress } from "./checkpoint.js";
+import { answer, Guard, readPayload } from "./guard.js";
 import { attempt, hooksOf, runPlainly, timeFor, timeoutOf, type Sources } from "./handlers.js";
 import { Hook, TIMED_OUT, UNFINISHED, type HookCall } from "./hook.js";
 import { first, parse, type Members } from "./json.js";
@@ -14,7 +15,7 @@ import { isPlain, isInline, type Handler, type Manifest, type Start } from "./ma
 import { parsePayload } from "./payload.js";
 import { foldersOf, variablesOf } from "./plugin.js";
 import type { Outcome } from "./response.js";
-import { log, readInput, writeAll } from "./streams.js";
+import { log, writeAll } from "./streams.js";
 
 /** Loading a handler may take this long, however short its own limit is. */
 const LOAD_MS = 3000;
@@ -39,8 +40,6 @@ export async function serveHook(start: Start, protocol: Protocol): Promise<never
   if (waiting.length === 0) return answer(reply);
 
   const sources = sourcesOf(start);
-  // The launcher's variable must not reach a command.
-  hasLauncher();
   if (waiting.every((index) => isPlain(handlers[index]!))) {
     return answer(await runPlainly(hook, handlers, sources, progress));
   }
@@ -79,8 +78,8 @@ function sourcesOf(start: Start): Sources {
 }
 
 async function readCall(due: number): Promise<Progress & { payload: string }> {
-  if (!takeVariable(RESUME_VARIABLE)) return { due, outcomes: [], payload: await readInput(due) };
-  const input = await readInput(due, { toEnd: true });
+  if (!takeVariable(RESUME_VARIABLE)) return { due, outcomes: [], payload: await readPayload(due) };
+  const input = await readPayload(due, { toEnd: true });
   const end = input.indexOf("\n");
   return { ...(JSON.parse(input.slice(0, end)) as Progress), payload: input.slice(end + 1) };
 }

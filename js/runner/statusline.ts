@@ -2,18 +2,17 @@
 
 import type { Connector, HostId, StatuslineContext } from "../../index.js";
 import type { Protocol } from "../generated/calls.js";
-import { answer, Guard } from "./guard.js";
+import { answer, Guard, readPayload } from "./guard.js";
 import { first, type Members } from "./json.js";
 import { load } from "./load.js";
 import type { Start } from "./manifest.js";
 import { parsePayload } from "./payload.js";
 import { argsOf, dueIn, SILENCE } from "./serve-hook.js";
-import { readInput } from "./streams.js";
 
 export async function serveStatusline(start: Start, protocol: Protocol): Promise<never> {
   if (!start.manifest.statusline) return answer(SILENCE);
   const due = dueIn(start.manifest.statusline.deadlineMs);
-  const payload = await readInput(due);
+  const payload = await readPayload(due);
   const guard = new Guard(argsOf(start), payload);
   guard.expect(due, { reply: SILENCE });
   try {

@@ -52,36 +52,6 @@ async function agrees(question) {
 	lines.close();
 	return /^y(es)?$/i.test(answer.trim());
 }
-function endDescendants(ancestor = process.pid) {
-	let processes = listProcesses();
-	let family = new Set([ancestor]);
-	for (let member of family) for (let [id, parent] of processes) parent === member && family.add(id);
-	family.delete(ancestor);
-	for (let id of family) try {
-		process.kill(id, "SIGKILL");
-	} catch {}
-}
-function listProcesses() {
-	if (process.platform === "win32") return [];
-	return (process.platform === "linux" ? (0, node_fs.readdirSync)("/proc").filter(Number).map(idsOf) : listWithPs()).map((line) => line.trim().split(/\s+/).map(Number));
-}
-function idsOf(name) {
-	try {
-		return `${name} ${/^PPid:\s*(\d+)/m.exec((0, node_fs.readFileSync)(`/proc/${name}/status`, "latin1"))?.[1]}`;
-	} catch {
-		return "";
-	}
-}
-function listWithPs() {
-	let { spawnSync } = require("node:child_process");
-	return spawnSync("/bin/ps", [
-		"-A",
-		"-o",
-		"pid=",
-		"-o",
-		"ppid="
-	], { encoding: "utf8" }).stdout?.split("\n") ?? [];
-}
 const [QUOTE, BACKSLASH] = [34, 92];
 const STRING_OR_NON_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?Infinity|NaN/g;
 var Scanner = class {
@@ -122,118 +92,64 @@ function first(root, pointers = []) {
 	let step = (value, key) => typeof value == "object" ? own(value, key) : void 0;
 	return pointers.map((pointer) => pointer.split("/").slice(1).reduce(step, root)).find((value) => value != null);
 }
-const DECISIONS = [
-	"allow",
-	"ask",
-	"deny"
-];
-const isText = (value) => typeof value == "string";
-const strength = (decision) => DECISIONS.indexOf(decision);
-const FIELDS = new Map([
-	["decision", (value) => strength(value) >= 0],
-	["reason", isText],
-	["updatedInput", isObject],
-	["additionalContext", isText],
-	["message", isText]
-]);
-function outcomeOf(returned) {
-	if (returned == null) return {};
-	if (!isObject(returned)) return { failure: "returned something that is not an object such as { decision }" };
-	let reason = isText(returned.reason) ? returned.reason : void 0;
-	let invalid = (cause) => strength(returned.decision) > 0 ? { response: {
-		decision: "deny",
-		reason
-	} } : { failure: `returned an invalid response (${cause})` };
-	let copy = plainCopy(returned);
-	if (!copy && isObject(returned.updatedInput)) return { response: {
-		decision: "deny",
-		reason: reason ?? "A hook's new input for this call cannot be passed on."
-	} };
-	if (!copy) return invalid("it cannot be written as JSON");
-	let given = Object.entries(copy).filter(([, value]) => value !== null);
-	let [wrong] = given.find(([key, value]) => !FIELDS.get(key)?.(value)) ?? [];
-	if (wrong === void 0) return { response: Object.fromEntries(given) };
-	return invalid(`\`${wrong}\` ${FIELDS.has(wrong) ? "has a wrong value" : "is not a known field"}`);
+async function importDefault(path) {
+	if (process.execArgv.slice(process.execArgv[0] === "-e" ? 2 : 0).length === 0 && !process.env.NODE_OPTIONS && process.features.require_module && path.endsWith(".mjs")) try {
+		return require(path).default;
+	} catch (error) {
+		if (!codeOf(error)?.startsWith("ERR_REQUIRE_")) throw error;
+	}
+	return (await import(node_url.pathToFileURL(path).href)).default;
 }
-function plainCopy(returned) {
-	try {
-		let [json, scanner] = [JSON.stringify(returned), new Scanner()];
-		scanner.feed(Buffer.from(json));
-		return scanner.deepest <= 100 ? JSON.parse(json) : void 0;
+const LOADING = Symbol.for("agent-connector.loading-handlers");
+async function load({ module, manifest }) {
+	Reflect.set(globalThis, LOADING, !0);
+	let connector = await defaultExport(module).finally(() => Reflect.deleteProperty(globalThis, LOADING));
+	if (connector?.id === manifest.connector) return connector;
+	throw Error(`The default export of ${module} is not the connector "${manifest.connector}".`);
+}
+async function defaultExport(path) {
+	let exported = await importDefault(path);
+	return exported?.default ?? exported;
+}
+const isInline = ({ run }) => !run || "index" in run;
+const isPlain = ({ run }) => !!(run && ("command" in run || "context" in run));
+function takeVariable(name) {
+	let isSet = !!process.env[name];
+	delete process.env[name];
+	return isSet;
+}
+function exit(status) {
+	return process.reallyExit(status);
+}
+function endDescendants(ancestor = process.pid) {
+	let processes = listProcesses();
+	let family = new Set([ancestor]);
+	for (let member of family) for (let [id, parent] of processes) parent === member && family.add(id);
+	family.delete(ancestor);
+	for (let id of family) try {
+		process.kill(id, "SIGKILL");
 	} catch {}
 }
-function combine(earlier, later) {
-	let standing = later.updatedInput && earlier.decision === "allow" ? {} : earlier;
-	let order = strength(later.decision) - strength(standing.decision);
-	let { decision, reason } = order > 0 ? later : standing;
-	return {
-		decision,
-		reason: order === 0 ? joined(reason, later.reason) : reason,
-		updatedInput: later.updatedInput ?? earlier.updatedInput,
-		additionalContext: joined(earlier.additionalContext, later.additionalContext),
-		message: joined(earlier.message, later.message),
-		native: later.native ? {
-			...earlier.native,
-			...later.native
-		} : earlier.native
-	};
+function listProcesses() {
+	if (process.platform === "win32") return [];
+	return (process.platform === "linux" ? node_fs.readdirSync("/proc").filter(Number).map(idsOf) : listWithPs()).map((line) => line.trim().split(/\s+/).map(Number));
 }
-function joined(...parts) {
-	return parts.filter(Boolean).join("\n\n") || void 0;
+function idsOf(name) {
+	try {
+		return `${name} ${/^PPid:\s*(\d+)/m.exec(node_fs.readFileSync(`/proc/${name}/status`, "latin1"))?.[1]}`;
+	} catch {
+		return "";
+	}
 }
-function writeReply(protocol, event, said, isApplied = !0) {
-	let { template, defaultReason, explanation, asContext, losses = [] } = event.replies[caseOf(said, isApplied)] ?? {};
-	let given = said.reason?.trim() ? said.reason : void 0;
-	let reason = given && explanation ? `${given} (${explanation})` : given ?? explanation ?? defaultReason;
-	let text = asContext ? joined(reason, said.additionalContext) : said.additionalContext;
-	let context = text === void 0 ? void 0 : event.replies.context;
-	let values = {
-		"<reason>": reason,
-		"<context>": text,
-		"<input>": said.updatedInput,
-		"<message>": said.message
-	};
-	let unshown = said.message && !protocol.message ? [`On ${protocol.host}, \`message\` is ignored.`] : [];
-	let allLosses = [
-		...losses,
-		...context?.losses ?? [],
-		...unshown
-	];
-	if (typeof template == "string") return {
-		stdout: `${reason}`,
-		losses: allLosses,
-		failures: []
-	};
-	let parts = [
-		template,
-		context?.template,
-		said.message && protocol.message
-	].filter(Boolean);
-	let whole = merged((protocol.native && said.native) ?? {}, fill(parts.reduce(merged, {}), values));
-	return {
-		stdout: Object.keys(whole).length === 0 ? protocol.silence : print(whole),
-		losses: allLosses,
-		failures: []
-	};
-}
-function caseOf({ decision, updatedInput }, isApplied) {
-	if (decision === "deny" || !updatedInput) return decision ?? "nothing";
-	if (!isApplied) return "partialRewrite";
-	return decision ? `${decision}Rewrite` : "rewrite";
-}
-function merged(base, more) {
-	if (!isObject(base) || !isObject(more)) return more;
-	return {
-		...base,
-		...mapValues(more, (value, key) => merged(base[key], value))
-	};
-}
-function fill(template, values) {
-	if (typeof template == "string") return own(values, template) ?? template;
-	return isObject(template) ? mapValues(template, (member) => fill(member, values)) : template;
-}
-function mapValues(members, map) {
-	return Object.fromEntries(Object.entries(members).map(([key, value]) => [key, map(value, key)]));
+function listWithPs() {
+	let { spawnSync } = require("node:child_process");
+	return spawnSync("/bin/ps", [
+		"-A",
+		"-o",
+		"pid=",
+		"-o",
+		"ppid="
+	], { encoding: "utf8" }).stdout?.split("\n") ?? [];
 }
 const fs = require("node:fs");
 const { writeSync } = fs;
@@ -327,29 +243,164 @@ function namelessFile() {
 		return "ignore";
 	}
 }
-const [CHECKPOINTS, REPLIER] = [0, 1];
-function takeVariable(name) {
-	let isSet = !!process.env[name];
-	delete process.env[name];
-	return isSet;
-}
 let isLaunched;
 const hasLauncher = () => isLaunched ??= takeVariable("AGENT_CONNECTOR_LAUNCHER");
-function answer(reply) {
-	return exit(deliver(reply, hasLauncher()));
+var LauncherWatchdog = class {
+	timer;
+	expect(due, onTimeout, onExit) {
+		let leftMs = Math.max(0, Math.ceil(due - Date.now()));
+		clearTimeout(this.timer);
+		this.timer = setTimeout(() => this.end(onTimeout, !0), leftMs);
+		send({
+			...forLauncher(onExit()),
+			timeout: {
+				afterMs: leftMs + 100,
+				checkpoint: forLauncher(onTimeout)
+			}
+		});
+	}
+	unref() {
+		this.timer?.unref();
+	}
+	end(checkpoint, isAbandoned) {
+		flushChildOutput();
+		isAbandoned && endDescendants();
+		send(forLauncher(checkpoint));
+		return exit(0);
+	}
+};
+function forLauncher({ reply, progress }) {
+	return {
+		reply: reply.stdout,
+		failures: reply.failures,
+		progress: progress && JSON.stringify(progress)
+	};
 }
-var Guard = class {
-	setup;
-	watchdog;
-	onExit = () => ({ reply: {
-		stdout: "",
+function send(message) {
+	writeAll(1, `
+${JSON.stringify(message)}
+`);
+}
+const DECISIONS = [
+	"allow",
+	"ask",
+	"deny"
+];
+const isText = (value) => typeof value == "string";
+const strength = (decision) => DECISIONS.indexOf(decision);
+const FIELDS = new Map([
+	["decision", (value) => strength(value) >= 0],
+	["reason", isText],
+	["updatedInput", isObject],
+	["additionalContext", isText],
+	["message", isText]
+]);
+function outcomeOf(returned) {
+	if (returned == null) return {};
+	if (!isObject(returned)) return { failure: "returned something that is not an object such as { decision }" };
+	let reason = isText(returned.reason) ? returned.reason : void 0;
+	let invalid = (cause) => strength(returned.decision) > 0 ? { response: {
+		decision: "deny",
+		reason
+	} } : { failure: `returned an invalid response (${cause})` };
+	let copy = plainCopy(returned);
+	if (!copy && isObject(returned.updatedInput)) return { response: {
+		decision: "deny",
+		reason: reason ?? "A hook's new input for this call cannot be passed on."
+	} };
+	if (!copy) return invalid("it cannot be written as JSON");
+	let given = Object.entries(copy).filter(([, value]) => value !== null);
+	let [wrong] = given.find(([key, value]) => !FIELDS.get(key)?.(value)) ?? [];
+	if (wrong === void 0) return { response: Object.fromEntries(given) };
+	return invalid(`\`${wrong}\` ${FIELDS.has(wrong) ? "has a wrong value" : "is not a known field"}`);
+}
+function plainCopy(returned) {
+	try {
+		let [json, scanner] = [JSON.stringify(returned), new Scanner()];
+		scanner.feed(Buffer.from(json));
+		return scanner.deepest <= 100 ? JSON.parse(json) : void 0;
+	} catch {}
+}
+function combine(earlier, later) {
+	let standing = later.updatedInput && earlier.decision === "allow" ? {} : earlier;
+	let order = strength(later.decision) - strength(standing.decision);
+	let { decision, reason } = order > 0 ? later : standing;
+	return {
+		decision,
+		reason: order === 0 ? joined(reason, later.reason) : reason,
+		updatedInput: later.updatedInput ?? earlier.updatedInput,
+		additionalContext: joined(earlier.additionalContext, later.additionalContext),
+		message: joined(earlier.message, later.message),
+		native: later.native ? {
+			...earlier.native,
+			...later.native
+		} : earlier.native
+	};
+}
+function joined(...parts) {
+	return parts.filter(Boolean).join("\n\n") || void 0;
+}
+function writeReply(protocol, event, said, isApplied = !0) {
+	let { template, defaultReason, explanation, asContext, losses = [] } = event.replies[caseOf(said, isApplied)] ?? {};
+	let given = said.reason?.trim() ? said.reason : void 0;
+	let reason = given && explanation ? `${given} (${explanation})` : given ?? explanation ?? defaultReason;
+	let text = asContext ? joined(reason, said.additionalContext) : said.additionalContext;
+	let context = text === void 0 ? void 0 : event.replies.context;
+	let values = {
+		"<reason>": reason,
+		"<context>": text,
+		"<input>": said.updatedInput,
+		"<message>": said.message
+	};
+	let unshown = said.message && !protocol.message ? [`On ${protocol.host}, \`message\` is ignored.`] : [];
+	let allLosses = [
+		...losses,
+		...context?.losses ?? [],
+		...unshown
+	];
+	if (typeof template == "string") return {
+		stdout: `${reason}`.toWellFormed(),
+		losses: allLosses,
 		failures: []
-	} });
-	giveUp = () => this.end(this.onExit(), !0);
+	};
+	let parts = [
+		template,
+		context?.template,
+		said.message && protocol.message
+	].filter(Boolean);
+	let whole = merged((protocol.native && said.native) ?? {}, fill(parts.reduce(merged, {}), values));
+	return {
+		stdout: Object.keys(whole).length === 0 ? protocol.silence : print(whole),
+		losses: allLosses,
+		failures: []
+	};
+}
+function caseOf({ decision, updatedInput }, isApplied) {
+	if (decision === "deny" || !updatedInput) return decision ?? "nothing";
+	if (!isApplied) return "partialRewrite";
+	return decision ? `${decision}Rewrite` : "rewrite";
+}
+function merged(base, more) {
+	if (!isObject(base) || !isObject(more)) return more;
+	return {
+		...base,
+		...mapValues(more, (value, key) => merged(base[key], value))
+	};
+}
+function fill(template, values) {
+	if (typeof template == "string") return own(values, template) ?? template;
+	return isObject(template) ? mapValues(template, (member) => fill(member, values)) : template;
+}
+function mapValues(members, map) {
+	return Object.fromEntries(Object.entries(members).map(([key, value]) => [key, map(value, key)]));
+}
+const [CHECKPOINTS, REPLIER] = [0, 1];
+var ThreadWatchdog = class {
+	setup;
+	thread;
 	constructor(args, payload) {
 		let shared = new Int32Array(new SharedArrayBuffer(8));
 		this.setup = {
-			hasLauncher: hasLauncher(),
 			args,
 			cwd: process.cwd(),
 			env: { ...process.env },
@@ -363,42 +414,30 @@ var Guard = class {
 			stdout: !0,
 			stderr: !0
 		};
-		this.watchdog = new threads.Worker(__filename, {
+		this.thread = new threads.Worker(__filename, {
 			argv: ["watch"],
 			workerData: this.setup,
 			...apart
 		});
-		divertOutput();
-		process.on("exit", this.giveUp);
 	}
-	expect(due, onTimeout, onExit = () => onTimeout) {
-		let { shared, hasLauncher: isWatched } = this.setup;
-		Atomics.load(shared, REPLIER) !== 0 && waitForWatchdog(shared);
-		this.onExit = onExit;
-		if (isWatched) {
-			let { reply, progress } = onExit();
-			tellLauncher(reply.stdout, progress);
-		}
-		this.watchdog.ref();
-		this.watchdog.postMessage({
+	expect(due, onTimeout) {
+		let { shared } = this.setup;
+		Atomics.load(shared, REPLIER) !== 0 && waitForThread(shared);
+		this.thread.ref();
+		this.thread.postMessage({
 			due,
 			checkpoint: onTimeout
 		});
 		Atomics.add(shared, CHECKPOINTS, 1);
 		Atomics.notify(shared, CHECKPOINTS);
 	}
-	stopWaiting() {
-		this.watchdog.unref();
-	}
-	finish(reply) {
-		this.expect(Date.now() + 500, { reply });
-		process.off("exit", this.giveUp).on("exit", () => this.end({ reply }, !1));
-		return process.exit();
+	unref() {
+		this.thread.unref();
 	}
 	end(checkpoint, isAbandoned) {
-		Atomics.exchange(this.setup.shared, REPLIER, 1) !== 0 && waitForWatchdog(this.setup.shared);
+		Atomics.exchange(this.setup.shared, REPLIER, 1) !== 0 && waitForThread(this.setup.shared);
 		flushChildOutput();
-		return exit(isAbandoned ? abandon(this.setup, checkpoint) : deliver(checkpoint.reply, this.setup.hasLauncher));
+		return exit(isAbandoned ? abandon(this.setup, checkpoint) : deliver(checkpoint.reply));
 	}
 };
 function watch() {
@@ -415,13 +454,13 @@ function watch() {
 	try {
 		let session = new (require("node:inspector")).Session();
 		session.connectToMainThread();
-		(0, node_fs.closeSync)(2);
+		node_fs.closeSync(2);
 		session.post("Runtime.evaluate", { expression: `process.reallyExit(${status})` });
 	} catch {}
 }
-function abandon({ args, cwd, env, payload, hasLauncher: isWatched }, { reply, progress }) {
+function abandon({ args, cwd, env, payload }, { reply, progress }) {
 	endDescendants();
-	if (!progress) return deliver(reply, isWatched);
+	if (!progress) return deliver(reply);
 	let { spawnSync } = require("node:child_process");
 	let rest = spawnSync(process.execPath, args, {
 		cwd,
@@ -439,46 +478,53 @@ ${payload}`,
 	if (rest.status === 2) return deliver({
 		stdout: "" + rest.stderr,
 		failures: []
-	}, isWatched);
+	});
 	writeAll(2, rest.stderr ?? "");
 	return deliver(rest.status === 0 || rest.stdout ? {
 		stdout: rest.stdout,
 		failures: []
-	} : reply, isWatched);
+	} : reply);
 }
-function deliver({ stdout, failures }, isWatched) {
+function deliver({ stdout, failures }) {
 	failures.forEach(log);
-	let isByStatus = !isWatched && stdout.startsWith("");
-	isWatched ? tellLauncher(stdout) : isByStatus ? writeAll(2, stdout.slice(1)) : writeAll(1, stdout);
+	let isByStatus = stdout.startsWith("");
+	isByStatus ? writeAll(2, stdout.slice(1)) : writeAll(1, stdout);
 	return isByStatus ? 2 : 0;
 }
-function tellLauncher(reply, progress) {
-	writeAll(1, `
-${JSON.stringify({
-		reply,
-		progress: progress && JSON.stringify(progress)
-	})}
-`);
-}
-function waitForWatchdog(shared) {
+function waitForThread(shared) {
 	for (;;) Atomics.wait(shared, REPLIER, 1);
 }
-function exit(status) {
-	return process.reallyExit(status);
+async function readPayload(due, options) {
+	return hasLauncher() ? node_fs.readFileSync(0, "utf8") : readInput(due, options);
 }
-const LOADING = Symbol.for("agent-connector.loading-handlers");
-async function load({ module, manifest }) {
-	Reflect.set(globalThis, LOADING, !0);
-	let connector = await defaultExport(module).finally(() => Reflect.deleteProperty(globalThis, LOADING));
-	if (connector?.id === manifest.connector) return connector;
-	throw Error(`The default export of ${module} is not the connector "${manifest.connector}".`);
+function answer(reply) {
+	return hasLauncher() ? new LauncherWatchdog().end({ reply }, !1) : exit(deliver(reply));
 }
-async function defaultExport(path) {
-	let exported = (await import((0, node_url.pathToFileURL)(path).href)).default;
-	return exported?.default ?? exported;
-}
-const isInline = ({ run }) => !run || "index" in run;
-const isPlain = ({ run }) => !!(run && ("command" in run || "context" in run));
+var Guard = class {
+	watchdog;
+	onExit = () => ({ reply: {
+		stdout: "",
+		failures: []
+	} });
+	giveUp = () => this.watchdog.end(this.onExit(), !0);
+	constructor(args, payload) {
+		this.watchdog = hasLauncher() ? new LauncherWatchdog() : new ThreadWatchdog(args, payload);
+		divertOutput();
+		process.on("exit", this.giveUp);
+	}
+	expect(due, onTimeout, onExit = () => onTimeout) {
+		this.onExit = onExit;
+		this.watchdog.expect(due, onTimeout, onExit);
+	}
+	stopWaiting() {
+		this.watchdog.unref();
+	}
+	finish(reply) {
+		this.expect(Date.now() + 500, { reply });
+		process.off("exit", this.giveUp).on("exit", () => this.watchdog.end({ reply }, !1));
+		return process.exit();
+	}
+};
 const PASSED_ON = [
 	"transcript_path",
 	"permission_mode",
@@ -556,7 +602,7 @@ function filesOfPatch(input, cwd) {
 	for (let at = 1; at < parts.length; at += 3) {
 		let [kind, path, lines] = [
 			parts[at],
-			(0, node_path.resolve)(cwd, parts[at + 1].trim()),
+			node_path.resolve(cwd, parts[at + 1].trim()),
 			parts[at + 2].split(/\r?\n/)
 		];
 		let side = (sign) => lines.flatMap((line) => line[0] === sign || line[0] === " " ? line.slice(1) : []).join("\n");
@@ -733,7 +779,7 @@ function textOfParts(value) {
 function wordsOf(event, value) {
 	let [words, given] = [WORDS[event], typeof value == "string" && value ? [value] : []];
 	if (words) return [words.find((word) => word === value) ?? words[0], ...given];
-	return event === "FileChanged" ? given.map((path) => (0, node_path.basename)(path)) : given;
+	return event === "FileChanged" ? given.map((path) => node_path.basename(path)) : given;
 }
 function hostInput(protocol, tool, input) {
 	return renamed(input, inputKeys(protocol, tool).map(([theirs, ours]) => [ours, theirs]));
@@ -795,7 +841,7 @@ var Hook = class {
 		let count = 0;
 		for (let index of fitting) {
 			let { response = {}, failure } = outcomes[count++] ?? UNFINISHED;
-			let isSame = response.updatedInput && (0, node_util.isDeepStrictEqual)(response.updatedInput, said.updatedInput ?? fields.toolInput);
+			let isSame = response.updatedInput && node_util.isDeepStrictEqual(response.updatedInput, said.updatedInput ?? fields.toolInput);
 			said = combine(said, isSame || !fields.toolInput ? {
 				...response,
 				updatedInput: void 0
@@ -857,7 +903,7 @@ var Hook = class {
 		let forHost = (input) => hostInput(protocol, names[0], input);
 		let [before, updatedInput] = [forHost(fields.toolInput), forHost(said.updatedInput)];
 		let applied = own(protocol.appliedKeys, names.at(-1));
-		let isKept = (key) => applied?.includes(key) !== !1 || (0, node_util.isDeepStrictEqual)(before[key], updatedInput[key]);
+		let isKept = (key) => applied?.includes(key) !== !1 || node_util.isDeepStrictEqual(before[key], updatedInput[key]);
 		let isApplied = Object.keys({
 			...before,
 			...updatedInput
@@ -887,7 +933,7 @@ var Hook = class {
 };
 async function runCommand(run, hook, step, place, timeoutMs) {
 	let { cwd: agentFolder, projectDir } = hook.original.fields;
-	let cwd = [agentFolder, projectDir].find((folder) => folder && (0, node_fs.existsSync)(folder)) ?? process.cwd();
+	let cwd = [agentFolder, projectDir].find((folder) => folder && node_fs.existsSync(folder)) ?? process.cwd();
 	let slashed = (path) => process.platform === "win32" ? path.replaceAll("\\", "/") : path;
 	let env = {
 		...process.env,
@@ -897,7 +943,7 @@ async function runCommand(run, hook, step, place, timeoutMs) {
 		CLAUDE_PROJECT_DIR: slashed(projectDir ?? cwd),
 		PYTHONDONTWRITEBYTECODE: "1"
 	};
-	place.makesData && (0, node_fs.mkdirSync)(place.data, { recursive: !0 });
+	place.makesData && node_fs.mkdirSync(place.data, { recursive: !0 });
 	let due = Date.now() + timeoutMs;
 	let [said, failure] = [{}];
 	for (let { text, isWholeCall } of payloadsOf(hook, step.toolInput, cwd)) {
@@ -968,20 +1014,20 @@ function execute({ command, background }, input, options, timeoutMs) {
 function shell() {
 	if (process.platform !== "win32") return ["/bin/bash", "/usr/local/bin/bash"].find(node_fs.existsSync) ?? "/bin/sh";
 	let { CLAUDE_CODE_GIT_BASH_PATH: named, PATH = "", ProgramFiles = "" } = process.env;
-	let git = [...PATH.split(node_path.delimiter), (0, node_path.join)(ProgramFiles, "Git", "cmd")].find((folder) => (0, node_fs.existsSync)((0, node_path.join)(folder, "git.exe")) && (0, node_fs.existsSync)((0, node_path.join)(folder, "../bin/bash.exe")));
-	return named || (git ? (0, node_path.join)(git, "../bin/bash.exe") : "sh");
+	let git = [...PATH.split(node_path.delimiter), node_path.join(ProgramFiles, "Git", "cmd")].find((folder) => node_fs.existsSync(node_path.join(folder, "git.exe")) && node_fs.existsSync(node_path.join(folder, "../bin/bash.exe")));
+	return named || (git ? node_path.join(git, "../bin/bash.exe") : "sh");
 }
 function foldersOf(folder, connector, dataVariable) {
 	let { homedir } = require("node:os");
 	let named = dataVariable && process.env[dataVariable];
 	return {
-		root: (0, node_path.join)(folder, "files"),
-		data: named || (0, node_path.join)(homedir(), ".local", "share", "agent-connector", connector)
+		root: node_path.join(folder, "files"),
+		data: named || node_path.join(homedir(), ".local", "share", "agent-connector", connector)
 	};
 }
-const connectorIn = (folder) => JSON.parse((0, node_fs.readFileSync)((0, node_path.join)(folder, "origin.json"), "utf8")).connector;
+const connectorIn = (folder) => JSON.parse(node_fs.readFileSync(node_path.join(folder, "origin.json"), "utf8")).connector;
 function withFolders(text, connector, { root, data }) {
-	text.includes(`<${connector}-data>`) && (0, node_fs.mkdirSync)(data, { recursive: !0 });
+	text.includes(`<${connector}-data>`) && node_fs.mkdirSync(data, { recursive: !0 });
 	return text.replace(RegExp(`<${connector}-(root|data)>`, "g"), (_, name) => name === "root" ? root : data);
 }
 function variablesOf({ variables, plugin }) {
@@ -1016,7 +1062,7 @@ function attempt(hook, { run }, step, { timeoutMs, onLoaded, ...sources }) {
 }
 async function functionOf(run, event, sources) {
 	if ("module" in run) {
-		let handler = await defaultExport((0, node_path.join)(sources.root, run.module));
+		let handler = await defaultExport(node_path.join(sources.root, run.module));
 		if (typeof handler == "function") return handler;
 		throw Error(`The default export of ${run.module} is not a function.`);
 	}
@@ -1058,7 +1104,7 @@ const SILENCE = {
 };
 const dueIn = (deadlineMs) => Math.floor(Date.now() + deadlineMs - process.uptime() * 1e3);
 const argsOf = ({ folder, verb, host, rest }) => [
-	(0, node_path.join)(folder, "run.cjs"),
+	node_path.join(folder, "run.cjs"),
 	verb,
 	host,
 	...rest
@@ -1067,7 +1113,7 @@ async function serveHook(start, protocol) {
 	let event = start.rest[0];
 	let saved = start.manifest.hooks?.[event];
 	let handlers = saved?.handlers.filter((handler) => start.module || !isInline(handler)) ?? [];
-	let isDisabled = (0, node_fs.existsSync)((0, node_path.join)(start.folder, "disabled", `hook.${event}.json`));
+	let isDisabled = node_fs.existsSync(node_path.join(start.folder, "disabled", `hook.${event}.json`));
 	if (!saved || handlers.length === 0 || isDisabled) return answer(SILENCE);
 	let { payload, ...progress } = await readCall(dueIn(saved.deadlineMs));
 	let { hook, sender, raw } = readHook(start, protocol, payload);
@@ -1075,7 +1121,6 @@ async function serveHook(start, protocol) {
 	let { waiting, reply } = hook.step(handlers, progress.outcomes);
 	if (waiting.length === 0) return answer(reply);
 	let sources = sourcesOf(start);
-	hasLauncher();
 	if (waiting.every((index) => isPlain(handlers[index]))) return answer(await runPlainly(hook, handlers, sources, progress));
 	let guard = new Guard(argsOf(start), payload);
 	guard.expect(progress.due, { reply });
@@ -1099,8 +1144,8 @@ function sourcesOf(start) {
 	let { plugin, connector } = manifest;
 	return {
 		...plugin ? foldersOf(folder, connector, plugin.dataVariable) : {
-			root: (0, node_path.join)(folder, "files"),
-			data: (0, node_path.join)(folder, "data")
+			root: node_path.join(folder, "files"),
+			data: node_path.join(folder, "data")
 		},
 		makesData: !!plugin,
 		variables: variablesOf(manifest),
@@ -1114,9 +1159,9 @@ async function readCall(due) {
 	if (!takeVariable("AGENT_CONNECTOR_RESUME")) return {
 		due,
 		outcomes: [],
-		payload: await readInput(due)
+		payload: await readPayload(due)
 	};
-	let input = await readInput(due, { toEnd: !0 });
+	let input = await readPayload(due, { toEnd: !0 });
 	let end = input.indexOf("\n");
 	return {
 		...JSON.parse(input.slice(0, end)),
@@ -1167,7 +1212,7 @@ function isLeftToOthers({ manifest, folder, rest, host }, sender, raw) {
 	if (manifest.muted?.includes(sender.host) || sign && (first(raw, [sign]) ?? "") === "") return !0;
 	if (sender.runsAs === host) return !1;
 	try {
-		return parse((0, node_fs.readFileSync)((0, node_path.join)(folder, `${sender.runsAs}.json`), "utf8")).hooks?.[event] !== void 0;
+		return parse(node_fs.readFileSync(node_path.join(folder, `${sender.runsAs}.json`), "utf8")).hooks?.[event] !== void 0;
 	} catch {
 		return !1;
 	}
@@ -1215,7 +1260,7 @@ async function runHandlers(hook, handlers, sources, { due, outcomes }, guard) {
 	}
 }
 function startInProject(folder, words) {
-	let written = RegExp(`(?<![\\w/\\\\])\\.agent-connector/connectors/${(0, node_path.basename)(folder)}(?=/)`, "g");
+	let written = RegExp(`(?<![\\w/\\\\])\\.agent-connector/connectors/${node_path.basename(folder)}(?=/)`, "g");
 	start(words, (text) => text.replace(written, () => folder));
 }
 function startInPlugin(folder, words) {
@@ -1251,7 +1296,7 @@ function start(words, absolute) {
 async function serveStatusline(start, protocol) {
 	if (!start.manifest.statusline) return answer(SILENCE);
 	let due = dueIn(start.manifest.statusline.deadlineMs);
-	let payload = await readInput(due);
+	let payload = await readPayload(due);
 	let guard = new Guard(argsOf(start), payload);
 	guard.expect(due, { reply: SILENCE });
 	try {
@@ -1306,8 +1351,8 @@ function main([verb = "", ...words]) {
 	let [host, ...rest] = words;
 	let isWatched = verb === "action" || isProbe();
 	try {
-		let manifest = readManifest((0, node_path.join)(__dirname, `${host}.json`));
-		let projectDir = manifest.launcher || manifest.plugin ? void 0 : (0, node_path.join)(__dirname, "..", "..", "..");
+		let manifest = readManifest(node_path.join(__dirname, `${host}.json`));
+		let projectDir = manifest.launcher || manifest.plugin ? void 0 : node_path.join(__dirname, "..", "..", "..");
 		let file = (manifest.module && findModule(manifest, projectDir)) ?? "";
 		let handlers = handlersOf({
 			verb,
@@ -1336,14 +1381,14 @@ function handlersOf({ verb, rest, manifest }) {
 }
 function readManifest(path) {
 	try {
-		let manifest = parse((0, node_fs.readFileSync)(path, "utf8"));
+		let manifest = parse(node_fs.readFileSync(path, "utf8"));
 		if (isObject(manifest) && typeof manifest.module == "string") return manifest;
 	} catch {}
 	throw Error(`${path} is missing or damaged, so nothing was run. Install the connector again, with force.`);
 }
 function findModule({ package: name, module: inside }, projectDir) {
-	let found = (name ? module.paths.slice(3).map((folder) => (0, node_path.join)(folder, name)) : [projectDir]).map((root) => root ? (0, node_path.join)(root, inside) : inside).find(node_fs.existsSync);
-	return found && (0, node_fs.realpathSync)(found);
+	let found = (name ? module.paths.slice(3).map((folder) => node_path.join(folder, name)) : [projectDir]).map((root) => root ? node_path.join(root, inside) : inside).find(node_fs.existsSync);
+	return found && node_fs.realpathSync(found);
 }
 function packageRunner({ module: file, manifest }) {
 	let { createRequire } = require("node:module");
@@ -1366,7 +1411,7 @@ async function probe(start, protocol) {
 	let [name = ""] = start.rest;
 	let payload = start.verb === "hook" ? await readInput(Date.now() + 5e3) : "";
 	let handlers = handlersOf(start);
-	for (let { run: how } of handlers) how && "module" in how && await defaultExport((0, node_path.join)(start.folder, "files", how.module));
+	for (let { run: how } of handlers) how && "module" in how && await defaultExport(node_path.join(start.folder, "files", how.module));
 	if (start.verb !== "hook" || handlers.some(isInline)) {
 		let connector = await load(start);
 		let contents = [connector, ...connector.variants ?? []];
@@ -1384,7 +1429,7 @@ function runInteractive(work) {
 ` : "", () => process.exit(0)), (error) => process.stderr.write(`${messageOf(error)}
 `, () => process.exit(1)));
 }
-require.main === module ? main(process.argv.slice(2)) : (0, node_path.basename)(__filename) === "run.cjs" && main(process.argv.slice(1));
+require.main === module ? main(process.argv.slice(2)) : node_path.basename(__filename) === "run.cjs" && main(process.argv.slice(1));
 exports.Hook = Hook;
 exports.hooksOf = hooksOf;
 exports.run = run;

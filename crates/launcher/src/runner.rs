@@ -1,7 +1,9 @@
-//! Runs the JavaScript runner from outside, where a crash of Node cannot reach. js/runner/guard.ts is the other side.
+//! Runs the JavaScript runner from outside, where neither a crash of Node nor a blocked thread can reach.
+//!
+//! js/runner/launcher.ts is the other side.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -16,14 +18,26 @@ const MARK: u8 = 0x1e;
 const DRAIN_TIME: Duration = Duration::from_millis(200);
 
 /// A checkpoint says what to do should Node end now.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Checkpoint {
     reply: String,
+    /// These say why handlers failed.
+    failures: Vec<String>,
     /// With this as its first line of input, a new runner goes on with the handlers that are left.
     progress: Option<String>,
+    timeout: Option<Timeout>,
+}
+
+/// This other checkpoint holds once Node has been silent for so long.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Timeout {
+    after_ms: u64,
+    checkpoint: Box<Checkpoint>,
 }
 
 enum Event {
+    Checkpoint(Checkpoint),
     Line(Vec<u8>),
     PipeClosed,
     Exited { is_success: bool },
@@ -38,16 +52,52 @@ pub fn run(node: impl Fn() -> Command, payload: &[u8], due: Instant) -> Option<V
         let input = [progress.as_bytes(), b"\n", payload].concat();
         checkpoint = run_once(again, input, due).unwrap_or(checkpoint);
     }
+    checkpoint.failures.iter().for_each(|failure| _ = writeln!(io::stderr(), "agent-connector: {failure}"));
     Some(checkpoint.reply.into_bytes())
 }
 
-fn run_once(mut node: Command, input: Vec<u8>, mut due: Instant) -> Option<Checkpoint> {
+fn run_once(mut node: Command, input: Vec<u8>, deadline: Instant) -> Option<Checkpoint> {
     node.env("AGENT_CONNECTOR_LAUNCHER", "1").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let Ok(mut child) = process_tree::spawn(&mut node) else {
-        return Some(Checkpoint { reply: String::new(), progress: None });
-    };
-    let (id, mut stdin, stdout, mut stderr) =
-        (child.id(), child.stdin.take()?, child.stdout.take()?, child.stderr.take()?);
+    let Ok(child) = process_tree::spawn(&mut node) else { return Some(Checkpoint::default()) };
+    let (id, events) = (child.id(), events_of(child, input)?);
+
+    let (mut checkpoint, mut plain, mut open_pipes) = (None::<Checkpoint>, Vec::new(), 2);
+    let (mut due, mut has_succeeded) = (deadline, None);
+    while has_succeeded.is_none() || open_pipes > 0 {
+        match events.recv_timeout(due.saturating_duration_since(Instant::now())) {
+            Ok(Event::Checkpoint(next)) => {
+                if has_succeeded.is_none() {
+                    let limit = next.timeout.as_ref().map(|it| Instant::now() + Duration::from_millis(it.after_ms));
+                    due = limit.map_or(deadline, |limit| limit.min(deadline));
+                }
+                checkpoint = Some(next);
+            }
+            Ok(Event::Line(line)) => plain.push(line),
+            Ok(Event::PipeClosed) => open_pipes -= 1,
+            Ok(Event::Exited { is_success }) => (has_succeeded, due) = (Some(is_success), Instant::now() + DRAIN_TIME),
+            Err(_) => break,
+        }
+    }
+    if has_succeeded != Some(true) {
+        process_tree::end(id);
+    }
+    if has_succeeded.is_none() {
+        // Node has to be gone before the next handler starts, or the host goes on.
+        while events.recv_timeout(DRAIN_TIME).is_ok_and(|event| !matches!(event, Event::Exited { .. })) {}
+    }
+    match (checkpoint, has_succeeded) {
+        (Some(Checkpoint { timeout: Some(timeout), .. }), None) => Some(*timeout.checkpoint),
+        // The runner of the first release prints the bare reply.
+        (None, Some(true)) => {
+            Some(Checkpoint { reply: String::from_utf8_lossy(&plain.join(&b'\n')).into_owned(), ..Default::default() })
+        }
+        (checkpoint, _) => checkpoint,
+    }
+}
+
+/// Gives Node its input, passes its stderr on, and returns what else it does.
+fn events_of(mut child: Child, input: Vec<u8>) -> Option<mpsc::Receiver<Event>> {
+    let (mut stdin, stdout, mut stderr) = (child.stdin.take()?, child.stdout.take()?, child.stderr.take()?);
     let (sender, events) = mpsc::channel();
     let (of_stdout, of_stderr) = (sender.clone(), sender.clone());
     thread::spawn(move || {
@@ -57,33 +107,16 @@ fn run_once(mut node: Command, input: Vec<u8>, mut due: Instant) -> Option<Check
         sender.send(Event::Exited { is_success: child.wait().is_ok_and(|status| status.success()) })
     });
     thread::spawn(move || {
+        let event = |line: Vec<u8>| {
+            let checkpoint = line.strip_prefix(&[MARK]).and_then(|json| serde_json::from_slice(json).ok());
+            checkpoint.map_or(Event::Line(line), Event::Checkpoint)
+        };
         let lines = BufReader::new(stdout).split(b'\n').map_while(Result::ok);
-        lines.map(Event::Line).chain([Event::PipeClosed]).try_for_each(|event| of_stdout.send(event))
+        lines.map(event).chain([Event::PipeClosed]).try_for_each(|event| of_stdout.send(event))
     });
     thread::spawn(move || {
         _ = io::copy(&mut stderr, &mut io::stderr());
         of_stderr.send(Event::PipeClosed)
     });
-
-    let (mut checkpoint, mut plain, mut succeeded, mut open_pipes) = (None, Vec::new(), false, 2);
-    let mut has_exited = false;
-    while !has_exited || open_pipes > 0 {
-        match events.recv_timeout(due.saturating_duration_since(Instant::now())) {
-            Ok(Event::Line(line)) => match line.split_first() {
-                Some((&MARK, json)) => checkpoint = serde_json::from_slice(json).ok().or(checkpoint),
-                _ => plain.push(line),
-            },
-            Ok(Event::PipeClosed) => open_pipes -= 1,
-            Ok(Event::Exited { is_success }) => {
-                (has_exited, succeeded, due) = (true, is_success, Instant::now() + DRAIN_TIME)
-            }
-            Err(_) => break,
-        }
-    }
-    if !succeeded {
-        process_tree::end(id);
-    }
-    // The runner of the first release prints the bare reply.
-    let bare = || Checkpoint { reply: String::from_utf8_lossy(&plain.join(&b'\n')).into_owned(), progress: None };
-    checkpoint.or_else(|| succeeded.then(bare))
+    Some(events)
 }

@@ -1,0 +1,44 @@
+// At user scope the launcher is the watchdog, and gives the host its reply. crates/launcher/src/runner.rs is the other side.
+
+import { exit, takeVariable, type Checkpoint, type Watchdog } from "./checkpoint.js";
+import { endDescendants } from "./descendants.js";
+import { flushChildOutput, writeAll } from "./streams.js";
+
+/** The launcher sets this, and then wants each checkpoint as a line that starts with the mark. */
+const LAUNCHER_VARIABLE = "AGENT_CONNECTOR_LAUNCHER";
+const MARK = "\u001e";
+/** The launcher waits this much longer than the timer here, which also ends detached children and shows their output. */
+const MARGIN_MS = 100;
+
+let isLaunched: boolean | undefined;
+export const hasLauncher = (): boolean => (isLaunched ??= takeVariable(LAUNCHER_VARIABLE));
+
+export class LauncherWatchdog implements Watchdog {
+  private timer?: NodeJS.Timeout;
+
+  expect(due: number, onTimeout: Checkpoint, onExit: () => Checkpoint): void {
+    const leftMs = Math.max(0, Math.ceil(due - Date.now()));
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.end(onTimeout, true), leftMs);
+    send({ ...forLauncher(onExit()), timeout: { afterMs: leftMs + MARGIN_MS, checkpoint: forLauncher(onTimeout) } });
+  }
+
+  unref(): void {
+    this.timer?.unref();
+  }
+
+  end(checkpoint: Checkpoint, isAbandoned: boolean): never {
+    flushChildOutput();
+    if (isAbandoned) endDescendants();
+    send(forLauncher(checkpoint));
+    return exit(0);
+  }
+}
+
+function forLauncher({ reply, progress }: Checkpoint): object {
+  return { reply: reply.stdout, failures: reply.failures, progress: progress && JSON.stringify(progress) };
+}
+
+function send(message: object): void {
+  writeAll(1, `\n${MARK}${JSON.stringify(message)}\n`);
+}
