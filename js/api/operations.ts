@@ -11,6 +11,12 @@ export function request(options: Options | undefined, connector?: api.Connector 
   };
 }
 
+/** An uninstall needs no more of a connector than its id and its scope. */
+export function uninstallRequest(connector: api.Connector | string, options: Options | undefined): Request {
+  const named = typeof connector === "string" ? connector : { id: connector?.id, scope: connector?.scope };
+  return { ...request(options), connector: named };
+}
+
 // Each is `async`, so that a wrong call rejects and never throws.
 export const install: typeof api.install = async (connector, options) =>
   callAsync("install", request(options, connector));
@@ -24,10 +30,7 @@ export const revert: typeof api.revert = async (options) => callAsync("revert", 
 export const hosts: typeof api.hosts = () => call("hosts", null);
 
 export const uninstall: typeof api.uninstall = async (connector, options) =>
-  callAsync("uninstall", {
-    ...request(options),
-    connector: typeof connector === "string" ? connector : { id: connector?.id, scope: connector?.scope },
-  });
+  callAsync("uninstall", uninstallRequest(connector, options));
 
 export const ingest: typeof api.ingest = async (host, options) =>
   fromWire(await callAsync("ingest", { ...request(options), host }));

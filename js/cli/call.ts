@@ -5,7 +5,7 @@ import type { Context, HostId, Scope, Surface } from "../../index.js";
 import { writes } from "../api/reports.js";
 import { SURFACES } from "../generated/surfaces.js";
 import { chosenConnector, importConnector } from "./connector.js";
-import { reportLines } from "./report/report.js";
+import { briefLines, reportLines } from "./report/report.js";
 import { print, terminal, write } from "./terminal.js";
 import { usageError, type Call } from "./verb.js";
 
@@ -51,7 +51,12 @@ export function makeCall(program: Program, operands: string[], flags: Call["flag
       return connector;
     },
     show,
+    isBrief: !(flags.json || flags.verbose || flags.strict || writeOptions.dryRun),
     report(report) {
+      if ("tally" in report) {
+        print(briefLines(report));
+        return report.report.ok ? 0 : 1;
+      }
       show(report, () => reportLines(report, detail));
       const isStale = (flags.check && report.changes.some(writes)) || (flags.strict && report.changes.some(isDrift));
       return report.ok && !isStale ? 0 : 1;

@@ -16,7 +16,7 @@ export const TRUST_FLAG = {
 export type Order = Omit<SourceRequest, "system" | "options"> & { options: AddOptions & { locked?: boolean } };
 
 /** Makes a call that may fetch. It names each repository first, and a terminal also shows how far it has come. */
-export async function fetching<Name extends "add" | "update" | "preview">(
+export async function fetching<Name extends "add" | "addBriefly" | "update" | "updateBriefly" | "preview">(
   name: Name,
   order: Order,
 ): Promise<Calls[Name]["reply"]> {

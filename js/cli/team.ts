@@ -1,14 +1,14 @@
 // Starts a team's set-up from the agent files that a repository has, and shows what becomes of each.
 
 import { failure } from "../api/errors.js";
-import { callAsync } from "../api/native.js";
+import { call as callCore, callAsync } from "../api/native.js";
 import { request } from "../api/operations.js";
 import { writes } from "../api/reports.js";
 import type { Disagreement, TeamStart } from "../generated/calls.js";
 import { DEFINITION_FILE } from "./connector.js";
 import { shorten } from "./paths.js";
 import { confirm } from "./prompt.js";
-import { noteLines, tallyOf } from "./report/notes.js";
+import { noteLines } from "./report/notes.js";
 import { reportLines } from "./report/report.js";
 import { columns, paint, paragraphs, print, terminal } from "./terminal.js";
 import type { Call } from "./verb.js";
@@ -22,7 +22,7 @@ export async function startTeam(call: Call, projectDir: string | undefined): Pro
   const asks = call.interactive && !options.dryRun;
   if (asks) {
     const planned = await run(true);
-    print(paragraphs(foundLines(planned), noteLines(tallyOf(planned.report.changes, false), false)));
+    print(paragraphs(foundLines(planned), noteLines(callCore("tally", planned.report.changes), false)));
     if (!(await confirm(`Write ${DEFINITION_FILE}, and install it?`, true))) {
       throw failure("cancelled", "Nothing was written.");
     }

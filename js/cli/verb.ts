@@ -1,6 +1,7 @@
 // Each verb is a module under verbs/ whose default export is a `Verb`, with a line in verbs/index.ts.
 
 import type { Connector, Context, Report, WriteOptions } from "../../index.js";
+import type { BriefReport } from "../generated/calls.js";
 
 export interface Flag {
   /** This is what follows the flag, as help shows it: "<dir>". A flag without it is a switch. */
@@ -48,8 +49,10 @@ export interface Call {
   connector(): Promise<Connector>;
   /** Prints `value` with --json, and otherwise the lines of `text()`. */
   show(value: unknown, text: () => string[]): void;
+  /** Nothing that is printed needs each change, so a verb may ask the core for a brief report. */
+  isBrief: boolean;
   /** Prints a report, and returns the exit status that it calls for. */
-  report(report: Report): number;
+  report(report: Report | BriefReport): number;
 }
 
 export const CONTEXT_FLAGS = {

@@ -21,6 +21,7 @@ import type { ResourceKind, SessionRole } from "../../types/store-results.js";
 /** Maps each call of the addon to its types. */
 export interface Calls {
   add: { request: SourceRequest; reply: Report };
+  addBriefly: { request: SourceRequest; reply: BriefReport };
   bundle: { request: Request; reply: Report };
   detect: { request: Request; reply: Array<DetectedHost> };
   disable: { request: SwitchRequest; reply: Report };
@@ -37,7 +38,7 @@ export interface Calls {
   ingest: { request: Request; reply: Ingested };
   initTeam: { request: Request; reply: TeamStart };
   install: { request: Request; reply: Report };
-  installBriefly: { request: BriefRequest; reply: BriefReport };
+  installBriefly: { request: Request; reply: BriefReport };
   installedModule: { request: Request; reply: string | null };
   listBlocks: { request: ListBlocks; reply: Array<ListedBlock> };
   loadConnector: { request: LoadRequest; reply: LoadedConnector };
@@ -55,9 +56,11 @@ export interface Calls {
   skillFile: { request: Json; reply: string };
   status: { request: Request; reply: Array<Installation> };
   store: { request: StoreRequest; reply: Json };
-  tally: { request: TallyRequest; reply: Tally };
+  tally: { request: Array<Change>; reply: Tally };
   uninstall: { request: Request; reply: Report };
+  uninstallBriefly: { request: Request; reply: BriefReport };
   update: { request: SourceRequest; reply: Report };
+  updateBriefly: { request: SourceRequest; reply: BriefReport };
   upsertBlock: { request: UpsertBlock; reply: EditedText };
   validate: { request: Json; reply: null };
 }
@@ -72,6 +75,17 @@ export type SourceRequest = {
   id?: string | null;
   seen?: Seen | null;
   isList?: boolean | null;
+};
+
+/**
+ * A brief report has counts in place of the thousands of changes that JavaScript would have to parse.
+ */
+export type BriefReport = {
+  /**
+   * It keeps the changes that have a backup or have no surface, and all of them where a source has moved on.
+   */
+  report: Report;
+  tally: Tally;
 };
 
 export type Request = {
@@ -117,16 +131,6 @@ export type Ingested = { config: unknown; warnings: Array<string> };
  * This says what was found, and what became of it.
  */
 export type TeamStart = { report: Report; found: TeamFound };
-
-export type BriefRequest = { install: Request; mostNotes: number };
-
-export type BriefReport = {
-  /**
-   * It keeps only the changes that have a backup or have no surface.
-   */
-  report: Report;
-  tally: Tally;
-};
 
 export type ListBlocks = { text: string };
 
@@ -200,14 +204,6 @@ export type InstallSign =
   { kind: "folder"; path: string } | { kind: "program"; path: string } | { kind: "file"; path: string };
 
 export type StoreRequest = { system: System; options: Options; call: StoreCall };
-
-export type TallyRequest = {
-  changes: Array<Change>;
-  /**
-   * A group keeps at most this many notes. Without it, it keeps all.
-   */
-  mostNotes?: number;
-};
 
 export type Tally = {
   /**

@@ -46,6 +46,7 @@ calls! {
     "install" => operations::install,
     "installBriefly" => operations::install_briefly,
     "uninstall" => operations::uninstall,
+    "uninstallBriefly" => operations::uninstall_briefly,
     "prune" => operations::prune,
     "bundle" => operations::bundle,
     "disable" => operations::disable,
@@ -82,7 +83,9 @@ calls! {
     // These tell of each fetch.
     ;
     "add" => sources::add,
+    "addBriefly" => sources::add_briefly,
     "update" => sources::update,
+    "updateBriefly" => sources::update_briefly,
     "preview" => sources::preview,
 }
 
@@ -115,7 +118,6 @@ fn answer<Q: DeserializeOwned, A: Serialize>(request: &str, work: impl FnOnce(Q)
 /// Drops the position and the outer keys, which are those of our own request, and which the caller never sees.
 fn as_callers_problem(message: &str) -> &str {
     let cause = message.rsplit_once(" at line ").map_or(message, |(cause, _)| cause);
-    let outer_keys =
-        ["install.", "call.operands.", "call.operands: ", "call.", "search.", "filter.", "bounds.", "route."];
+    let outer_keys = ["call.operands.", "call.operands: ", "call.", "search.", "filter.", "bounds.", "route."];
     outer_keys.iter().fold(cause, |rest, key| rest.strip_prefix(key).unwrap_or(rest))
 }

@@ -5,13 +5,13 @@ use crate::ops::switches::DisableOptions;
 use crate::ops::team::TeamStart;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 use ts_rs::TS;
 
 use super::definition::Json;
 use super::options::Options;
-use super::tally::Tally;
+use super::tally::BriefReport;
 use crate::code::Code;
 use crate::connector::Connector;
 use crate::connector::inputs::Input;
@@ -73,31 +73,17 @@ pub fn install(request: Request) -> Result<Report> {
     ops::install::install(&request.context()?, &connector, &request.options.install()?)
 }
 
-#[derive(Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct BriefRequest {
-    install: Request,
-    most_notes: usize,
-}
-
-#[derive(Serialize, TS)]
-pub struct BriefReport {
-    /// It keeps only the changes that have a backup or have no surface.
-    report: Report,
-    tally: Tally,
-}
-
-/// Installs, and gives counts in place of the thousands of changes that JavaScript would have to parse.
-pub fn install_briefly(request: BriefRequest) -> Result<BriefReport> {
-    let mut report = install(request.install)?;
-    let tally = Tally::of(&report.changes, request.most_notes);
-    report.changes.retain(|change| change.backup.is_some() || change.subject.surface.is_none());
-    Ok(BriefReport { report, tally })
+pub fn install_briefly(request: Request) -> Result<BriefReport> {
+    install(request).map(BriefReport::of)
 }
 
 pub fn uninstall(request: Request) -> Result<Report> {
     let id = request.connector_id()?;
     ops::uninstall::uninstall(&request.context()?, id, &request.options.uninstall()?)
+}
+
+pub fn uninstall_briefly(request: Request) -> Result<BriefReport> {
+    uninstall(request).map(BriefReport::of)
 }
 
 pub fn bundle(request: Request) -> Result<Report> {

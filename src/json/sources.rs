@@ -7,6 +7,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use super::options::Options;
+use super::tally::BriefReport;
 use crate::destination::Scope;
 use crate::engine::{CallContext, System};
 use crate::error::Result;
@@ -51,6 +52,14 @@ pub fn update(request: SourceRequest, on_fetch: OnFetch) -> Result<Report> {
         &request.seen(),
         on_fetch,
     )
+}
+
+pub fn add_briefly(request: SourceRequest, on_fetch: OnFetch) -> Result<BriefReport> {
+    add(request, on_fetch).map(BriefReport::of)
+}
+
+pub fn update_briefly(request: SourceRequest, on_fetch: OnFetch) -> Result<BriefReport> {
+    update(request, on_fetch).map(BriefReport::of)
 }
 
 pub fn preview(request: SourceRequest, on_fetch: OnFetch) -> Result<Preview> {

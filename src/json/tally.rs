@@ -6,14 +6,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use ts_rs::TS;
 
 use crate::code::Code;
 use crate::error::Result;
 use crate::ids::HostId;
-use crate::report::{Change, ChangeKind};
+use crate::report::{Change, ChangeKind, Report};
 use crate::surface::Surface;
+
+/// A brief report keeps this many notes of each group, which is more than the command line shows of one.
+const BRIEF_NOTES: usize = 32;
 
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -56,21 +59,30 @@ struct NoteGroup {
     count: usize,
 }
 
-#[derive(Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct TallyRequest {
-    changes: Vec<Change>,
-    /// A group keeps at most this many notes. Without it, it keeps all.
-    #[ts(optional)]
-    most_notes: Option<usize>,
+/// A brief report has counts in place of the thousands of changes that JavaScript would have to parse.
+#[derive(Serialize, TS)]
+pub struct BriefReport {
+    /// It keeps the changes that have a backup or have no surface, and all of them where a source has moved on.
+    report: Report,
+    tally: Tally,
 }
 
-pub fn tally(TallyRequest { changes, most_notes }: TallyRequest) -> Result<Tally> {
-    Ok(Tally::of(&changes, most_notes.unwrap_or(usize::MAX)))
+impl BriefReport {
+    pub fn of(mut report: Report) -> BriefReport {
+        let tally = Tally::of(&report.changes, BRIEF_NOTES);
+        if report.changes.iter().all(|change| change.code != Code::SourceMoved) {
+            report.changes.retain(|change| change.backup.is_some() || change.subject.surface.is_none());
+        }
+        BriefReport { report, tally }
+    }
+}
+
+pub fn tally(changes: Vec<Change>) -> Result<Tally> {
+    Ok(Tally::of(&changes, usize::MAX))
 }
 
 impl Tally {
-    pub fn of(changes: &[Change], most_notes: usize) -> Tally {
+    fn of(changes: &[Change], most_notes: usize) -> Tally {
         let surfaces = Vec::from_iter(
             Surface::all().filter(|it| changes.iter().any(|change| change.subject.surface == Some(*it))),
         );

@@ -13,12 +13,6 @@ const MOST_LIMITS_SHOWN = 2;
 /** The item is installed all the same, so these are only counted. */
 const ON_TRANSLATION = ["lossy", "overlap"];
 const MOST_HOSTS_NAMED = 6;
-/** A group may show one note more than the limit, since that takes no more room than saying that it is left out. */
-export const MOST_NOTES = MOST_SHOWN + 1;
-
-export function tallyOf(changes: Change[], verbose: boolean): Tally {
-  return call("tally", { changes, mostNotes: verbose ? undefined : MOST_NOTES });
-}
 
 export function noteLines({ notes }: Tally, verbose: boolean): string[] {
   const isShown = ({ code }: NoteGroup) => verbose || !ON_TRANSLATION.includes(code);
@@ -41,7 +35,7 @@ export function isHostLimit({ code }: NoteGroup): boolean {
 export function troubleLines(checks: Diagnosis["checks"], verbose: boolean): string[] {
   const trouble = checks.filter(({ status }) => status !== "pass");
   const notes = trouble.map((check): Change => ({ ...check, action: check.status === "warn" ? "warn" : "error" }));
-  return noteLines(tallyOf(notes, verbose), verbose);
+  return noteLines(call("tally", notes), verbose);
 }
 
 function heading({ action, code, surface, hosts }: NoteGroup, verbose: boolean): string {
@@ -68,6 +62,7 @@ function groupLines(group: NoteGroup, verbose: boolean): string[] {
   ];
 }
 
+/** One more than `most` is shown too, since that takes no more room than saying that it is left out. */
 export function numberShown(total: number, most: number, verbose: boolean): number {
   return verbose || total <= most + 1 ? total : most;
 }

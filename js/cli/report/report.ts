@@ -1,13 +1,14 @@
 // Words a report for people: its diffs, the table, the warnings, the outcome, and what to do next.
 
 import type { Change, Report } from "../../../index.js";
+import { call } from "../../api/native.js";
 import { count, placeOf, writes } from "../../api/reports.js";
 import type { BriefReport } from "../../generated/calls.js";
 import { SURFACES } from "../../generated/surfaces.js";
 import { shorten } from "../paths.js";
 import { paint, paragraphs, type Style } from "../terminal.js";
 import { gridLines, SIGNS } from "./grid.js";
-import { indented, isHostLimit, noteLines, numberShown, restLine, tallyOf } from "./notes.js";
+import { indented, isHostLimit, noteLines, numberShown, restLine } from "./notes.js";
 
 export interface Detail {
   diffs: boolean;
@@ -25,7 +26,7 @@ const DIFF_STYLES: Record<string, Style | undefined> = { "@": "cyan", "+": "gree
 const distinct = (texts: (string | undefined)[]) => [...new Set(texts)].filter((text) => text !== undefined);
 
 export function reportLines(report: Report, detail: Detail): string[] {
-  return briefLines({ report, tally: tallyOf(report.changes, detail.verbose) }, detail);
+  return briefLines({ report, tally: call("tally", report.changes) }, detail);
 }
 
 /** Only the changes that the report still holds can have their diffs and files listed. */

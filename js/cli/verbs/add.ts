@@ -37,7 +37,7 @@ export default {
       await choose(call, order);
       await askFor(order);
     }
-    const report = await fetching("add", order);
+    const report = await fetching(call.isBrief ? "addBriefly" : "add", order);
     requireHosts(call, report);
     return call.report(report);
   },

@@ -1,14 +1,12 @@
 import type { Connector, HostId, InstallOptions, Report } from "../../../index.js";
 import { failure } from "../../api/errors.js";
 import { callAsync } from "../../api/native.js";
-import { detect, install, request } from "../../api/operations.js";
+import { detect, request } from "../../api/operations.js";
+import type { BriefReport } from "../../generated/calls.js";
 import { listFlag, surfacesFlag } from "../call.js";
 import { askInputs, givenInputs, INPUT_FLAG, questionsOf } from "../inputs.js";
 import { isInstalled } from "../installed.js";
-import { MOST_NOTES } from "../report/notes.js";
-import { briefLines } from "../report/report.js";
 import { readSecrets, SECRETS_FLAG } from "../secrets.js";
-import { print } from "../terminal.js";
 import { CONNECTOR_FLAG, STRICT_FLAG, usageError, WRITE_FLAGS, type Call, type Verb } from "../verb.js";
 
 export const INSTALL_FLAGS = {
@@ -33,15 +31,9 @@ export async function runInstall(call: Call, connector: Connector): Promise<numb
   if (connector.inputs && call.interactive) {
     options.inputs = await askInputs(options.inputs, questionsOf(connector, options));
   }
-  const isBrief = !(call.flags.json || call.flags.verbose || call.flags.strict || options.dryRun);
-  const brief = isBrief
-    ? await callAsync("installBriefly", { install: request(options, connector), mostNotes: MOST_NOTES })
-    : undefined;
-  const report = brief?.report ?? (await install(connector, options));
+  const report = await callAsync(call.isBrief ? "installBriefly" : "install", request(options, connector));
   requireHosts(call, report);
-  if (!brief) return call.report(report);
-  print(briefLines(brief));
-  return report.ok ? 0 : 1;
+  return call.report(report);
 }
 
 export function installOptions({ flags, writeOptions }: Call): InstallOptions {
@@ -56,7 +48,8 @@ export function installOptions({ flags, writeOptions }: Call): InstallOptions {
   };
 }
 
-export function requireHosts(call: Call, { changes }: Report): void {
+export function requireHosts(call: Call, report: Report | BriefReport): void {
+  const { changes } = "tally" in report ? report.report : report;
   if (changes.some(({ code }) => code === "no-hosts")) {
     throw failure("no-hosts", `No host was found. Name some with --targets; \`${call.program} hosts\` lists them.`);
   }

@@ -47,6 +47,7 @@ function orderOf({ flags, writeOptions }: Call, id?: string): Order {
 
 /** Runs one order, prints its report, and returns the exit status. */
 async function update(call: Call, order: Order): Promise<number> {
+  if (call.isBrief) return call.report(await fetching("updateBriefly", order));
   const report = await fetching("update", order);
   const exit = call.report(report);
   return call.flags.check && report.changes.some(({ code }) => code === "source-moved") ? 1 : exit;
