@@ -24,7 +24,7 @@ impl HostId {
 }
 
 /// A name is safe as one file name on every system. Connectors and the things in the store have one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Name(String);
 
 impl Name {
@@ -72,7 +72,7 @@ macro_rules! reads_as_text {
 reads_as_text!(HostId, Name);
 
 /// An owner holds slots in a ledger. Owners are stored as text, and sort as that text does.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "String")]
 pub enum Owner {
     /// It is stored as the connector's id.
@@ -91,7 +91,7 @@ pub enum Owner {
     Unknown(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum StorePart {
     Permissions,
@@ -99,7 +99,7 @@ pub enum StorePart {
     Plugins,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum StoreItemKind {
     Skill,
@@ -178,6 +178,7 @@ impl Ord for Owner {
     fn cmp(&self, other: &Owner) -> Ordering {
         match (self, other) {
             (Owner::Connector(ours), Owner::Connector(theirs)) => ours.cmp(theirs),
+            (Owner::StoreItem(kind, ours), Owner::StoreItem(other, theirs)) if kind == other => ours.cmp(theirs),
             _ => self.pieces().into_iter().flat_map(str::bytes).cmp(other.pieces().into_iter().flat_map(str::bytes)),
         }
     }

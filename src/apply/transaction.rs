@@ -17,9 +17,12 @@ use crate::state::journal::{self, Journal, JournalEntry, JournalFiles, NodeDiges
 use crate::state::ledger::Location;
 use crate::state::pending::Pending;
 
-/// Fewer steps than this are staged sooner than a thread starts.
+/// Fewer steps than this are done sooner than a thread starts.
 const STEPS_PER_THREAD: usize = 64;
 const MOST_THREADS: usize = 4;
+
+/// This is one rename, with what the journal says of it.
+type Work<'a> = (&'a StagedRename<'a>, &'a JournalEntry);
 
 /// This says why a transaction was rolled back.
 #[derive(Debug)]
@@ -48,7 +51,7 @@ impl Transaction<'_> {
         let steps = staging::entries(&renames, self.stamp);
         let mut journal = Journal { version: journal::VERSION, ledger: ledger.clone(), steps, stamp: None };
         journal.stamp = self.write_pending(&journal)?.then(|| self.stamp.to_owned());
-        let work: Vec<(&StagedRename, &JournalEntry)> = renames.iter().zip(&journal.steps).collect();
+        let work: Vec<Work> = renames.iter().zip(&journal.steps).collect();
         let staged = work.iter().filter(|(_, entry)| entry.staged.is_some()).map(|(rename, _)| 1 + rename.inside.len());
         progress::start(staged.sum::<usize>() + work.len());
         let files = JournalFiles::current(self.state);
@@ -66,18 +69,13 @@ impl Transaction<'_> {
             return Err(failure);
         }
 
-        let mut done = 0;
-        let finished = self.writer.perform(Op::SyncFolder(self.state)).map_err(in_state).and_then(|()| {
-            for (rename, entry) in &work {
-                self.carry_out(rename.step, (&entry.before, &entry.after), entry.staged.as_deref())?;
-                done += 1;
-                progress::advance();
-            }
-            self.sync_folders()
-        });
+        let mut done = Vec::with_capacity(work.len());
+        let finished = (self.writer.perform(Op::SyncFolder(self.state)).map_err(in_state))
+            .and_then(|()| self.carry_out_all(&work, &mut done))
+            .and_then(|()| self.sync_folders());
         progress::stop();
         if let Err(failure) = finished {
-            self.roll_back(&work[..done])?;
+            self.roll_back(&done)?;
             let renamed = self.writer.perform(Op::Rename { from: committed, to: staging });
             renamed.map_err(|error| Failure::Stuck { place: committed.clone(), error })?;
             self.clear(&journal, &files);
@@ -111,12 +109,12 @@ impl Transaction<'_> {
         replace_unsynced(self.writer, &files.ledger, copy)
     }
 
-    fn stage_all(&self, work: &[(&StagedRename, &JournalEntry)]) -> Result<(), Failure> {
+    fn stage_all(&self, work: &[Work]) -> Result<(), Failure> {
         // What has to wait for the disk goes first, so that the other threads can work meanwhile.
         let mut work = work.to_vec();
         work.sort_by_key(|(rename, _)| rename.step.durability == Durability::Generated);
         let failed = AtomicBool::new(false);
-        let stage = |&(rename, entry): &(&StagedRename, &JournalEntry)| {
+        let stage = |&(rename, entry): &Work| {
             let Some(staged) = &entry.staged else { return Ok(()) };
             if matches!(rename.step.before, Node::File(_))
                 && rename.step.after != Node::Absent
@@ -132,8 +130,9 @@ impl Transaction<'_> {
             failed.fetch_or(outcome.is_err(), Ordering::Relaxed);
             outcome.map_err(|error| in_folder(staged, error))
         };
-        let threads = (self.steps.len() / STEPS_PER_THREAD).min(MOST_THREADS);
-        parallel::map(&work, threads, || failed.load(Ordering::Relaxed), stage).into_iter().collect()
+        parallel::map(&work, threads_for(self.steps.len()), || failed.load(Ordering::Relaxed), stage)
+            .into_iter()
+            .collect()
     }
 
     fn stage(&self, step: &Step, path: &Path) -> io::Result<()> {
@@ -152,6 +151,26 @@ impl Transaction<'_> {
             Node::Folder => Op::MakeFolder { path, private: paths::is_within(self.state, &step.path) },
             Node::Absent | Node::Link(_) => return Ok(()),
         })
+    }
+
+    /// Adds to `done` what was carried out, also where something else then failed.
+    fn carry_out_all<'w>(&self, work: &[Work<'w>], done: &mut Vec<Work<'w>>) -> Result<(), Failure> {
+        // To replace or remove a file is mostly to wait for the disk, and no file of ours has to wait for the next.
+        let is_independent = |(rename, _): &Work| {
+            rename.step.durability == Durability::Generated && matches!(rename.step.before, Node::File(_))
+        };
+        let failed = AtomicBool::new(false);
+        let carry_out = |(rename, entry): &Work| {
+            progress::advance();
+            self.carry_out(rename.step, (&entry.before, &entry.after), entry.staged.as_deref())
+                .inspect_err(|_| failed.store(true, Ordering::Relaxed))
+        };
+        for batch in work.chunk_by(|first, next| is_independent(first) && is_independent(next)) {
+            let outcomes = parallel::map(batch, threads_for(batch.len()), || failed.load(Ordering::Relaxed), carry_out);
+            done.extend(batch.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok()).map(|(work, _)| *work));
+            outcomes.into_iter().collect::<Result<(), Failure>>()?;
+        }
+        Ok(())
     }
 
     /// Hosts ignore our lock, so each path is looked at again just before it is touched.
@@ -188,7 +207,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn roll_back(&self, done: &[(&StagedRename, &JournalEntry)]) -> Result<(), Failure> {
+    fn roll_back(&self, done: &[Work]) -> Result<(), Failure> {
         for (rename, entry) in done.iter().rev().filter(|(rename, _)| rename.step.durability != Durability::Backup) {
             rename.inside.iter().rev().try_for_each(|step| self.take_back(step, None))?;
             self.take_back(rename.step, entry.staged.as_deref())?;
@@ -216,6 +235,10 @@ impl Transaction<'_> {
     fn clear(&self, journal: &Journal, files: &JournalFiles) {
         _ = clear(self.writer, journal, files);
     }
+}
+
+fn threads_for(steps: usize) -> usize {
+    (steps / STEPS_PER_THREAD).min(MOST_THREADS)
 }
 
 /// Removes what is still staged, and then the journal.

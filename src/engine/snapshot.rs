@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use crate::destination::Scope;
 use crate::env::Env;
@@ -31,6 +32,8 @@ pub struct Snapshot<'a> {
     pub can_link: bool,
     /// An attempt has shown that a skill cannot be linked at these paths.
     pub unlinkable: PathSet,
+    /// This remembers what the ledger says that we made, since each thing in the store asks.
+    pub(super) created: OnceLock<Arc<PathSet>>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -43,6 +46,15 @@ impl<'a> Snapshot<'a> {
             own_writes::add_from_history(&mut snapshot.ledger, writes, env, &snapshot.disk);
         }
         Ok(snapshot)
+    }
+
+    /// This is for a look at what is installed, before the lock is taken. Its ledger may lack the files.
+    pub fn of_connectors(env: &'a Env) -> Result<Snapshot<'a>, Diagnostic> {
+        let snapshot = Snapshot::without_ledger(env);
+        match Ledger::load_connectors(&snapshot.location, &snapshot.disk)? {
+            ledger if ledger.merge.is_some() => Snapshot::take(env),
+            ledger => Ok(Snapshot { ledger, ..snapshot }),
+        }
     }
 
     fn is_ledger_from_elsewhere(&self) -> bool {
@@ -62,6 +74,7 @@ impl<'a> Snapshot<'a> {
             ledger: Ledger::default(),
             can_link: true,
             unlinkable: PathSet::default(),
+            created: OnceLock::new(),
         }
     }
 
@@ -105,7 +118,7 @@ impl<'a> Snapshot<'a> {
             })
         });
         PriorInstall {
-            created: self.ledger.created(),
+            created: self.created.get_or_init(|| self.ledger.created().into()).clone(),
             other_hosts_items: kept.collect(),
             own_keys: self.ledger.keys_of(owner),
             unlinkable: self.unlinkable.clone(),

@@ -31,8 +31,7 @@ enum Stat {
     Absent,
     Folder,
     Link(PathBuf),
-    /// It is a file of this length.
-    File(u64),
+    File { length: u64, mode: u32 },
     Other,
 }
 
@@ -56,7 +55,7 @@ impl Disk {
                 Err(error) if is_absent(&error) => Stat::Absent,
                 Ok(metadata) if metadata.is_symlink() => fs::read_link(path).map_or(Stat::Other, Stat::Link),
                 Ok(metadata) if metadata.is_dir() => Stat::Folder,
-                Ok(metadata) if metadata.is_file() => Stat::File(metadata.len()),
+                Ok(metadata) if metadata.is_file() => Stat::File { length: metadata.len(), mode: mode(&metadata) },
                 _ => Stat::Other,
             }
         })
@@ -69,7 +68,8 @@ impl View for Disk {
             Stat::Absent => Ok(Node::Absent),
             Stat::Folder => Ok(Node::Folder),
             Stat::Link(target) => Ok(Node::Link(target)),
-            Stat::File(_) | Stat::Other => self.nodes.get(path.as_os_str(), || read(path)),
+            Stat::File { length, mode } => self.nodes.get(path.as_os_str(), || read_file(path, length, mode)),
+            Stat::Other => self.nodes.get(path.as_os_str(), || read(path)),
         }
     }
 
@@ -81,7 +81,7 @@ impl View for Disk {
         match self.stat(path) {
             Stat::Absent => false,
             Stat::Link(_) => path.exists(),
-            Stat::Folder | Stat::File(_) | Stat::Other => true,
+            Stat::Folder | Stat::File { .. } | Stat::Other => true,
         }
     }
 
@@ -97,7 +97,7 @@ impl View for Disk {
             Stat::Absent => Kind::Absent,
             Stat::Folder => Kind::Folder,
             Stat::Link(_) => Kind::Link,
-            Stat::File(_) => Kind::File,
+            Stat::File { .. } => Kind::File,
             Stat::Other => Kind::Other,
         }
     }
@@ -108,11 +108,12 @@ impl View for Disk {
             Some(dunce::canonicalize(path).ok()?.file_name()?.to_owned())
                 .filter(|name| Some(&**name) != path.file_name())
         };
-        matches!(self.stat(path), Stat::Folder | Stat::File(_)).then(|| self.spellings.get(path.as_os_str(), look))?
+        matches!(self.stat(path), Stat::Folder | Stat::File { .. })
+            .then(|| self.spellings.get(path.as_os_str(), look))?
     }
 
     fn size(&self, path: &Path) -> u64 {
-        if let Stat::File(length) = self.stat(path) { length } else { 0 }
+        if let Stat::File { length, .. } = self.stat(path) { length } else { 0 }
     }
 
     fn entries(&self, folder: &Path) -> io::Result<Vec<(PathBuf, Kind)>> {
@@ -144,36 +145,37 @@ impl View for Disk {
 
 /// Returns what is at `path` at this moment. Only "not found" means absent.
 pub fn read(path: &Path) -> Result<Node, Diagnostic> {
-    let unreadable = |error: io::Error| match is_absent(&error) {
-        true => Ok(Node::Absent),
-        false => Err(Diagnostic::new(
-            Code::Unreadable,
-            format!("{} cannot be read: {error}; fix that and run again.", path.display()),
-        )),
-    };
-    let metadata = match fs::symlink_metadata(path) {
-        Ok(metadata) => metadata,
-        Err(error) => return unreadable(error),
-    };
-    if metadata.is_dir() {
-        Ok(Node::Folder)
-    } else if metadata.is_symlink() {
-        fs::read_link(path).map(Node::Link).or_else(unreadable)
-    } else if !metadata.is_file() {
-        Err(Diagnostic::new(
-            Code::WrongShape,
-            format!("{} is a device, pipe or socket, not a file; move it away.", path.display()),
-        ))
-    } else if metadata.len() > MAX_FILE_BYTES {
-        Err(Diagnostic::new(
-            Code::TooLarge,
-            format!("{} is past the limit of 256 MiB for one file; make it smaller.", path.display()),
-        ))
-    } else {
-        while_busy(|| fs::read(path))
-            .map(|bytes| Node::File(File { bytes: Arc::new(bytes), mode: mode(&metadata) }))
-            .or_else(unreadable)
+    match fs::symlink_metadata(path) {
+        Ok(metadata) if metadata.is_dir() => Ok(Node::Folder),
+        Ok(metadata) if metadata.is_file() => read_file(path, metadata.len(), mode(&metadata)),
+        Ok(metadata) if metadata.is_symlink() => {
+            fs::read_link(path).map(Node::Link).or_else(|error| absent_or_unreadable(path, &error))
+        }
+        Ok(_) => {
+            let detail = format!("{} is a device, pipe or socket, not a file; move it away.", path.display());
+            Err(Diagnostic::new(Code::WrongShape, detail))
+        }
+        Err(error) => absent_or_unreadable(path, &error),
     }
+}
+
+/// The file had this length and this mode when it was looked at.
+fn read_file(path: &Path, length: u64, mode: u32) -> Result<Node, Diagnostic> {
+    if length > MAX_FILE_BYTES {
+        let detail = format!("{} is past the limit of 256 MiB for one file; make it smaller.", path.display());
+        return Err(Diagnostic::new(Code::TooLarge, detail));
+    }
+    while_busy(|| fs::read(path))
+        .map(|bytes| Node::File(File { bytes: Arc::new(bytes), mode }))
+        .or_else(|error| absent_or_unreadable(path, &error))
+}
+
+fn absent_or_unreadable(path: &Path, error: &io::Error) -> Result<Node, Diagnostic> {
+    if is_absent(error) {
+        return Ok(Node::Absent);
+    }
+    let detail = format!("{} cannot be read: {error}; fix that and run again.", path.display());
+    Err(Diagnostic::new(Code::Unreadable, detail))
 }
 
 /// Tells whether `path` is as `node` has it at this moment. A large file is compared in pieces, not held a second time.

@@ -30,11 +30,12 @@ pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
     // For each owner, this counts the slots that went to the second side, less those that went to the first.
     let mut balance: BTreeMap<Owner, i32> = BTreeMap::new();
     for path in disputed {
-        let Some(file) = ledger.files.get_mut(&path).map(Arc::make_mut) else { continue };
-        for (winner, is_second) in settle_file(&path, file, &disk) {
+        let Some(mut file) = ledger.files.remove(&path).map(Arc::unwrap_or_clone) else { continue };
+        for (winner, is_second) in settle_file(&path, &mut file, &disk) {
             winner.owners.into_keys().for_each(|id| *balance.entry(id).or_default() += if is_second { 1 } else { -1 });
             ledger.merge.get_or_insert_default();
         }
+        ledger.files.insert(&path, file.into());
     }
     let Some(merge) = ledger.merge.clone() else { return };
     for (id, other) in merge.other_versions {
@@ -67,6 +68,7 @@ impl<'a> Slots<'a> {
         let found = self.content(path, file, record).ok().flatten();
         real.is_ok_and(|real| real == path) && found.is_some_and(|found| record.fingerprint.matches(path, &found))
     }
+
     fn content(
         &self,
         path: &Path,

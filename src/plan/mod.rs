@@ -70,6 +70,8 @@ use crate::surface::Surface;
 
 pub use self::blocked::{Blocked, WriteObstacle};
 
+const FILES_WORTH_A_THREAD: usize = 32;
+
 /// This is all that one owner wants. What it has and does not claim here goes.
 #[derive(Debug)]
 pub struct OwnerClaims {
@@ -147,7 +149,7 @@ pub struct Planner<'a> {
     options: &'a PlanOptions<'a>,
     boundary: WriteBoundary,
     meanings: Arc<Meanings>,
-    /// The ledger has stopped naming these paths. Our folders above them may be empty now.
+    /// The ledger has stopped naming these paths for the owner at hand. Our folders above them may be empty now.
     vacated: PathSet,
     /// These files now hold what was written for the user, with no record.
     handed_over: PathSet,
@@ -211,21 +213,28 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Each new file has to be parsed for its meaning, which a second thread does ahead of the plan.
+    /// A second thread goes ahead of the plan. It reads each file that is on record, and parses each new one.
     pub fn plan_owner(&mut self, claimed: OwnerClaims) {
-        let new_file = |claim: &Claim| match &claim.desired {
-            Desired::File { bytes, .. } if !self.ledger.files.contains(&claim.path) => {
-                Some((claim.path.clone(), bytes.clone()))
+        let whole_file = |claim: &Claim| match &claim.desired {
+            Desired::File { bytes, .. } => {
+                Some((claim.path.clone(), (!self.ledger.files.contains(&claim.path)).then(|| bytes.clone())))
             }
             _ => None,
         };
-        let new_files: Vec<_> = claimed.claims.iter().filter_map(new_file).collect();
-        if new_files.is_empty() {
+        let files: Vec<_> = claimed.claims.iter().filter_map(whole_file).collect();
+        if files.len() < FILES_WORTH_A_THREAD {
             return self.plan_claims(claimed);
         }
-        let meanings = self.meanings.clone();
-        let parse_ahead = move || new_files.iter().for_each(|(path, bytes)| drop(meanings.of_file(path, bytes)));
-        parallel::join(|| self.plan_claims(claimed), parse_ahead);
+        let (disk, meanings) = (self.disk, self.meanings.clone());
+        let go_ahead = move || {
+            for (path, new_bytes) in files {
+                match new_bytes {
+                    Some(bytes) => drop(meanings.of_file(&path, &bytes)),
+                    None => drop(disk.node(&path)),
+                }
+            }
+        };
+        parallel::join(|| self.plan_claims(claimed), go_ahead);
     }
 
     fn plan_claims(&mut self, mut claimed: OwnerClaims) {
@@ -256,6 +265,7 @@ impl<'a> Planner<'a> {
         self.gather_unrecorded_blocks(&claimed, &mut pending);
         self.plan_with_handler_files(pending);
         self.release_broken_links();
+        self.vacated = PathSet::default();
         self.warn_of_newer_slots(&claimed);
         self.note_left_out(&mut claimed, earlier_changes);
         self.remember(claimed.owner, claimed.installed);

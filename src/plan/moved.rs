@@ -53,7 +53,7 @@ impl Planner<'_> {
 
     /// A slot that is on record there already keeps its record.
     fn add_record(&mut self, path: &Path, record: FileRecord) {
-        let Some(there) = self.ledger.files.get_mut(path).map(Arc::make_mut) else {
+        let Some(mut there) = self.ledger.files.remove(path).map(Arc::unwrap_or_clone) else {
             return self.ledger.files.insert(path, record.into());
         };
         there.undecoded.extend(record.undecoded);
@@ -62,6 +62,7 @@ impl Planner<'_> {
                 there.put(&slot.slot.clone(), Some(slot));
             }
         }
+        self.ledger.files.insert(path, there.into());
     }
 }
 

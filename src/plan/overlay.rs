@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use crate::code::Code;
 use crate::error::Diagnostic;
-use crate::fs::paths;
+use crate::fs::paths::PathSet;
 use crate::fs::view::{Bytes, File, Node, View};
 
 /// A step is one change to one path: it appears, goes, or is a file that gets new bytes.
@@ -36,14 +36,20 @@ pub struct Overlay<'a> {
     last: HashMap<OsString, usize>,
     /// This maps each folder to the steps of its entries, in order.
     entries: HashMap<OsString, Vec<usize>>,
-    /// These links go. What the disk shows through them is not there any more.
-    cut: Vec<PathBuf>,
+    /// What the disk shows through these links is not there any more.
+    removed_links: PathSet,
     steps: Vec<Step>,
 }
 
 impl<'a> Overlay<'a> {
     pub fn new(base: &'a dyn View) -> Overlay<'a> {
-        Overlay { base, last: HashMap::default(), entries: HashMap::default(), cut: Vec::new(), steps: Vec::new() }
+        Overlay {
+            base,
+            last: HashMap::default(),
+            entries: HashMap::default(),
+            removed_links: PathSet::default(),
+            steps: Vec::new(),
+        }
     }
 
     /// Puts `after` at `path`, and returns the folders that had to be made for it.
@@ -112,7 +118,7 @@ impl<'a> Overlay<'a> {
 
     fn step(&mut self, path: &Path, before: Node, after: Node, durability: Durability) {
         if matches!(before, Node::Link(_)) {
-            self.cut.push(path.to_owned());
+            self.removed_links.insert(path, ());
         }
         // A file is written once, however often the plan changes it.
         match self
@@ -135,7 +141,7 @@ impl<'a> Overlay<'a> {
     }
 
     fn is_cut_off(&self, path: &Path) -> bool {
-        self.cut.iter().any(|link| paths::is_within(link, path))
+        !self.removed_links.is_empty() && path.ancestors().any(|above| self.removed_links.contains(above))
     }
 }
 

@@ -37,7 +37,7 @@ pub fn add_from_history(ledger: &mut Ledger, writes: LastWrites, env: &Env, view
         let mut file = file.cloned().unwrap_or_else(new_file);
         if disk.holds(&path, Some(&file), &record) {
             file.put(&record.slot.clone(), Some(record));
-            ledger.files.insert(path, Arc::new(file));
+            ledger.files.insert(&path, Arc::new(file));
             has_added = true;
         }
     }

@@ -1,5 +1,7 @@
 //! A link of ours stays while any owner's skill passes through it, and goes when what it leads to goes.
 
+use std::path::PathBuf;
+
 use super::{OwnerClaims, Planner};
 use crate::claim::{Claim, Desired};
 use crate::fs::links::Follower;
@@ -15,18 +17,14 @@ impl Planner<'_> {
         let stays = |owner, hosts| {
             owner != &claimed.owner || claimed.only_hosts.as_ref().is_some_and(|only| !only.is_superset(hosts))
         };
-        let links = self.ledger.files.iter().filter(|(_, file)| {
-            file.get(&Slot::Link).is_some_and(|record| record.owners.iter().any(|(owner, hosts)| stays(owner, hosts)))
-        });
-        let links = PathSet::of(links.map(|(path, _)| path));
-        if links.is_empty() {
-            return Vec::new();
-        }
+        let is_staying = |link: &PathBuf| {
+            let record = self.ledger.files.get(link).and_then(|file| file.get(&Slot::Link));
+            record.is_some_and(|record| record.owners.iter().any(|(owner, hosts)| stays(owner, hosts)))
+        };
         let mut follower = Follower::new(&self.overlay);
         let link_above = |claim: &Claim| {
             let folder = claim.path.parent().filter(|_| claim.requires.is_none() && !claim.desired.stops_at_link())?;
-            let link =
-                self.boundary.locate(folder, OpenAs::Link, &mut follower).ok().filter(|link| links.contains(link))?;
+            let link = self.boundary.locate(folder, OpenAs::Link, &mut follower).ok().filter(is_staying)?;
             let target = self.overlay.link(&link).map(|_| self.overlay.real_path(&link))?;
             let requires = Some(target.join(claim.path.file_name()?));
             Some(Claim { requires, ..Claim::new(link, Desired::Link { target }, claim.subject.clone()) })
@@ -42,10 +40,10 @@ impl Planner<'_> {
 
     /// Takes out each link of ours whose target this plan removes, whoever holds it.
     pub(super) fn release_broken_links(&mut self) {
-        if self.vacated.is_empty() {
+        // A link of ours leads to a real folder, and so outlives the removal of any other link.
+        if self.vacated.paths().all(|path| self.disk.link(path).is_some()) {
             return;
         }
-
         let mut pending = TasksByFile::default();
         for (path, file) in self.ledger.files.iter() {
             let Some(record) = file.get(&Slot::Link) else { continue };

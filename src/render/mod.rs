@@ -24,6 +24,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use handler_files::handlers;
 pub use mcp::{is_script, server_slot};
@@ -109,7 +110,7 @@ fn render_surface(input: RenderInput, surface: Surface) -> Rendered {
 #[derive(Debug, Default)]
 pub struct PriorInstall {
     /// These are files, links and folders that we brought into being, for any connector.
-    pub created: PathSet,
+    pub created: Arc<PathSet>,
     /// This is what this connector has installed for hosts that this run leaves as they are.
     pub other_hosts_items: Vec<(PathBuf, Subject)>,
     /// These are the keys that this connector wrote, each with its file.

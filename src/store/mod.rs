@@ -39,7 +39,7 @@ use crate::host::{self, Host, PathRule, StoreRow};
 use crate::ids::{Owner, StoreItemKind};
 use crate::plan::OwnerClaims;
 use crate::report::{ChangeKind, Report, Subject};
-use crate::state::history::{History, LastWrites};
+use crate::state::history::History;
 use crate::state::ledger::Ledger;
 use crate::state::secrets::Secrets;
 use crate::surface::Surface;
@@ -55,7 +55,7 @@ pub struct Store<'a> {
     secrets: &'a Secrets,
     detected: OnceCell<Vec<&'static Host>>,
     user_ledger: OnceCell<Ledger>,
-    own_writes: OnceCell<LastWrites>,
+    linked_here: OnceCell<BTreeSet<Owner>>,
     /// These are the servers that the user has put in the hosts' files, by name.
     own_servers: OnceCell<BTreeMap<String, Vec<mcp::Sighting>>>,
 }
@@ -119,7 +119,7 @@ impl<'a> Store<'a> {
             secrets: &options.write.secrets,
             detected: OnceCell::new(),
             user_ledger: OnceCell::new(),
-            own_writes: OnceCell::new(),
+            linked_here: OnceCell::new(),
             own_servers: OnceCell::new(),
         }
     }
@@ -175,14 +175,20 @@ impl<'a> Store<'a> {
 
     /// Connectors install their skills into the store's folder too, for the hosts that read it.
     fn is_a_connectors(&self, file: &Path) -> bool {
-        let ledger = self.user_ledger.get_or_init(|| self.ledger(Scope::User));
+        let ledger = match self.env.scope {
+            Scope::User => &self.snapshot.ledger,
+            _ => self.user_ledger.get_or_init(|| self.ledger(Scope::User)),
+        };
         ledger.files.contains(&self.view.real_path(file))
     }
 
     /// Tells whether this machine linked the item here. In a project, it may have come from a teammate's store.
     fn has_linked(&self, owner: &Owner) -> bool {
-        let writes = || self.own_writes.get_or_init(|| History::of(self.env, &self.snapshot.state).last_writes());
-        !self.env.destination().is_committed || writes().values().any(|write| write.owner == *owner)
+        let from_history = || {
+            let writes = History::of(self.env, &self.snapshot.state).last_writes();
+            writes.into_values().map(|write| write.owner).collect()
+        };
+        !self.env.destination().is_committed || self.linked_here.get_or_init(from_history).contains(owner)
     }
 
     /// Tells whether a path in the project leads out of it. A clone's link could name any private file.

@@ -77,11 +77,11 @@ pub fn add_as_seen(
     seen: &Seen,
     on_fetch: OnFetch,
 ) -> Result<Report> {
-    let snapshot = &Snapshot::take(&context.env)?;
+    let snapshot = &Snapshot::of_connectors(&context.env)?;
     let order = Order::to_add(context, snapshot, source, options, seen)?;
     let candidate = Candidate::fetch(order, &git(context, on_fetch), snapshot, true)?;
     choices::check(&candidate.connector, &options.install)?;
-    run_one(context, "add", &candidate, snapshot)
+    run_one(context, "add", &candidate)
 }
 
 /// Moves added connectors, or one, to the newest commit of their source.
@@ -96,13 +96,13 @@ pub fn update_as_seen(
     seen: &Seen,
     on_fetch: OnFetch,
 ) -> Result<Report> {
-    let (snapshot, git) = (&Snapshot::take(&context.env)?, &git(context, on_fetch));
+    let (snapshot, git) = (&Snapshot::of_connectors(&context.env)?, &git(context, on_fetch));
     let fetch =
         |owner: &Owner| Candidate::fetch(Order::to_update(snapshot, owner, options, seen)?, git, snapshot, true);
     if let Some(id) = id {
         let candidate = fetch(&uninstall::connector_owner(id)?)?;
         choices::check(&candidate.connector, &options.install)?;
-        return run_one(context, "update", &candidate, snapshot);
+        return run_one(context, "update", &candidate);
     }
     let added = snapshot.ledger.connectors.iter().filter(|(_, installed)| installed.source.is_some());
     let fetched: Vec<(&Owner, Result<Candidate>)> = added.map(|(owner, _)| (owner, fetch(owner))).collect();
@@ -130,10 +130,10 @@ fn git<'a>(context: &CallContext, on_fetch: OnFetch<'a>) -> Git<'a> {
     Git::new(&context.env, context.search_path.as_deref(), on_fetch)
 }
 
-fn run_one(context: &CallContext, operation: &str, candidate: &Candidate, before: &Snapshot) -> Result<Report> {
+fn run_one(context: &CallContext, operation: &str, candidate: &Candidate) -> Result<Report> {
     // A missing input must fail before the lock is taken, which would already write something.
     if !candidate.connector.inputs().is_empty() {
-        candidate.request(context, before)?;
+        candidate.request(context, &Snapshot::take(&context.env)?)?;
     }
     let (options, owner) = (&candidate.install.write, candidate.connector.owner());
     engine::run(context, options, operation, Some(&owner), |snapshot| candidate.request(context, snapshot))

@@ -103,7 +103,7 @@ fn fresh_claims(reader: &HostReader, items: &Items, installed: &Installed) -> Ve
         skills: SkillMode::Copies,
         env: reader.env,
         view: reader.view,
-        prior: &PriorInstall { created: reader.ledger.created(), ..PriorInstall::default() },
+        prior: &PriorInstall { created: reader.ledger.created().into(), ..PriorInstall::default() },
         location: &Default::default(),
         secrets: &reader.secrets,
     };

@@ -64,7 +64,7 @@ pub fn live_parts(prompt: &str) -> LiveParts<'_> {
 }
 
 pub fn first_command(prompt: &str) -> Option<&str> {
-    prompt.match_indices("!`").find_map(|(at, _)| Some(&prompt[at..at + shell(prompt, at)?.1]))
+    prompt.match_indices('!').find_map(|(at, _)| Some(&prompt[at..at + shell(prompt, at)?.1]))
 }
 
 struct Translator<'a> {

@@ -3,6 +3,7 @@
 //! Each connector ships its own release of this package, so old and new releases write one ledger. Whatever this
 //! release does not understand in it is written back as it was read.
 
+mod files;
 mod layout;
 mod location;
 mod merge;
@@ -15,24 +16,26 @@ use std::path::Path;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use self::files::FileRecords;
 pub use self::location::Location;
 pub use self::merge::Merge;
 pub use self::record::{FileRecord, Installed, OrUnknown, Origin, SlotRecord, Undecoded, UnknownKeys, is_default};
 use crate::code::Code;
 use crate::env::Env;
 use crate::error::Diagnostic;
-use crate::fs::paths::{PathMap, PathSet};
+use crate::fs::paths::PathSet;
 use crate::fs::view::{Node, View};
 use crate::ids::Owner;
 use crate::state::slot::Slot;
+
+type Parser = fn(&[u8], &Location) -> Result<Ledger, Diagnostic>;
 
 /// Paths are absolute in memory. On disk, a project's are relative to it, with forward slashes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
     pub connectors: BTreeMap<Owner, Installed>,
-    /// The records are shared, since a plan starts from a copy of the ledger and leaves most of it as it is.
-    pub files: PathMap<Arc<FileRecord>>,
-    /// The folders that we made. They go once they are empty.
+    pub files: FileRecords,
+    /// These are the folders that we made. They go once they are empty.
     pub folders: PathSet,
     /// This is set if the stored text has to be written anew, since it held two sides of a merge.
     pub merge: Option<Merge>,
@@ -42,6 +45,15 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn load(location: &Location, view: &dyn View) -> Result<Ledger, Diagnostic> {
+        Ledger::load_by(Ledger::parse, location, view)
+    }
+
+    /// Loads the connectors' records, and may leave out those of the files, which are nearly all of a large ledger.
+    pub fn load_connectors(location: &Location, view: &dyn View) -> Result<Ledger, Diagnostic> {
+        Ledger::load_by(Ledger::parse_connectors, location, view)
+    }
+
+    fn load_by(parse: Parser, location: &Location, view: &dyn View) -> Result<Ledger, Diagnostic> {
         if view.real_path(&location.path) != location.path || view.link(&location.path).is_some() {
             return Err(
                 location.problem(Code::OutsideProject, "is behind a link; replace the link with a real folder or file")
@@ -49,7 +61,7 @@ impl Ledger {
         }
         match view.node(&location.path)? {
             Node::Absent => Ok(Ledger::default()),
-            Node::File(file) => Ledger::parse(&file.bytes, location),
+            Node::File(file) => parse(&file.bytes, location),
             Node::Folder | Node::Link(_) => {
                 Err(location.problem(Code::LedgerUnreadable, "is not a file; move it away"))
             }
@@ -61,7 +73,7 @@ impl Ledger {
         Ledger::load(&Location::of(env, view), view).unwrap_or_default()
     }
 
-    pub fn of_files(files: PathMap<Arc<FileRecord>>) -> Ledger {
+    pub fn of_files(files: FileRecords) -> Ledger {
         Ledger { files, ..Ledger::default() }
     }
 
@@ -78,7 +90,7 @@ impl Ledger {
 
     pub fn slots_of<'a>(&'a self, owner: &'a Owner) -> impl Iterator<Item = (&'a Path, &'a SlotRecord)> {
         self.files
-            .iter()
+            .of(owner)
             .flat_map(|(path, file)| file.slots.iter().map(move |record| (path, record)))
             .filter(move |(_, record)| record.owners.contains_key(owner))
     }
@@ -94,19 +106,23 @@ impl Ledger {
 
     /// Takes the owner off one slot's record, which goes with its last owner.
     pub fn drop_owner(&mut self, owner: &Owner, path: &Path, mut record: SlotRecord) {
-        let Some(file) = self.files.get_mut(path).map(Arc::make_mut) else { return };
+        let Some(mut file) = self.files.remove(path).map(Arc::unwrap_or_clone) else { return };
         record.owners.remove(owner);
         file.put(&record.slot.clone(), Some(record).filter(|record| !record.owners.is_empty()));
-        if file.is_empty() {
-            self.files.remove(path);
+        if !file.is_empty() {
+            self.files.insert(path, file.into());
         }
     }
 
     /// Returns the slots that this release cannot read: those of `owner`, or else all.
     pub fn undecoded_slots<'a>(&'a self, owner: Option<&'a Owner>) -> impl Iterator<Item = (&'a Path, &'a Undecoded)> {
-        self.files.iter().flat_map(|(path, file)| file.undecoded.iter().map(move |(_, record)| (path, record))).filter(
-            move |(_, record)| owner.is_none_or(|owner| record.value["owners"].get(owner.to_string()).is_some()),
-        )
+        let files: Box<dyn Iterator<Item = _>> = match owner {
+            Some(owner) => Box::new(self.files.of(owner)),
+            None => Box::new(self.files.iter()),
+        };
+        files
+            .flat_map(|(path, file)| file.undecoded.iter().map(move |(_, record)| (path, record)))
+            .filter(move |(_, record)| owner.is_none_or(|owner| record.owners().any(|own| own == *owner)))
     }
 
     /// Returns the files, links and folders that we brought into being.

@@ -40,6 +40,10 @@ pub struct Undecoded {
 }
 
 impl Undecoded {
+    pub fn owners(&self) -> impl Iterator<Item = Owner> {
+        self.value["owners"].as_object().into_iter().flatten().map(|(id, _)| Owner::from(id.clone()))
+    }
+
     /// Tells whether this is a slot of a kind that a later release added, and not a damaged one.
     pub fn is_of_unknown_kind(&self) -> bool {
         let (slot, ownership) = (&self.value["slot"], &self.value["hold"]);
@@ -200,6 +204,7 @@ impl SlotRecord {
             unknown: UnknownKeys::new(),
         }
     }
+
     /// Returns `None` for a surface that only a later release knows, too.
     pub fn surface(&self) -> Option<Surface> {
         self.surface.as_ref()?.known()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use serde::de::{DeserializeOwned, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
@@ -73,6 +73,18 @@ impl Ledger {
             let [ours, theirs] = merge::sides(text).ok_or_else(|| unresolved.clone())?;
             Ok(side(&ours)?.merged_with(side(&theirs)?))
         })
+    }
+
+    /// Skips the files' records, unless the ledger is merged, damaged or newer.
+    pub(super) fn parse_connectors(bytes: &[u8], location: &Location) -> Result<Ledger, Diagnostic> {
+        match str::from_utf8(bytes).map(serde_json::from_str::<Stored<Members<Installed>, IgnoredAny>>) {
+            Ok(Ok(Stored { version: ..=VERSION, connectors, .. })) => {
+                let mut ledger = Ledger::default();
+                connectors.0.into_iter().for_each(|(id, installed)| ledger.add_connector(id.into(), installed));
+                Ok(ledger)
+            }
+            _ => Ledger::parse(bytes, location),
+        }
     }
 
     /// Returns `None` when there is nothing to record: the ledger goes with the last connector.

@@ -1,0 +1,78 @@
+//! Holds the records of a ledger's files, so that they can be found by path and by owner.
+//!
+//! Each thing in the store is an owner. Without the second way in, a sync would read every record once for each.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::FileRecord;
+use crate::fs::paths::PathMap;
+use crate::ids::Owner;
+
+/// The records are shared, since a plan starts from a copy of the ledger and leaves most of it as it is.
+type Records = PathMap<Arc<FileRecord>>;
+
+#[derive(Clone, Debug, Default)]
+pub struct FileRecords {
+    by_path: Records,
+    by_owner: HashMap<Owner, Arc<Records>>,
+}
+
+impl FileRecords {
+    pub fn insert(&mut self, path: &Path, file: Arc<FileRecord>) {
+        self.remove(path);
+        for owner in file.owners() {
+            Arc::make_mut(self.by_owner.entry(owner).or_default()).insert(path, file.clone());
+        }
+        self.by_path.insert(path, file);
+    }
+
+    pub fn remove(&mut self, path: &Path) -> Option<Arc<FileRecord>> {
+        let file = self.by_path.remove(path)?;
+        for owner in file.owners() {
+            self.by_owner.entry(owner).and_modify(|own| drop(Arc::make_mut(own).remove(path)));
+        }
+        Some(file)
+    }
+
+    /// Returns the files in which the owner has a slot, whether or not this release can read that slot.
+    pub fn of<'a>(&'a self, owner: &Owner) -> impl Iterator<Item = (&'a Path, &'a Arc<FileRecord>)> + use<'a> {
+        self.by_owner.get(owner).into_iter().flat_map(|own| own.iter())
+    }
+}
+
+impl FileRecord {
+    fn owners(&self) -> impl Iterator<Item = Owner> {
+        let undecoded = self.undecoded.iter().flat_map(|(_, record)| record.owners());
+        self.slots.iter().flat_map(|record| record.owners.keys().cloned()).chain(undecoded)
+    }
+}
+
+impl Deref for FileRecords {
+    type Target = Records;
+
+    fn deref(&self) -> &Records {
+        &self.by_path
+    }
+}
+
+impl PartialEq for FileRecords {
+    fn eq(&self, other: &FileRecords) -> bool {
+        self.by_path == other.by_path
+    }
+}
+
+impl<P: Into<PathBuf>> FromIterator<(P, Arc<FileRecord>)> for FileRecords {
+    fn from_iter<I: IntoIterator<Item = (P, Arc<FileRecord>)>>(files: I) -> FileRecords {
+        let by_path = Records::from_iter(files);
+        let mut lists: HashMap<Owner, Vec<(&Path, Arc<FileRecord>)>> = HashMap::default();
+        for (path, file) in by_path.iter() {
+            file.owners().for_each(|owner| lists.entry(owner).or_default().push((path, file.clone())));
+        }
+        let by_owner = lists.into_iter().map(|(owner, list)| (owner, Arc::new(Records::from_iter(list)))).collect();
+        FileRecords { by_path, by_owner }
+    }
+}
