@@ -288,6 +288,10 @@ test("init makes a package whose test passes, and overwrites nothing", (t) => {
   assert.deepEqual(box.snapshot(), before);
 });
 
+test("init makes a valid id of a folder's name that is too long for one", (t) => {
+  assert.equal(project(t).json(`init ${"a".repeat(150)}`).connectorId, `${"a".repeat(50)}-connector`);
+});
+
 test("the example's server answers", (t) => {
   const requests = [
     { id: 1, method: "initialize" },

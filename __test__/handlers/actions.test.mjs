@@ -116,7 +116,7 @@ test("a host without actions warns, and so does one where a command has the name
   assert.deepEqual([said.sort(), box.exists(".factory/commands/a")], [["claude-code actions", "droid actions"], false]);
 });
 
-for (const scope of ["project", "user"]) {
+for (const scope of ["project", "user", "local"]) {
   test(`the action verb finds a connector by its id at ${scope} scope, whatever its hosts`, async (t) => {
     const box = await installed(t, scope, ["claude-code"]);
     const action = (...args) => box.cli(["action", ...args]);

@@ -67,6 +67,14 @@ test("owner/repo and the address of a folder on GitHub", async (t) => {
   assert.deepEqual(skillsIn(box), ["a", "b", "c"]);
 });
 
+test("an address as a browser shows it, with escapes and a place on the page", async (t) => {
+  const box = withSources(t);
+  box.repository("github/me/tools", { ...SKILLS, "café & co/c/SKILL.md": skill("c") });
+  box.fakeGitHub();
+  await add("https://github.com/me/tools/blob/main/caf%C3%A9%20%26%20co/c/SKILL.md?plain=1#L5", box.call);
+  assert.deepEqual(skillsIn(box), ["c"]);
+});
+
 test("a ref is a branch, a tag, or a commit's whole or short id", async (t) => {
   const box = withSources(t);
   const source = box.repository("source", SKILLS);

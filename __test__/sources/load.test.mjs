@@ -131,6 +131,8 @@ test("a server keeps the working folder that its format gives it", (t) => {
   assert.deepEqual(server(".codex-plugin/plugin.json", {}, ".mcp.json", { cwd: "." }), inPlugin);
   assert.deepEqual(server("plugin.json", { $schema: "x" }, "mcp.json", { type: "stdio" }), inPlugin);
   assert.equal(server(".claude-plugin/plugin.json", {}, ".mcp.json", { cwd: "." }).cwd, undefined);
+  const dotted = server(".codex-plugin/plugin.json", {}, ".mcp.json", { cwd: "./", args: ["./...", "./a/./"] });
+  assert.deepEqual([dotted.cwd, dotted.args], ["{{root}}", ["{{root}}/...", "{{root}}/a"]]);
 });
 
 test("the plugins of Cursor, Copilot, Droid, Qwen Code and pi", (t) => {

@@ -56,9 +56,10 @@ test("a compressed log is read once, and a damaged one is named", async (t) => {
 });
 
 test("a list has each session's last name, and its request without the editor's preamble", async (t) => {
+  const CART = "The cart. ".repeat(20).trim();
   const title = (customTitle) => ({ type: "custom-title", customTitle });
   const { store } = open(t, {
-    [CLAUDE]: lines(title("Old"), turn("user", "Go"), turn("assistant", "x".repeat(100_000)), title("Cart")),
+    [CLAUDE]: lines(title("Old"), turn("user", "Go"), turn("assistant", "x".repeat(100_000)), title(CART)),
     [CODEX]: codex("# Context from my IDE setup:\n\n## Open tabs:\n- a.js\n\n## My request for Codex:\nFix the till\n"),
     "~/.codex/session_index.jsonl": `\ufeff${lines({ id: "two", thread_name: "Old" }).trim()}\r\n{"id":"two","thread_name":"Till"}`,
   });
@@ -66,7 +67,7 @@ test("a list has each session's last name, and its request without the editor's 
   assert.deepEqual(
     sessions.map(({ name, firstPrompt }) => [name, firstPrompt]),
     [
-      ["Cart", "Go"],
+      [CART, "Go"],
       ["Till", "Fix the till"],
     ],
   );

@@ -3,11 +3,14 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { name as core, version } from "../../package.json";
+import { defineConnector } from "../api/define.js";
 import { failure } from "../api/errors.js";
 import { DEFAULT_MODULE } from "./connector.js";
 import { usageError } from "./verb.js";
 
 const MODULE = `${DEFAULT_MODULE}.mjs`;
+/** An id keeps this many characters of a name that is too long. */
+const MOST_KEPT = 50;
 
 export interface NewFile {
   content: string | Uint8Array;
@@ -22,7 +25,17 @@ export function idFor(dir: string): string {
   if (!words) {
     throw usageError(`The name of ${dir} becomes the connector's id, so it needs a letter from a to z or a digit.`);
   }
-  return words.join("-");
+  const id = words.join("-");
+  // A name may be too long, or be that of a device on Windows.
+  return isValid(id) ? id : `${id.slice(0, MOST_KEPT)}-connector`;
+}
+
+function isValid(id: string): boolean {
+  try {
+    return Boolean(defineConnector({ id, memory: [{ content: id }] }));
+  } catch {
+    return false;
+  }
 }
 
 /** Tells whether a new package would meet one of its own files in the folder. */

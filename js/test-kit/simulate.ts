@@ -41,8 +41,9 @@ export async function simulate(
   const onError = (error: unknown) => void errors.push(messageOf(error));
   const data = handlers.some(isPlain) ? await mkdtemp(join(tmpdir(), "agent-connector-data-")) : "";
   const sources = { root: root ?? data, data, variables, connector: async () => connector, onError, onStderr: onError };
-  const { stdout, failures, losses } = await runPlainly(hook, handlers, sources);
-  if (data) await rm(data, { recursive: true, force: true });
+  const { stdout, failures, losses } = await runPlainly(hook, handlers, sources).finally(
+    () => data && rm(data, { recursive: true, force: true }),
+  );
   const reason = [...failures, ...errors, ...losses].filter(Boolean).join(" ");
   const reply = stdout.startsWith(BY_STATUS)
     ? { stdout: "", stderr: stdout.slice(BY_STATUS.length), exitCode: 2 }

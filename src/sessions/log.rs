@@ -16,7 +16,7 @@ use crate::fs::view::View;
 use crate::host::{Host, LogDialect};
 
 /// A session's name and its summary are cut at this many characters.
-const MAX_SUMMARY: usize = 500;
+pub const MAX_SUMMARY: usize = 500;
 
 /// This holds what all logs of one host share.
 pub struct Source {

@@ -10,6 +10,7 @@ use regex_lite::{Captures, Regex};
 use super::conversation::{Conversation, Kept, MAX_FIRST_PROMPT};
 use super::dialects::read_line;
 use super::log::Log;
+use super::log::MAX_SUMMARY;
 use super::model::{Block, Message, Role, Session};
 use super::text::one_line;
 use crate::code::Code;
@@ -67,7 +68,7 @@ fn last_name(log: &Log) -> io::Result<Option<String>> {
         let line = tail[start..].split(|&byte| byte == b'\n').next().unwrap_or_default();
         _ = read_line(log.source.dialect, line, &mut session);
     }
-    Ok(session.name.map(|name| one_line(&name, MAX_FIRST_PROMPT)))
+    Ok(session.name.map(|name| one_line(&name, MAX_SUMMARY)))
 }
 
 /// Reads the whole conversation. `digest` gets each block with its role and tool, and returns what is to be kept of it.

@@ -1,5 +1,6 @@
 //! Reads the ways in which people name a source.
 
+use percent_encoding::percent_decode_str;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -45,7 +46,7 @@ impl Address {
 
     /// Takes a URL or `owner/repo`, each with an optional `#ref`.
     pub fn of_repository(text: &str) -> Result<Address> {
-        let (url, reference) = text.split_once('#').map_or((text, None), |(url, it)| (url, Some(it.to_owned())));
+        let (url, mut reference) = text.split_once('#').map_or((text, None), |(url, it)| (url, Some(it.to_owned())));
         let url = url.strip_prefix("git+").unwrap_or(url).trim_end_matches('/');
         let short = ["github:", "github.com/"].iter().find_map(|start| url.strip_prefix(start)).unwrap_or(url);
         let on_github = url.strip_prefix(GITHUB).map(|rest| rest.split('?').next().unwrap_or(rest));
@@ -57,9 +58,12 @@ impl Address {
         let (mut path, mut ref_and_path) = (None, None);
         let url = match Vec::from_iter(on_github.unwrap_or(short).splitn(3, '/'))[..] {
             [owner, name, ref rest @ ..] if is_word(owner) && !owner.contains('.') && is_word(name) => {
-                let rest = rest.first().map(|rest| rest.trim_end_matches("/SKILL.md").replace("%20", " "));
+                let rest = rest.first().map(|rest| {
+                    percent_decode_str(rest.trim_end_matches("/SKILL.md")).decode_utf8_lossy().into_owned()
+                });
                 match rest.as_ref().and_then(|rest| rest.strip_prefix("tree/").or(rest.strip_prefix("blob/"))) {
-                    Some(both) => ref_and_path = Some(both.to_owned()),
+                    // Such an address has its ref already, and its fragment is a place on the page.
+                    Some(both) => (ref_and_path, reference) = (Some(both.to_owned()), None),
                     None => path = rest,
                 }
                 format!("{GITHUB}{owner}/{name}")

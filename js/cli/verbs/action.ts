@@ -2,6 +2,7 @@ import type { Connector, Context } from "../../../index.js";
 import { call as callCore } from "../../api/native.js";
 import { request } from "../../api/operations.js";
 import { runAction } from "../../runner/action.js";
+import { SCOPES } from "../call.js";
 import { findModule, importConnector } from "../connector.js";
 import { CONTEXT_FLAGS, WRITE_FLAGS, usageError, type Call, type Verb } from "../verb.js";
 
@@ -36,7 +37,7 @@ async function connectorOf(call: Call, given: string | undefined): Promise<Conne
 }
 
 function installedModule(id: string, context: Context): string | undefined {
-  for (const scope of context.scope ? [context.scope] : (["project", "user"] as const)) {
+  for (const scope of context.scope ? [context.scope] : SCOPES) {
     const module = callCore("installedModule", request({ ...context, scope }, id));
     if (module) return module;
   }

@@ -163,6 +163,6 @@ fn overlap(trial: &Trial, elsewhere: &[Manifests]) -> Option<Finding> {
     let mut theirs = elsewhere.iter().filter_map(|manifests| manifests.of_host(trial.host));
     let runs_twice = theirs.any(|manifest| manifest.hooks.contains_key(event.as_str()))
         && trial.host.hooks.as_ref().is_some_and(|row| !row.first_only);
-    let detail = "The hooks are installed at both user and project scope, so they run twice here; uninstall one.";
+    let detail = "The hooks are installed at another scope too, so they run twice here; uninstall one.";
     runs_twice.then(|| (Status::Warn, Code::Overlap, detail.to_owned()))
 }

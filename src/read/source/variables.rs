@@ -47,8 +47,9 @@ pub fn prepare_servers(document: &mut Value) {
 /// A server keeps the working folder that its format gives it.
 pub fn set_working_folder(server: &mut Server, cwd: Option<&str>, usual: WorkingFolder) {
     let is_relative = |path: &str| !path.starts_with(['/', '{', '$', '~']);
-    let in_plugin =
-        |path: &str| format!("{ROOT}/{}", path.trim_start_matches("./")).trim_end_matches(['/', '.']).to_owned();
+    let in_plugin = |path: &str| {
+        Vec::from_iter([ROOT].into_iter().chain(path.split('/').filter(|part| !["", "."].contains(part)))).join("/")
+    };
     server.cwd = match (cwd.filter(|_| server.command.is_some()), usual) {
         (None, WorkingFolder::Plugin) if server.command.is_some() => Some(ROOT.to_owned()),
         (Some(cwd), WorkingFolder::ByCwd) if is_relative(cwd) => Some(in_plugin(cwd)),

@@ -11,6 +11,8 @@
 mod notes;
 
 use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::json;
 use std::path::PathBuf;
 
 use super::candidate::{Candidate, Consent, place_of, recorded_location};
@@ -57,7 +59,7 @@ pub struct Review {
 
 impl Review {
     pub fn digest(&self) -> String {
-        hash::hex(format!("{:?}", self.trust.parts), 32)
+        hash::hex(json!(self.trust.parts).to_string(), 32)
     }
 
     /// Goes on with the inert items, and with the own files only if those need them.
@@ -234,7 +236,7 @@ fn parts(risks: &BTreeSet<Risk>, Prepared { items, location, .. }: &Prepared) ->
     let mut texts: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     risks.iter().for_each(|risk| texts.entry(risk.label()).or_default().push(&risk.text));
     let mut parts =
-        BTreeMap::from_iter(texts.into_iter().map(|(label, texts)| (label, hash::hex(format!("{texts:?}"), 32))));
+        BTreeMap::from_iter(texts.into_iter().map(|(label, texts)| (label, hash::hex(json!(texts).to_string(), 32))));
     if any_runs(risks) {
         let of_file =
             |file: &Resource| format!("{}{}", hash::hex(&*file.bytes, 32), if file.executable { "x" } else { "" });
