@@ -70,7 +70,6 @@ impl Subject {
 pub struct Change {
     /// The action says what kind of change it is.
     pub action: ChangeKind,
-
     /// The code stays the same in every release, so programs can match on it.
     #[ts(type = "Code | (string & {})")]
     pub code: Code,
@@ -97,6 +96,14 @@ impl Change {
 
     pub(crate) fn warn(code: Code, subject: Subject, detail: impl Into<String>) -> Change {
         Change::new(ChangeKind::Warn, code, subject, detail)
+    }
+
+    pub(crate) fn error(code: Code, subject: Subject, detail: impl Into<String>) -> Change {
+        Change::new(ChangeKind::Error, code, subject, detail)
+    }
+
+    pub(crate) fn unchanged(subject: Subject, detail: impl Into<String>) -> Change {
+        Change::new(ChangeKind::Skip, Code::Unchanged, subject, detail)
     }
 
     pub(crate) fn at(self, path: impl Into<PathBuf>) -> Change {
@@ -171,6 +178,12 @@ pub struct Check {
     pub detail: String,
 }
 
+impl Check {
+    pub(crate) fn at(self, path: impl Into<PathBuf>) -> Check {
+        Check { path: Some(path.into()), ..self }
+    }
+}
+
 /// A diagnosis lists all that doctor found.
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Diagnosis {
@@ -178,4 +191,10 @@ pub struct Diagnosis {
     pub ok: bool,
     /// The checks that passed are here too.
     pub checks: Vec<Check>,
+}
+
+impl Diagnosis {
+    pub(crate) fn of(checks: Vec<Check>) -> Diagnosis {
+        Diagnosis { ok: checks.iter().all(|check| check.status != Status::Fail), checks }
+    }
 }

@@ -37,7 +37,9 @@ pub use self::read::CheckedItem;
 pub use self::server::{Server, ToolFilter, Transport};
 pub use self::size::{MAX_BYTES, MAX_FILES, Size};
 pub use self::suggest::suggestion;
-pub use self::surfaces::{Command, Enforce, Memory, PromptSyntax, Resource, Skill, SkillFiles, Subagent, ToolPolicy};
+pub use self::surfaces::{
+    Command, Enforce, Memory, PromptSyntax, Resource, SKILL_FILE, Skill, SkillFiles, Subagent, ToolPolicy,
+};
 use crate::destination::Scope;
 use crate::error::Result;
 use crate::ids::{HostId, Name, Owner};

@@ -49,6 +49,9 @@ pub enum Enforce {
     BestEffort,
 }
 
+/// This file makes a folder a skill.
+pub const SKILL_FILE: &str = "SKILL.md";
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -23,7 +23,7 @@ use serde_json::Value;
 
 pub use self::document::{Document, Excerpt};
 pub use self::empty_layouts::EmptyLayouts;
-pub use self::path::PathSegment;
+pub use self::path::{PathSegment, child};
 use self::syntax::Syntax;
 use crate::code::Code;
 
@@ -134,4 +134,9 @@ impl EditError {
         let message = "the way this part is written leaves no edit that would change nothing else";
         EditError { code: Code::UnsafeEdit, at: None, message: message.to_owned() }
     }
+}
+
+/// Returns the elements of a list, or a single value as a list of one.
+pub fn as_list(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }

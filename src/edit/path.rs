@@ -96,7 +96,7 @@ pub(super) fn name(at: &[PathSegment]) -> String {
     format!("`{}`", steps.collect::<String>())
 }
 
-pub(super) fn child(at: &[PathSegment], step: impl Into<PathSegment>) -> Vec<PathSegment> {
+pub fn child(at: &[PathSegment], step: impl Into<PathSegment>) -> Vec<PathSegment> {
     at.iter().cloned().chain([step.into()]).collect()
 }
 

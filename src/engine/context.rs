@@ -1,7 +1,5 @@
 //! Checks a call's options once, and turns them into an [`Env`].
 
-use crate::destination::DEFINITION_FILE;
-use crate::source::TrackedFiles;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,13 +8,14 @@ use std::time::SystemTime;
 use super::{ContextOptions, System, Targets};
 use crate::apply::writer::{RealWriter, Writer};
 use crate::code::Code;
-use crate::destination::{PROJECT_FOLDER, Scope};
+use crate::destination::{DEFINITION_FILE, PROJECT_FOLDER, Scope};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::fs::disk::Disk;
 use crate::fs::view::View;
 use crate::handlers::location::Programs;
 use crate::host::{self, Host};
+use crate::source::TrackedFiles;
 
 /// A context is the place in which calls work: a home, a project, a scope and the hosts.
 #[derive(Clone)]

@@ -15,7 +15,6 @@ use self::attempt::{Plan, plan};
 pub use self::context::CallContext;
 pub use self::options::{ContextOptions, System, Targets, WriteOptions};
 pub use self::snapshot::Snapshot;
-
 use crate::apply::transaction::{Failure, Transaction};
 use crate::apply::writer::{Writer, remove_tree, replace_unsynced};
 use crate::code::Code;
@@ -67,7 +66,7 @@ pub fn run(
         Ok(plan) => (plan.changes, plan.next_steps),
         Err(Halt::WrongCall(error)) => return Err(error),
         Err(Halt::Refused(Diagnostic { code, detail, .. })) => {
-            (vec![Change::new(ChangeKind::Error, code, Subject::default(), detail)], Vec::new())
+            (vec![Change::error(code, Subject::default(), detail)], Vec::new())
         }
     };
     Ok(Report {

@@ -1,6 +1,5 @@
 //! Shows the real disk as a [`View`]. It remembers its answers, so that one plan sees one state of the machine.
 
-use super::busy::while_busy;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -8,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
+use super::busy::while_busy;
 use super::view::{File, Kind, Node, View, mode};
 use crate::code::Code;
 use crate::error::Diagnostic;

@@ -14,6 +14,11 @@ pub fn manifest(folder: &Path, view: &dyn View) -> Value {
     serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
 }
 
+/// Returns the first folder from `start` upwards that has a package.json, with the content of that file.
+pub fn nearest<'a>(start: &'a Path, view: &dyn View) -> Option<(&'a Path, Value)> {
+    start.ancestors().map(|folder| (folder, manifest(folder, view))).find(|(_, found)| !found.is_null())
+}
+
 /// Tells whether the package is among the dependencies, the optional ones or those of `also`, under its name or an
 /// alias.
 pub fn asks_for(manifest: &Value, name: &str, also: &str) -> bool {

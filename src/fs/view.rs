@@ -47,6 +47,7 @@ impl File {
     pub fn is_private(&self) -> bool {
         self.mode & 0o077 == 0
     }
+
     pub fn is_public(&self) -> bool {
         self.mode & 0o044 == 0o044
     }

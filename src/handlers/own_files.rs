@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::command;
 use super::file_choice::FileChoice;
-use super::{command, resolve};
 use crate::code::Code;
 use crate::connector::choices::{OwnPaths, rename_in};
 use crate::connector::folder::FileSearch;
@@ -13,7 +13,7 @@ use crate::connector::{Items, Resource, Root, Run};
 use crate::env::Env;
 use crate::error::Diagnostic;
 use crate::fs::view::{Kind, View};
-use crate::fs::{files, paths};
+use crate::fs::{files, package, paths};
 use crate::hook_event::HookEvent;
 
 pub const GITIGNORE: &str = ".gitignore";
@@ -88,7 +88,7 @@ impl OwnFiles {
             own.files.insert(paths::from(&source, &path), files::read(view, &path)?.into());
         }
         if !own.files.contains_key("package.json") && own.files.keys().any(|name| name.ends_with(".js")) {
-            let is_module = resolve::nearest_package(&source, view).is_some_and(|(_, it)| it["type"] == "module");
+            let is_module = package::nearest(&source, view).is_some_and(|(_, it)| it["type"] == "module");
             own.package_type = Some(if is_module { "module" } else { "commonjs" });
         }
         Ok(OwnFiles { source, ..own })
@@ -108,7 +108,7 @@ impl OwnFiles {
     }
 
     /// Makes the references in the files follow the installed names, and gives each hook the text of its script.
-    pub fn join_with(&mut self, items: &mut Items) -> Result<(), Diagnostic> {
+    pub fn prepare_for(&mut self, items: &mut Items) -> Result<(), Diagnostic> {
         self.files.values_mut().for_each(|file| rename_in(file, &items.references));
         for (event, hooks) in &mut items.hooks {
             for hook in hooks {

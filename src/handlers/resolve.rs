@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::location::CORE;
 use crate::fs::package::{self, MODULES};
 use crate::fs::paths::{join, slashed};
@@ -25,14 +23,9 @@ pub fn lacks_core(module: &Path, view: &dyn View) -> bool {
 
 /// Tells whether Node would find this package from the module.
 pub fn has_core(module: &Path, view: &dyn View) -> bool {
-    let own_package = || nearest_package(module.parent()?, view);
+    let own_package = || package::nearest(module.parent()?, view);
     module.ancestors().skip(1).any(|folder| view.exists(&join(&folder.join(MODULES), CORE)))
         || own_package().is_some_and(|(_, manifest)| manifest["name"] == CORE)
-}
-
-/// Returns the first folder from `start` upwards that has a package.json, with the content of that file.
-pub fn nearest_package<'a>(start: &'a Path, view: &dyn View) -> Option<(&'a Path, Value)> {
-    start.ancestors().map(|folder| (folder, package::manifest(folder, view))).find(|(_, manifest)| !manifest.is_null())
 }
 
 /// Returns the name by which the module's package is installed, and the module's path in it.

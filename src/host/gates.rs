@@ -27,7 +27,7 @@ pub struct Gate {
     /// The signs' files have this format.
     pub format: Format,
     /// The first that is found for the nearest folder decides. With none, the gate is shut.
-    pub signs: Vec<Marker>,
+    pub signs: Vec<Sign>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -46,7 +46,7 @@ pub enum Grant {
 /// array's key in snake case, `<list>`.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Marker {
+pub struct Sign {
     pub variable: Option<String>,
     #[serde(default)]
     pub files: Vec<PathRule>,

@@ -214,3 +214,9 @@ pub enum Part {
     Url,
     Headers,
 }
+
+impl Variables {
+    pub fn expands(&self, part: Part) -> bool {
+        self.only_in.is_empty() || self.only_in.contains(&part)
+    }
+}

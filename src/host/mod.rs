@@ -31,15 +31,13 @@ mod tools;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 pub use bundle::{
     BundleGuest, BundleRow, LINKS_FILE, ManifestField, MemoryForm, PACKAGE_FILE, REGISTRY_FILE, RUNTIME,
     bundle_formats, is_bundle_file, is_package_key,
 };
 pub use detect::{Detect, Detected, detect};
 pub use dialect::{Dialect, Form};
-pub use gates::{Gate, Grant, Marker};
+pub use gates::{Gate, Grant, Sign};
 pub use handlers::{ActionShape, Actions, Guest, HookConfig, Hooks, Shell, SplitTool, Statusline};
 pub use info::{HostInfo, SurfaceInfo, hosts};
 pub use install_link::InstallLink;
@@ -53,8 +51,9 @@ pub use permissions::{PermissionDialect, PermissionsRow};
 pub use places::{Evidence, Places, SurfaceRow};
 pub use plugins::{PluginFormat, PluginPart, SettingsForm, WorkingFolder, plugin_formats};
 pub use prompts::{Interpolation, ManualFile, Prompts, Skills, Syntax, ToolStyle};
+use serde::Deserialize;
 pub use store::{LogDialect, StoreRow};
-pub use table::{all, find, find_or_suggest, require};
+pub use table::{all, find, find_or_suggest, known, require};
 pub use tools::{Names, Tools};
 
 use crate::env::Env;
@@ -111,6 +110,11 @@ pub struct Host {
 }
 
 impl Host {
+    /// The command line knows this sentence, and makes one line of it for all hosts.
+    pub fn restart_step(&self) -> String {
+        format!("Restart {} to load the changes.", self.name)
+    }
+
     /// Returns `None` if the host lacks the surface.
     pub fn places(&self, surface: Surface) -> Option<&Places> {
         match surface {

@@ -25,6 +25,11 @@ pub fn find(id_or_alias: &str) -> Option<&'static Host> {
     })
 }
 
+/// Returns the hosts with these ids, less any that only another release knows.
+pub fn known<'a>(ids: impl IntoIterator<Item = &'a HostId>) -> Vec<&'static Host> {
+    ids.into_iter().filter_map(|id| find(id)).collect()
+}
+
 /// Finds the host that a caller's argument names.
 pub fn require(id_or_alias: &str) -> crate::error::Result<&'static Host> {
     find_or_suggest(id_or_alias).map_err(|message| Error::call(Code::UnknownHost, message))

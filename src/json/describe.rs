@@ -1,6 +1,5 @@
 //! Describes the calls, their types, the codes and the surfaces, so that a script can generate files from them.
 
-use crate::hook_event::HookEvent;
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -10,6 +9,7 @@ use ts_rs::{Config, TS, TypeVisitor};
 use super::{STORE, add_calls, operations};
 use crate::code::{Code, CodeClass};
 use crate::error::Result;
+use crate::hook_event::HookEvent;
 use crate::store;
 use crate::surface::Surface;
 

@@ -12,7 +12,6 @@ mod runner;
 mod sources;
 mod tally;
 
-use crate::source::OnFetch;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -23,6 +22,7 @@ pub use self::panics::catch as catch_panic;
 use crate::code::Code;
 use crate::error::{Error, Result};
 use crate::sessions::Progress;
+use crate::source::OnFetch;
 
 /// Lists each call once, for both the dispatch and the generated types.
 macro_rules! calls {

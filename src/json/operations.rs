@@ -1,8 +1,5 @@
 //! These are the calls that work in a home and a project.
 
-use crate::apply::progress;
-use crate::ops::switches::DisableOptions;
-use crate::ops::team::TeamStart;
 use std::path::PathBuf;
 
 use serde::Deserialize;
@@ -12,6 +9,7 @@ use ts_rs::TS;
 use super::definition::Json;
 use super::options::Options;
 use super::tally::BriefReport;
+use crate::apply::progress;
 use crate::code::Code;
 use crate::connector::Connector;
 use crate::connector::inputs::Input;
@@ -25,6 +23,8 @@ use crate::ops::edits::Edits;
 use crate::ops::lifecycle::LifecycleResult;
 use crate::ops::sandbox::InstallSign;
 use crate::ops::status::Installation;
+use crate::ops::switches::DisableOptions;
+use crate::ops::team::TeamStart;
 use crate::read::Ingested;
 use crate::report::{Change, Diagnosis, Report};
 use crate::sessions::OnProgress;

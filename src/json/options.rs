@@ -1,7 +1,5 @@
 //! JavaScript callers spread one object of options into any call, so each call accepts them all and takes its own.
 
-use crate::ops::add::{AddOptions, Namespace, UpdateOptions};
-use crate::ops::bundle::BundleOptions;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -13,6 +11,8 @@ use crate::code::Code;
 use crate::destination::Scope;
 use crate::engine::{ContextOptions, Targets, WriteOptions};
 use crate::error::{Error, Result};
+use crate::ops::add::{AddOptions, Namespace, UpdateOptions};
+use crate::ops::bundle::BundleOptions;
 use crate::ops::choices::Only;
 use crate::ops::history::RevertOptions;
 use crate::ops::install::InstallOptions;

@@ -16,9 +16,8 @@ use crate::handlers::adapter::HookAdapter;
 use crate::handlers::protocol::Protocol;
 use crate::handlers::sample;
 use crate::hook_event::HookEvent;
-use crate::host;
 use crate::ids::HostId;
-use crate::render;
+use crate::{host, render};
 
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]

@@ -1,7 +1,6 @@
 //! These are the calls that read a folder or fetch a repository.
 
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use ts_rs::TS;

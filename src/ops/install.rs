@@ -1,12 +1,11 @@
 //! An install, which is also an upgrade, plans the connector's claims for the hosts that it is meant for.
 
-use super::targets::{self, RunTargets, known};
-use super::{local, switches};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::choices::{self, Decided, InstalledSecrets, Only};
-use super::{advice, prune};
+use super::targets::{self, RunTargets};
+use super::{advice, local, prune, switches};
 use crate::claim::{Claim, Rendered};
 use crate::code::Code;
 use crate::connector::inputs::Input;
@@ -14,15 +13,14 @@ use crate::connector::{Connector, Items};
 use crate::engine::{self, CallContext, PlanRequest, Snapshot, WriteOptions};
 use crate::error::{Diagnostic, Result};
 use crate::fs::paths;
-use crate::fs::view::Empty;
-use crate::fs::view::View;
+use crate::fs::view::{Empty, View};
 use crate::handlers::location::HandlerLocation;
 use crate::handlers::own_files::OwnFiles;
 use crate::host::{self, Host};
 use crate::ids::HostId;
 use crate::plan::{Blocked, OwnerClaims, PlanOptions, Planner};
 use crate::render::{self, PriorInstall, RenderInput, SkillMode};
-use crate::report::{Change, ChangeKind, Report, Subject};
+use crate::report::{Change, Report, Subject};
 use crate::source::TrackedFiles;
 use crate::state::bundles::BundleOutputs;
 use crate::state::ledger::{Installed, Ledger};
@@ -72,7 +70,7 @@ pub fn questions(context: &CallContext, connector: &Connector, options: &Install
 /// Returns what each host would get, lose or skip on a machine with no files. Without targets, that is every host.
 pub fn explain(context: &CallContext, connector: &Connector, options: &InstallOptions) -> Result<Vec<Change>> {
     choices::check(connector, options)?;
-    let own = Some(known(&targets::own_list(connector))).filter(|hosts| !hosts.is_empty());
+    let own = Some(host::known(&targets::own_list(connector))).filter(|hosts| !hosts.is_empty());
     let hosts = context.targets.clone().or(own).unwrap_or_else(|| host::all().collect());
     let (env, prior) = (&context.env, &PriorInstall::default());
     let decided = Decided::new(connector, options, &hosts, Installed::default(), InstalledSecrets::default(), env);
@@ -146,7 +144,7 @@ impl Prepared {
         let mut items = decided.items(connector);
         let location = locate(connector, &mut items, context, snapshot, source).map_err(|problem| Change {
             path: problem.path,
-            ..Change::new(ChangeKind::Error, problem.code, Subject::default(), problem.detail)
+            ..Change::error(problem.code, Subject::default(), problem.detail)
         })?;
         Ok(Prepared { hosts, dropped, decided, items, location, tracked: context.tracked_files() })
     }
@@ -228,7 +226,7 @@ fn locate(
         if env.destination().is_committed {
             location.own_files.leave_out_private();
         }
-        location.own_files.join_with(items)?;
+        location.own_files.prepare_for(items)?;
     }
     Ok(location)
 }
@@ -259,7 +257,7 @@ fn request_for(
     if let Some(module) = copied_module.filter(|module| claims.iter().any(|claim| claim.path == *module)) {
         installed.module = prune::module_to_record(&module, env);
     }
-    claims.extend(neighbours_entries(&input, &known(&others), &claims));
+    claims.extend(neighbours_entries(&input, &host::known(&others), &claims));
 
     let memory_files = super::uninstall::memory_files(hosts, snapshot);
     let claimed = OwnerClaims {
@@ -299,7 +297,7 @@ fn was_added(connector: &Connector, last: &Installed) -> Option<Change> {
         "{} was added from a source, so this changed nothing; uninstall that first, or use force.",
         connector.id()
     );
-    last.source.as_ref().map(|_| Change::new(ChangeKind::Error, Code::Conflict, Subject::default(), detail))
+    last.source.as_ref().map(|_| Change::error(Code::Conflict, Subject::default(), detail))
 }
 
 fn downgrade(connector: &Connector, last: &Installed) -> Option<Change> {

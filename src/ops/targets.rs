@@ -29,10 +29,10 @@ impl RunTargets {
             // A change in the list waits for a run that names no hosts.
             (Some(named), _) => keeping(named.clone(), recorded.or(now)),
             (None, None) if list.is_empty() => keeping(snapshot.detected_hosts(), now),
-            (None, None) => keeping(known(&list), now),
+            (None, None) => keeping(host::known(&list), now),
             (None, Some(last)) => {
                 let hosts = following(last, &list);
-                RunTargets { dropped: &last.hosts - &hosts, hosts: known(&hosts), list: now }
+                RunTargets { dropped: &last.hosts - &hosts, hosts: host::known(&hosts), list: now }
             }
         }
     }
@@ -52,9 +52,4 @@ fn following(last: &Installed, list: &BTreeSet<HostId>) -> BTreeSet<HostId> {
 /// Returns the definition's list of hosts, which is empty if it leaves them to detection.
 pub fn own_list(connector: &Connector) -> BTreeSet<HostId> {
     connector.targets().into_iter().flatten().cloned().collect()
-}
-
-/// Returns the rows of these hosts. A ledger may also name some that only a newer release knows.
-pub fn known(ids: &BTreeSet<HostId>) -> Vec<&'static Host> {
-    ids.iter().filter_map(|id| host::find(id)).collect()
 }

@@ -5,9 +5,10 @@ use std::path::Path;
 use serde_json::Value;
 use similar::TextDiff;
 
-use super::judge::{SlotContext, Verdict};
+use super::judge::SlotContext;
 use super::open_file::{OpenFile, Write};
 use super::task::TaskKind;
+use super::verdict::Verdict;
 use crate::claim::Ownership;
 use crate::edit::{self, Format};
 use crate::fs::paths;

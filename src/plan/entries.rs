@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::open_file::{SlotContent, Write};
-use crate::edit::{Document, EditError, PathSegment, meaning};
+use crate::edit::{Document, EditError, PathSegment, child, meaning};
 use crate::state::fields;
 use crate::state::slot::{Content, Slot};
 
@@ -75,7 +75,8 @@ impl Entries {
     pub fn find(&self, slot: &Slot) -> Result<SlotContent, EditError> {
         let shared: Vec<Occurrence> = self.copies(slot)?.into_iter().filter(|copy| copy.member.is_some()).collect();
         let (container, places) = (container(slot), self.places(slot)?);
-        let excerpt = places.first().map(|place| self.document.excerpt(&below(&container, place))).transpose()?;
+        let excerpt =
+            places.first().map(|place| self.document.excerpt(&child(&container, place.clone()))).transpose()?;
         Ok(SlotContent {
             content: excerpt
                 .flatten()
@@ -147,7 +148,7 @@ impl Entries {
     fn change_all(&mut self, container: &[PathSegment], changed: &[(&Slot, &Write, &Value)]) -> Result<(), EditError> {
         let (mut paths, mut outcomes) = (Vec::new(), Vec::new());
         for (slot, write, value) in changed {
-            let path = below(container, &self.places(slot)?[0]);
+            let path = child(container, self.places(slot)?.remove(0));
             let outcome = match write {
                 Write::Merge { entry, .. } => self.document.get(&path)?.map(|present| fields::overlay(present, entry)),
                 Write::Put(Content::Value(_)) => Some((*value).clone()),
@@ -170,7 +171,7 @@ impl Entries {
     fn places(&self, slot: &Slot) -> Result<Vec<PathSegment>, EditError> {
         match slot {
             Slot::Key { at } => {
-                let mut path = steps(at);
+                let mut path = path_of(at);
                 Ok(Vec::from_iter(self.document.has(&path)?.then(|| path.pop()).flatten()))
             }
             _ => Ok(self
@@ -188,7 +189,7 @@ impl Entries {
         let searched = match self.searched.take().filter(|searched| searched.slot.is_beside(slot)) {
             Some(searched) => searched,
             None => {
-                Searched { slot: slot.clone(), occurrences: occurrences(&self.document.items(&steps(at))?, identity) }
+                Searched { slot: slot.clone(), occurrences: occurrences(&self.document.items(&path_of(at))?, identity) }
             }
         };
         let mut copies: Vec<Occurrence> = searched.occurrences.iter().filter(|it| it.id == *id).cloned().collect();
@@ -202,18 +203,14 @@ impl Entries {
 
 fn container(slot: &Slot) -> Vec<PathSegment> {
     match slot {
-        Slot::Key { at } => steps(at.split_last().map_or(&[], |(_, parent)| parent)),
-        Slot::Item { at, .. } => steps(at),
+        Slot::Key { at } => path_of(at.split_last().map_or(&[], |(_, parent)| parent)),
+        Slot::Item { at, .. } => path_of(at),
         _ => Vec::new(),
     }
 }
 
-fn steps(keys: &[String]) -> Vec<PathSegment> {
+fn path_of(keys: &[String]) -> Vec<PathSegment> {
     keys.iter().cloned().map(PathSegment::Key).collect()
-}
-
-fn below(container: &[PathSegment], place: &PathSegment) -> Vec<PathSegment> {
-    container.iter().chain([place]).cloned().collect()
 }
 
 /// Gives `value` to a member that is there.
@@ -235,7 +232,7 @@ fn merge(
     entry: &Value,
     ours: &BTreeSet<String>,
 ) -> Result<(), EditError> {
-    let inside = |keys: &[String]| [place, &steps(keys)].concat();
+    let inside = |keys: &[String]| [place, &path_of(keys)].concat();
     for (pointer, value) in fields::of(entry).filter(|(pointer, value)| present.pointer(pointer) != Some(value)) {
         document.set(&inside(&fields::keys(&pointer)), value)?;
     }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::open_file::{SlotContent, Write};
 use super::task::{DesiredContent, Task};
+use super::verdict::{Verdict, WriteKind};
 use crate::claim::Ownership;
 use crate::code::Code;
 use crate::edit::meaning::{self, Meanings};
@@ -36,34 +37,6 @@ pub struct SlotContext<'a> {
     pub meanings: &'a Meanings,
 }
 
-pub struct Verdict {
-    pub action: ChangeKind,
-    pub code: Code,
-    pub detail: String,
-    pub write: Option<Write>,
-    /// This is what the ledger says of the slot afterwards.
-    pub record: Option<SlotRecord>,
-    /// The write would lose something that is not ours.
-    pub backup: bool,
-    /// The write is of earlier content, as it was found and not as the record has it.
-    pub puts_back: bool,
-}
-
-/// This says what a write means.
-#[derive(Clone, Copy)]
-pub enum WriteKind {
-    Create,
-    Update,
-    /// Force replaces what was edited or foreign.
-    Replace,
-    /// Clears away duplicates and stray markers.
-    Repair,
-    Revert,
-    Remove,
-    /// Removes ours, and brings back what it displaced.
-    Restore,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlotState {
     Nothing,
@@ -83,30 +56,6 @@ impl SlotState {
             (Some(Content::Block(_)), _) | (Some(_), Some(_)) => SlotState::Edited,
             (Some(_), None) => SlotState::Foreign,
         }
-    }
-}
-
-impl Verdict {
-    pub fn keep(action: ChangeKind, code: Code, detail: String, record: Option<SlotRecord>) -> Verdict {
-        Verdict { action, code, detail, write: None, record, backup: false, puts_back: false }
-    }
-
-    pub fn write(kind: WriteKind, detail: String, write: Write, record: Option<SlotRecord>) -> Verdict {
-        let (action, code) = match kind {
-            WriteKind::Create => (ChangeKind::Create, Code::Created),
-            WriteKind::Update => (ChangeKind::Update, Code::Updated),
-            WriteKind::Replace => (ChangeKind::Update, Code::Replaced),
-            WriteKind::Repair => (ChangeKind::Update, Code::Repaired),
-            WriteKind::Revert => (ChangeKind::Update, Code::Reverted),
-            WriteKind::Remove => (ChangeKind::Remove, Code::Removed),
-            WriteKind::Restore => (ChangeKind::Remove, Code::Restored),
-        };
-        let puts_back = matches!(kind, WriteKind::Revert | WriteKind::Restore);
-        Verdict { action, code, detail, write: Some(write), record, backup: false, puts_back }
-    }
-
-    pub fn backed_up(self, backup: bool) -> Verdict {
-        Verdict { backup: self.backup || backup, ..self }
     }
 }
 

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::judge::{SlotContext, Verdict};
+use super::judge::SlotContext;
 use super::open_file::SlotContent;
 use super::task::{DesiredContent, Task, TaskKind};
+use super::verdict::Verdict;
 use crate::claim::Ownership;
 use crate::code::Code;
 use crate::ids::{HostId, Owner};

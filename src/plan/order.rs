@@ -1,7 +1,5 @@
 //! Decides the order in which files are planned, which is also the order in which they are written.
 
-use crate::fs::paths;
-use crate::handlers::command;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
@@ -9,8 +7,9 @@ use std::path::Path;
 use super::Planner;
 use super::gather::TasksByFile;
 use super::task::Task;
-use crate::fs::paths::PathSet;
+use crate::fs::paths::{self, PathSet};
 use crate::fs::view::Node;
+use crate::handlers::command;
 use crate::state::slot::OpenAs;
 use crate::surface::Surface;
 

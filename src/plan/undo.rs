@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::judge::{SlotContext, Verdict, WriteKind};
+use super::judge::SlotContext;
 use super::open_file::Write;
+use super::verdict::{Verdict, WriteKind};
 use crate::claim::Ownership;
 use crate::code::Code;
 use crate::edit::Format;
@@ -79,6 +80,7 @@ impl SlotContext<'_> {
         };
         !is_ours || self.secrets.values().any(|secret| text().contains(json!(secret).to_string().trim_matches('"')))
     }
+
     pub fn revert(&self, undo: &SlotChange) -> Verdict {
         let only_joined = !undo.record_before.as_ref().is_some_and(|last| last.owners.contains_key(&undo.owner));
         let rival = self.record.and_then(|now| now.co_owner(&undo.owner));

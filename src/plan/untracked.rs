@@ -1,7 +1,8 @@
 //! Gives verdicts on the user's own files, which we write or delete because they asked, and never record.
 
-use super::judge::{SlotContext, Verdict, WriteKind};
+use super::judge::SlotContext;
 use super::open_file::Write;
+use super::verdict::{Verdict, WriteKind};
 use crate::code::Code;
 use crate::fs::view::Bytes;
 use crate::ids::Owner;

@@ -13,13 +13,11 @@ use crate::fs::paths;
 use crate::handlers::command;
 use crate::host::{self, ActionShape, Host, fill};
 use crate::ids::Owner;
-use crate::report::Change;
-use crate::report::Subject;
+use crate::report::{Change, Subject};
 use crate::state::fingerprint::Fingerprint;
 use crate::state::history::History;
 use crate::state::ledger::{OrUnknown, SlotRecord};
-use crate::state::slot::Content;
-use crate::state::slot::Slot;
+use crate::state::slot::{Content, Slot};
 use crate::surface::Surface;
 
 impl Planner<'_> {
@@ -141,27 +139,34 @@ impl Planner<'_> {
 
 /// Tells whether the host's row puts this surface under such a key, or into such an array.
 fn takes_entry(host: &Host, surface: Surface, slot: &Slot) -> bool {
-    let fits = match (surface, slot) {
-        (Surface::Mcp, Slot::Key { at }) => host.mcp.as_ref().map(|row| {
-            at.split_last().is_some_and(|(key, root)| root == row.root || root.is_empty() && row.file_extra.contains_key(key))
+    let hook_config = host.hooks.as_ref().and_then(|row| row.config.as_ref());
+    match (surface, slot) {
+        (Surface::Mcp, Slot::Key { at }) => {
+            host.mcp.as_ref().zip(at.split_last()).is_some_and(|(row, (key, root))| {
+                root == row.root || root.is_empty() && row.file_extra.contains_key(key)
+            })
+        }
+        (Surface::Mcp, Slot::Item { at, .. }) => host.mcp.as_ref().is_some_and(|row| *at == row.root),
+        (Surface::Commands, Slot::Item { at, .. }) => host.commands.iter().any(|row| row.root.as_ref() == Some(at)),
+        (Surface::Subagents, Slot::Item { at, .. }) => host.subagents.iter().any(|row| row.root.as_ref() == Some(at)),
+        (Surface::Hooks, Slot::Key { at }) => {
+            hook_config.is_some_and(|config| matches!(&at[..], [key] if config.scaffold.contains_key(key)))
+        }
+        (Surface::Hooks, Slot::Item { identity, .. }) => {
+            hook_config.and_then(|config| fill::pointer_to(&config.entry, "<command>")).as_ref() == Some(identity)
+        }
+        (Surface::Permissions, Slot::Key { at } | Slot::Item { at, .. }) => host.permissions.iter().any(|row| {
+            let is_folder_list = row.folder_list.as_ref().is_some_and(|list| list.key == *at);
+            is_folder_list || !row.root.is_empty() && at.starts_with(&row.root)
         }),
-        (Surface::Mcp, Slot::Item { at, .. }) => host.mcp.as_ref().map(|row| *at == row.root),
-        (Surface::Commands, Slot::Item { at, .. }) => host.commands.as_ref().map(|row| row.root.as_ref() == Some(at)),
-        (Surface::Subagents, Slot::Item { at, .. }) => host.subagents.as_ref().map(|row| row.root.as_ref() == Some(at)),
-        (Surface::Hooks, _) => host.hooks.as_ref().and_then(|row| row.config.as_ref()).map(|config| match slot {
-            Slot::Key { at } => matches!(&at[..], [key] if config.scaffold.contains_key(key)),
-            _ => matches!(slot, Slot::Item { identity, .. } if fill::pointer_to(&config.entry, "<command>").as_ref() == Some(identity)),
-        }),
-        (Surface::Permissions, Slot::Key { at } | Slot::Item { at, .. }) => host.permissions.as_ref().map(|row| {
-!row.root.is_empty() && at.starts_with(&row.root) || row.folder_list.as_ref().is_some_and(|list| list.key == *at)
-}),
-(Surface::Statusline, Slot::Key { at }) => host.statusline.as_ref().map(|row| *at == row.at),
-        (Surface::Actions, _) => host.actions.as_ref().map(|row| match (&row.write, slot) {
-            (ActionShape::Key { at: shape, .. }, Slot::Key { at }) => at.len() == shape.len() && at.first() == shape.first(),
-            (ActionShape::Item { at: shape, .. }, Slot::Item { at, .. }) => at == shape,
+        (Surface::Statusline, Slot::Key { at }) => host.statusline.as_ref().is_some_and(|row| *at == row.at),
+        (Surface::Actions, _) => match (host.actions.as_ref().map(|row| &row.write), slot) {
+            (Some(ActionShape::Key { at: shape, .. }), Slot::Key { at }) => {
+                at.len() == shape.len() && at.first() == shape.first()
+            }
+            (Some(ActionShape::Item { at: shape, .. }), Slot::Item { at, .. }) => at == shape,
             _ => false,
-        }),
-        _ => None,
-    };
-    fits == Some(true)
+        },
+        _ => false,
+    }
 }

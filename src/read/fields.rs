@@ -38,11 +38,6 @@ pub fn take_extra(fields: &mut Fields, extra: &Fields, name: &str) {
     fields.retain(|key, value| extra.get(key) != Some(value));
 }
 
-/// Returns the elements of a list, or a single value as a list of one.
-pub fn as_list(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
-}
-
 /// Appends to a field that may hold a list, a single value or nothing.
 pub fn push(list: &mut Value, item: Value) {
     match list {

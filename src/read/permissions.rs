@@ -7,7 +7,7 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use super::tool_policy::claude_names;
-use super::{HostReader, credentials, fields};
+use super::{HostReader, credentials};
 use crate::connector::permissions::objection;
 use crate::connector::{Decision, Permissions};
 use crate::edit::{self, Format};
@@ -136,7 +136,7 @@ fn policy_texts(tools: &Tools, table: &Value) -> Option<Vec<String>> {
 }
 
 fn strings(value: &Value) -> impl Iterator<Item = &str> {
-    fields::as_list(value).iter().filter_map(Value::as_str)
+    edit::as_list(value).iter().filter_map(Value::as_str)
 }
 
 /// A host with its own tools takes a command without `*` for a prefix, and knows each tool by two names.

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::admit::{Admission, Item};
-use super::plain::{self, skill::SKILL_FILE};
-use super::{FoundItem, HostReader, source};
+use super::{FoundItem, HostReader, plain, source};
 use crate::claim::{Desired, Ownership};
-use crate::connector::{Permissions, Resource};
+use crate::connector::{Permissions, Resource, SKILL_FILE};
 use crate::edit::{self, frontmatter};
 use crate::error::Diagnostic;
 use crate::fs::{files, paths};

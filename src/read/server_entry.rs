@@ -151,8 +151,8 @@ impl<'a> EntryReader<'a> {
 
     /// Returns one string of the entry with our references in place of the host's.
     fn template(&mut self, part: Part, text: &str) -> String {
-        let Variables { only_in, live, project, .. } = &self.row.variables;
-        if !only_in.is_empty() && !only_in.contains(&part) {
+        let Variables { live, project, .. } = &self.row.variables;
+        if !self.row.variables.expands(part) {
             return text.to_owned();
         }
         let text = self.references.read(text);

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::fields::take_text;
-use super::plain::skill::SKILL_FILE;
 use super::{FoundItem, HostReader, plain};
 use crate::code::Code;
 use crate::connector::folder::FileSearch;
 use crate::connector::paths::{SkillFolder, is_private};
-use crate::connector::{Command, PromptSyntax, Skill};
+use crate::connector::{Command, PromptSyntax, SKILL_FILE, Skill};
 use crate::error::Diagnostic;
 use crate::fs::files;
 use crate::fs::package::MODULES;

@@ -11,6 +11,7 @@ use crate::connector::{ActionDef, Confirm};
 use crate::edit::{self, Format};
 use crate::handlers::command::SavedCommand;
 use crate::host::{ActionShape, Actions, Host, Shell, fill};
+use crate::render::modules;
 use crate::surface::Surface;
 
 pub fn render(out: &mut SurfaceRenderer) {
@@ -110,12 +111,7 @@ fn claim_module(out: &mut SurfaceRenderer, host: &Host, place: &Path, template: 
     let path = handler_files::named(place, &values);
     let command = SavedCommand::new(env, &items.id, &path, None, &["action", host.runs_as()]).argv();
     let settings = json!({ "command": command, "actions": Vec::from_iter(items.actions.iter().map(describe)) });
-    out.claim(
-        host,
-        None,
-        &path,
-        Desired::text(handler_files::module(&items.id, &["call", template], &settings, false)),
-    );
+    out.claim(host, None, &path, Desired::text(modules::module(&items.id, &["call", template], &settings, false)));
     for (name, value) in beside {
         let desired = Desired::text(edit::print(Format::Json, &fill::value(value, &values)).unwrap_or_default());
         out.claim_beside(host, None, path.with_file_name(name), desired, &path);

@@ -133,7 +133,7 @@ impl<'a> SurfaceRenderer<'a> {
     pub fn audience(&self) -> Vec<&'static Host> {
         let earlier = self.input.prior.other_hosts_items.iter().flat_map(|(_, subject)| &subject.hosts);
         let ids: BTreeSet<&HostId> = self.input.hosts.iter().map(|host| &host.id).chain(earlier).collect();
-        ids.into_iter().filter_map(|id| host::find(id)).collect()
+        host::known(ids)
     }
 
     /// Returns a path as a person knows it: from the project, or from `~`.
@@ -153,7 +153,7 @@ impl<'a> SurfaceRenderer<'a> {
         let mut next_steps = Vec::new();
         for host in served {
             let Some(places) = host.places(self.surface) else { continue };
-            let restart = host.restart.then(|| format!("Restart {} to load the changes.", host.name));
+            let restart = host.restart.then(|| host.restart_step());
             let steps = places.at(self.input.env.scope).next.iter().cloned().chain(restart);
             next_steps.extend(steps.map(|text| NextStep { subject: self.subject(host, None), text }));
             inactive::warn(&mut self, host);

@@ -9,8 +9,7 @@ use regex_lite::{Captures, Regex};
 
 use super::conversation::{Conversation, Kept, MAX_FIRST_PROMPT};
 use super::dialects::read_line;
-use super::log::Log;
-use super::log::MAX_SUMMARY;
+use super::log::{Log, MAX_SUMMARY};
 use super::model::{Block, Message, Role, Session};
 use super::text::one_line;
 use crate::code::Code;
@@ -19,7 +18,7 @@ use crate::host::LogDialect;
 
 /// Every dialect gives its metadata before the first reply. That may never come, so the head ends here at the latest.
 const HEAD_LINES: usize = 200;
-const LONGEST_LINE: u64 = 64 << 20;
+const MAX_LINE_BYTES: u64 = 64 << 20;
 /// This much of a log's end is searched for the session's name.
 const TAIL_BYTES: u64 = 64 << 10;
 
@@ -90,7 +89,7 @@ fn stream<B>(
             break;
         }
         line.clear();
-        let mut limited = reader.by_ref().take(LONGEST_LINE);
+        let mut limited = reader.by_ref().take(MAX_LINE_BYTES);
         let length = if log.is_one_document() {
             limited.read_to_end(&mut line)?
         } else {
@@ -99,7 +98,7 @@ fn stream<B>(
         if length == 0 {
             break;
         }
-        if length as u64 == LONGEST_LINE {
+        if length as u64 == MAX_LINE_BYTES {
             if log.is_one_document() {
                 return Err(io::Error::other("it is one JSON document of over 64 MiB"));
             }

@@ -1,10 +1,12 @@
 //! Reads the ways in which people name a source.
 
-use percent_encoding::percent_decode_str;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use percent_encoding::percent_decode_str;
+
 use crate::code::Code;
+use crate::connector::SKILL_FILE;
 use crate::destination::DEFINITION_FILE;
 use crate::error::{Error, Result};
 use crate::fs::view::View;
@@ -31,7 +33,7 @@ impl Address {
     /// A folder that exists wins over `owner/repo`.
     pub fn parse(text: &str, cwd: &Path, home: &Path, disk: &dyn View) -> Result<Address> {
         let path = text.strip_prefix("~/").map_or_else(|| cwd.join(text), |rest| home.join(rest));
-        let is_main_file = ["SKILL.md", DEFINITION_FILE].iter().any(|name| path.ends_with(name)) && disk.is_file(&path);
+        let is_main_file = [SKILL_FILE, DEFINITION_FILE].iter().any(|name| path.ends_with(name)) && disk.is_file(&path);
         let folder = path.parent().filter(|_| is_main_file).unwrap_or(&path);
         if !text.is_empty() && disk.is_folder(folder) {
             let location = Location::Folder(disk.real_path(folder));

@@ -13,6 +13,7 @@ use super::fields;
 use super::ledger::{Location, is_default};
 use crate::claim::{Claim, Desired, Ownership};
 use crate::code::Code;
+use crate::connector::SKILL_FILE;
 use crate::edit::Format;
 use crate::env::Env;
 use crate::error::Diagnostic;
@@ -24,7 +25,6 @@ use crate::report::Subject;
 use crate::surface::Surface;
 
 const VERSION: u32 = 1;
-const SKILL_FILE: &str = "SKILL.md";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct DisabledItem {

@@ -38,6 +38,7 @@ impl Journal {
     pub fn ledger_entry(&self) -> Option<&JournalEntry> {
         self.steps.iter().rfind(|entry| entry.path == self.ledger.path)
     }
+
     /// Returns the entries, with one of its own for each thing in a staged folder. Those have to move one by one where
     /// someone has made the folder meanwhile.
     pub fn unpacked(&self) -> Vec<JournalEntry> {

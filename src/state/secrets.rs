@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::fields;
 use crate::connector::template::{self, Part};
+use crate::edit::as_list;
 
 /// This maps each secret's name to its value.
 pub type Secrets = BTreeMap<String, String>;
@@ -82,5 +83,5 @@ pub fn read_back(entry: &Value, templates: &Templates) -> Secrets {
 }
 
 fn strings(field: &Value) -> impl Iterator<Item = &str> {
-    field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice).iter().filter_map(Value::as_str)
+    as_list(field).iter().filter_map(Value::as_str)
 }

@@ -137,7 +137,8 @@ struct StoredFile {
 
 mod base64_bytes {
     use base64::prelude::{BASE64_STANDARD, Engine};
-    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
 
     use crate::fs::view::Bytes;
 

@@ -11,12 +11,13 @@ use super::resource::{Resource, ResourceKind};
 use super::{Store, StoreChanges, claims};
 use crate::claim::{Claim, Desired};
 use crate::code::Code;
+use crate::connector::SKILL_FILE;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fs::files;
 use crate::fs::paths::join;
 use crate::fs::view::Kind;
 use crate::ids::StoreItemKind;
-use crate::report::{Change, ChangeKind};
+use crate::report::Change;
 
 /// Without a path, the name has to stand for one content.
 pub fn adopt(store: &Store, kind: ResourceKind, name: &str, path: Option<PathBuf>) -> Result<StoreChanges> {
@@ -25,7 +26,7 @@ pub fn adopt(store: &Store, kind: ResourceKind, name: &str, path: Option<PathBuf
     let mut changes = StoreChanges::default();
     let chosen = match path {
         Some(path) => {
-            let path = if kind == ResourceKind::Skill && path.ends_with("SKILL.md") { join(&path, "..") } else { path };
+            let path = if kind == ResourceKind::Skill && path.ends_with(SKILL_FILE) { join(&path, "..") } else { path };
             let main_file = kind.main_file(&path);
             files::read(store.view, &main_file)?;
             let path = join(&path, "");
@@ -106,10 +107,7 @@ fn take(store: &Store, resource: &Resource, changes: &mut StoreChanges) {
             changes.warn(name, Diagnostic::new(Code::Unreadable, error.to_string()).at(path));
         }
     } else if path.starts_with(store.path("")) {
-        changes.note(
-            Change::new(ChangeKind::Skip, Code::Unchanged, kind.subject(name), format!("{name} is in the store."))
-                .at(path),
-        );
+        changes.note(Change::unchanged(kind.subject(name), format!("{name} is in the store.")).at(path));
     } else {
         let tracked = Tracked { kind: *kind, name: name.clone(), host: resource.host.clone() };
         let key = path.to_string_lossy();
@@ -127,10 +125,7 @@ fn copy(store: &Store, resource: &Resource, changes: &mut StoreChanges) -> Resul
     let mut claims = Vec::new();
     if store.view.kind(&place) != Kind::Absent {
         if StoredContent::read(store, *kind, &place, None).is_ok_and(|stored| stored.meaning() == content.meaning()) {
-            changes.note(
-                Change::new(ChangeKind::Skip, Code::Unchanged, subject, format!("The store already has {name}."))
-                    .at(place),
-            );
+            changes.note(Change::unchanged(subject, format!("The store already has {name}.")).at(place));
             return Ok(());
         }
         if !store.force {

@@ -125,7 +125,7 @@ impl StoreChanges {
 
     /// A file of the store's cannot be used. What it gave the hosts before stays.
     pub(super) fn fail(&mut self, name: &str, path: &Path, error: &Error) {
-        self.note(Change::new(ChangeKind::Error, error.code(), claims::named(name), error.to_string()).at(path));
+        self.note(Change::error(error.code(), claims::named(name), error.to_string()).at(path));
     }
 
     pub(super) fn failed(name: &str, path: &Path, error: &Error) -> StoreChanges {

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::resource::ResourceKind;
 use super::{Store, claims};
 use crate::code::Code;
-use crate::connector::{Resource as File, Skill};
+use crate::connector::{Resource as File, SKILL_FILE, Skill};
 use crate::destination::Scope;
 use crate::edit::{frontmatter, meaning};
 use crate::error::Diagnostic;
@@ -56,7 +56,7 @@ impl StoredContent {
     /// Returns a hash that is equal for two contents that differ only in line ends and formatting.
     pub fn meaning(&self) -> String {
         let of_file = |(name, file): (&String, &File)| {
-            let main = matches!(name.as_str(), "" | "SKILL.md")
+            let main = matches!(name.as_str(), "" | SKILL_FILE)
                 .then(|| frontmatter::read(str::from_utf8(&file.bytes).ok()?).ok());
             let meaning = match main.flatten() {
                 Some((fields, body)) => json!([fields, meaning::of_markdown(&body)]),

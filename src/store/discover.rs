@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use super::instructions::{self, DEEPEST};
+use super::instructions::{self, MAX_DEPTH};
 use super::records::Records;
 use super::resource::{Resource, ResourceKind, document, skills_in};
 use super::{Store, handoffs, memories, plans};
 use crate::code::Code;
+use crate::connector::SKILL_FILE;
 use crate::destination::Scope;
 use crate::error::{Error, Result};
 use crate::fs::disk::Disk;
@@ -231,7 +232,7 @@ fn walk(store: &Store, root: &Path, named: bool) -> Vec<Resource> {
         if kind == Kind::Folder {
             let is_open =
                 path == root || if named { name != ".git" } else { !instructions::is_off_limits(store, path) };
-            let is_skill = is_open && store.view.is_file(&path.join("SKILL.md"));
+            let is_skill = is_open && store.view.is_file(&path.join(SKILL_FILE));
             found.extend(is_skill.then(|| Resource::new(ResourceKind::Skill, name, path.to_owned())));
             return is_open && !is_skill;
         }
@@ -249,7 +250,7 @@ fn walk(store: &Store, root: &Path, named: bool) -> Vec<Resource> {
         false
     };
     if visit(root, Kind::Folder) {
-        files::walk(store.view, root, if named { usize::MAX } else { DEEPEST }, &mut visit);
+        files::walk(store.view, root, if named { usize::MAX } else { MAX_DEPTH }, &mut visit);
     }
     found
 }

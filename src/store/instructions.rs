@@ -46,7 +46,7 @@ const SKIPPED: [&str; 17] = [
     "build",
     ".next",
 ];
-pub const DEEPEST: usize = 6;
+pub const MAX_DEPTH: usize = 6;
 
 pub struct Instructions {
     pub path: PathBuf,
@@ -75,7 +75,7 @@ pub fn in_project(store: &Store, project: &Path, nested: bool) -> Vec<Instructio
     let named =
         STORE_NAMES.iter().map(|(path, _)| *path).chain(LAYERED).flat_map(|path| files_at(store, &join(project, path)));
     let mut below = Vec::new();
-    files::walk(store.view, project, if nested { DEEPEST } else { 0 }, &mut |path, kind| {
+    files::walk(store.view, project, if nested { MAX_DEPTH } else { 0 }, &mut |path, kind| {
         below.extend(
             (LAYERED.iter().any(|name| path.ends_with(name)) && store.view.is_file(path)).then(|| path.to_owned()),
         );
@@ -131,7 +131,7 @@ fn files_at(store: &Store, place: &Path) -> Vec<PathBuf> {
         return Vec::from_iter(store.view.is_file(place).then(|| place.to_owned()));
     }
     let mut found = Vec::new();
-    files::walk(store.view, place, DEEPEST, &mut |path, _| {
+    files::walk(store.view, place, MAX_DEPTH, &mut |path, _| {
         let is_visible = path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."));
         found.extend((is_visible && store.view.is_file(path)).then(|| path.to_owned()));
         is_visible

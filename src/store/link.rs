@@ -7,7 +7,7 @@ use super::resource::ResourceKind;
 use super::{Store, StoreChanges, claims};
 use crate::claim::{Claim, Desired, Rendered};
 use crate::code::Code;
-use crate::connector::{Items, Skill};
+use crate::connector::{Items, SKILL_FILE, Skill};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fs::files;
 use crate::handlers::location::HandlerLocation;
@@ -15,7 +15,7 @@ use crate::host::{self, Host};
 use crate::ids::{HostId, Owner};
 use crate::read::plain::subagent::PlainSubagent;
 use crate::render::{self, RenderInput, SkillMode};
-use crate::report::{Change, ChangeKind, Subject};
+use crate::report::{Change, Subject};
 use crate::surface::Surface;
 
 pub fn link(store: &Store, kind: ResourceKind, name: &str) -> Result<StoreChanges> {
@@ -161,13 +161,13 @@ fn skill(
     for host in readers {
         let subject = Subject::new([&host.id], Surface::Skills, Some(name));
         let detail = format!("{} reads the store itself, so it has {name} already.", host.name);
-        rendered.notes.push(Change::new(ChangeKind::Skip, Code::Unchanged, subject, detail).at(path));
+        rendered.notes.push(Change::unchanged(subject, detail).at(path));
     }
 
     let as_links = store.link.or_else(|| Some(store.snapshot.ledger.connectors.get(owner)?.link)) == Some(true);
     let follows_links =
         |id: &HostId| host::find(id).and_then(|host| host.skills.as_ref()).is_some_and(|it| !it.ignores_links);
-    let main_file = path.join("SKILL.md");
+    let main_file = path.join(SKILL_FILE);
     let real = store.view.real_path(path);
     let mut claims = Vec::new();
     for claim in std::mem::take(&mut rendered.claims) {
@@ -244,7 +244,7 @@ fn as_private_as(store: &Store, mut claim: Claim, source: &Path) -> Claim {
 
 fn already_there(claim: Claim, name: &str) -> Change {
     let detail = format!("You already have {name} there, and it stays yours.");
-    Change::new(ChangeKind::Skip, Code::Unchanged, claim.subject, detail).at(claim.path)
+    Change::unchanged(claim.subject, detail).at(claim.path)
 }
 
 /// Returns the claim with the person's own text, where the renderer would have written it out anew.

@@ -88,12 +88,12 @@ fn compare(store: &Store, project: Option<&str>, records: &Records) -> Vec<(Memo
 }
 
 fn state(sides: &Sides, agreed: Option<&String>) -> MemoryState {
-    let as_agreed = |file| agreed == Some(&content(file));
+    let as_agreed = |file| agreed == Some(&hash_of(file));
     match sides {
         Err(_) => MemoryState::Unreadable,
         Ok([None, _]) => MemoryState::StoreOnly,
         Ok([_, None]) => MemoryState::HostOnly,
-        Ok([Some(host), Some(store)]) if content(host) == content(store) => MemoryState::Same,
+        Ok([Some(host), Some(store)]) if hash_of(host) == hash_of(store) => MemoryState::Same,
         Ok([_, Some(store)]) if as_agreed(store) => MemoryState::HostChanged,
         Ok([Some(host), _]) if as_agreed(host) => MemoryState::StoreChanged,
         Ok(_) => MemoryState::BothChanged,
@@ -101,7 +101,7 @@ fn state(sides: &Sides, agreed: Option<&String>) -> MemoryState {
 }
 
 /// Saving a file with other line ends or a byte order mark is no change.
-fn content(file: &File) -> String {
+fn hash_of(file: &File) -> String {
     str::from_utf8(&file.bytes).map_or_else(
         |_| hash::short(&*file.bytes),
         |text| hash::short(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
@@ -112,9 +112,9 @@ pub fn copy(store: &Store, direction: Direction, project: Option<&str>) -> Resul
     let records = Records::load(store)?;
     let mut changes = StoreChanges::default();
     let mut claims = Vec::new();
-    // Each with the file that has to be written before it is true.
+    // Each hash comes with the file that has to be written before it is true.
     let mut agreed: BTreeMap<String, (String, Option<PathBuf>)> =
-        records.memories.iter().map(|(name, print)| (name.clone(), (print.clone(), None))).collect();
+        records.memories.iter().map(|(name, hash)| (name.clone(), (hash.clone(), None))).collect();
 
     for (memory, sides) in compare(store, project, &records) {
         let name = format!("{}/{}", memory.project, memory.file);
@@ -130,7 +130,7 @@ pub fn copy(store: &Store, direction: Direction, project: Option<&str>) -> Resul
         let host = &memory.host.name;
         if memory.state == MemoryState::Same {
             note(ChangeKind::Skip, Code::Unchanged, format!("{name} is the same on both sides."));
-            agreed.insert(name, (content(&source), None));
+            agreed.insert(name, (hash_of(&source), None));
         } else if direction == Direction::Push
             && !memory.host_path.ancestors().nth(2).is_some_and(|it| store.view.is_folder(it))
         {
@@ -154,14 +154,14 @@ pub fn copy(store: &Store, direction: Direction, project: Option<&str>) -> Resul
                 format!("Kept {name}, which changed both in the store and in {host}; {advice}."),
             );
         } else {
-            agreed.insert(name, (content(&source), Some(target.clone())));
+            agreed.insert(name, (hash_of(&source), Some(target.clone())));
             // Naming no old content leaves the decision to force, which takes a backup.
             let old = old.filter(|_| memory.state != newer_there && memory.state != MemoryState::BothChanged);
             claims.push(claims::handed_over(target.clone(), source, true, old.as_ref(), subject));
         }
     }
-    for (name, (print, requires)) in agreed {
-        let [version, mut entry] = records::entry(store, "memories", &name, print.into(), Subject::default());
+    for (name, (hash, requires)) in agreed {
+        let [version, mut entry] = records::entry(store, "memories", &name, hash.into(), Subject::default());
         entry.requires = requires;
         claims.extend([version, entry]);
     }

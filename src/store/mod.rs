@@ -23,8 +23,7 @@ mod records;
 mod resource;
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use self::changes::StoreChanges;
@@ -151,7 +150,7 @@ impl<'a> Store<'a> {
 
     /// Returns the hosts that something was linked to, or `None` if it never was.
     fn hosts_of(&self, owner: &Owner) -> Option<Vec<&'static Host>> {
-        Some(self.snapshot.ledger.connectors.get(owner)?.hosts.iter().filter_map(|id| host::find(id)).collect())
+        Some(host::known(&self.snapshot.ledger.connectors.get(owner)?.hosts))
     }
 
     /// Returns the names of `stored` files, and of the items of this kind that were linked and may be gone since.

@@ -6,7 +6,7 @@ use ts_rs::TS;
 
 use super::{Store, StoreChanges, claims};
 use crate::code::Code;
-use crate::edit::{self, Format};
+use crate::edit::{self, Format, as_list};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fs::files;
 use crate::ids::{HostId, Owner, StorePart};
@@ -36,7 +36,7 @@ pub fn list(store: &Store) -> Result<Vec<Plugin>> {
         for (key, installations) in document["plugins"].as_object().into_iter().flatten() {
             let (plugin, marketplace) = key.rsplit_once('@').filter(|(name, _)| !name.is_empty()).unwrap_or((key, ""));
             // The first version of the file had one installation in place of the list.
-            let installations = installations.as_array().map_or(std::slice::from_ref(installations), Vec::as_slice);
+            let installations = as_list(installations);
             plugins.extend(installations.iter().map(|installation| {
                 let field = |name: &str| installation[name].as_str().unwrap_or_default().to_owned();
                 Plugin {
@@ -59,7 +59,15 @@ pub fn export(store: &Store) -> Result<StoreChanges> {
         Ok(plugins) => plugins,
         Err(error) => return Ok(StoreChanges::failed(FILE, &store.path(FILE), &error)),
     };
-    let row = |Plugin { plugin, marketplace, scope, version, git_commit_sha, .. }| json!({ "plugin": plugin, "marketplace": marketplace, "scope": scope, "version": version, "git_commit_sha": git_commit_sha });
+    let row = |Plugin { plugin, marketplace, scope, version, git_commit_sha, .. }| {
+        json!({
+            "plugin": plugin,
+            "marketplace": marketplace,
+            "scope": scope,
+            "version": version,
+            "git_commit_sha": git_commit_sha,
+        })
+    };
     let rows: Value = plugins.into_iter().map(row).collect();
     let text = edit::print(Format::Yaml, &rows).map_err(|error| Error::call(Code::Internal, error.to_string()))?;
     let mut changes = StoreChanges::default();

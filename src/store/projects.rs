@@ -18,7 +18,7 @@ use crate::ids::StoreItemKind;
 use crate::report::{Change, Subject};
 
 /// Hosts cut their keys here too, and file systems soon after.
-const LONGEST_KEY: usize = 200;
+const MAX_KEY: usize = 200;
 
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -104,10 +104,10 @@ fn key(project: &Path, records: &Records) -> String {
     }
     let path = project.to_string_lossy();
     let key = path.replace(['/', '\\', ':'], "-");
-    if key.len() <= LONGEST_KEY && !records.projects.keys().any(|taken| taken.eq_ignore_ascii_case(&key)) {
+    if key.len() <= MAX_KEY && !records.projects.keys().any(|taken| taken.eq_ignore_ascii_case(&key)) {
         return key;
     }
-    let start: String = key.char_indices().take_while(|(at, _)| *at < LONGEST_KEY).map(|(_, c)| c).collect();
+    let start: String = key.char_indices().take_while(|(at, _)| *at < MAX_KEY).map(|(_, c)| c).collect();
     format!("{start}-{}", hash::hex(path.as_bytes(), 8))
 }
 
@@ -135,8 +135,8 @@ fn copy(store: &Store, key: &str, project: &Path, changes: &mut StoreChanges) {
 
 fn memories(store: &Store, project: &Path) -> Vec<(String, PathBuf, bool)> {
     let key = host_key(&project.to_string_lossy());
-    let is_its = |name: &str| match key.get(..LONGEST_KEY).filter(|_| key.len() > LONGEST_KEY) {
-        Some(start) => name.len() > LONGEST_KEY && name.starts_with(start),
+    let is_its = |name: &str| match key.get(..MAX_KEY).filter(|_| key.len() > MAX_KEY) {
+        Some(start) => name.len() > MAX_KEY && name.starts_with(start),
         None => name == key,
     };
     let folders =

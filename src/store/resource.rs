@@ -9,7 +9,7 @@ use ts_rs::TS;
 use super::content::{StoredContent, takes_agents_as_stored};
 use super::{Store, claims};
 use crate::code::Code;
-use crate::connector::Skill;
+use crate::connector::{SKILL_FILE, Skill};
 use crate::edit::frontmatter;
 use crate::error::{Diagnostic, Result};
 use crate::fs::files;
@@ -123,14 +123,14 @@ impl ResourceKind {
 
     /// Returns the file that makes the thing at `path` what it is.
     pub(super) fn main_file(self, path: &Path) -> PathBuf {
-        if self == ResourceKind::Skill { path.join("SKILL.md") } else { path.to_owned() }
+        if self == ResourceKind::Skill { path.join(SKILL_FILE) } else { path.to_owned() }
     }
 }
 
 pub(super) fn skills_in(store: &Store, folder: &Path) -> Vec<(String, PathBuf)> {
     files::entries(store.view, folder)
         .into_iter()
-        .filter(|(_, path)| store.view.is_file(&path.join("SKILL.md")))
+        .filter(|(_, path)| store.view.is_file(&path.join(SKILL_FILE)))
         .collect()
 }
 

@@ -4,12 +4,12 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
 
-use crate::fs::busy::while_busy;
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
 pub use self::os::{may_write, open_lock_file};
+use crate::fs::busy::while_busy;
 use crate::fs::view::PRIVATE;
 
 #[derive(Clone, Copy, Debug)]

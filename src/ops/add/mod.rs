@@ -112,7 +112,7 @@ pub fn update_as_seen(
             // One source's trouble costs only that source.
             let failure = |error: &Error| {
                 let detail = format!("{owner}: {error}");
-                PlanRequest::of_notes(vec![Change::new(ChangeKind::Error, error.code(), Subject::default(), detail)])
+                PlanRequest::of_notes(vec![Change::error(error.code(), Subject::default(), detail)])
             };
             let request = |it: &Candidate| it.request(context, snapshot).unwrap_or_else(|error| failure(&error));
             all.extend(candidate.as_ref().map_or_else(failure, request));

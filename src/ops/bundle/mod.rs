@@ -19,7 +19,7 @@ use crate::handlers::own_files::OwnFiles;
 use crate::host;
 use crate::plan::OwnerClaims;
 use crate::render::bundle::{self as render, Bundle, BundleFormat, BundleInput, Repository};
-use crate::report::{Change, ChangeKind, Report, Subject};
+use crate::report::{Change, Report, Subject};
 use crate::source::{Address, Location};
 use crate::state::bundles::BundleOutputs;
 use crate::state::ledger::{Installed, Ledger};
@@ -61,10 +61,8 @@ pub fn bundle(
     let afterwards = RefCell::new(Afterwards::default());
     let mut report = engine::run(context, &options.write, "bundle", Some(&connector.owner()), |snapshot| {
         let (request, commands) = request(context, connector, formats, fixed, snapshot).unwrap_or_else(|problems| {
-            let error = |it: Diagnostic| Change {
-                path: it.path,
-                ..Change::new(ChangeKind::Error, it.code, Subject::default(), it.detail)
-            };
+            let error =
+                |it: Diagnostic| Change { path: it.path, ..Change::error(it.code, Subject::default(), it.detail) };
             (PlanRequest::of_notes(problems.into_iter().map(error).collect()), Vec::new())
         });
         afterwards.replace(Afterwards { commands, last: snapshot.ledger.connectors.get(&connector.owner()).cloned() });

@@ -8,10 +8,9 @@ use crate::connector::choices::ROOT;
 use crate::connector::{Connector, Hook, Items};
 use crate::engine::{CallContext, Snapshot};
 use crate::error::Diagnostic;
-use crate::fs::paths;
 use crate::fs::view::View;
+use crate::fs::{package, paths};
 use crate::handlers::own_files::OwnFiles;
-use crate::handlers::resolve;
 use crate::host::{self, PACKAGE_FILE};
 use crate::render::bundle::BundleFormat;
 use crate::surface::Surface;
@@ -66,7 +65,7 @@ fn first_path(text: &str, folder: &str) -> Option<String> {
 fn package_folder(connector: &Connector, view: &dyn View) -> Option<PathBuf> {
     let module = view.real_path(connector.module()?);
     let folder = module.parent()?;
-    Some(resolve::nearest_package(folder, view).map_or(folder, |(package, _)| package).to_owned())
+    Some(package::nearest(folder, view).map_or(folder, |(package, _)| package).to_owned())
 }
 
 /// Refuses what cannot leave this machine: hooks that are functions, and its own paths.

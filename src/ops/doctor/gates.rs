@@ -7,25 +7,24 @@ use serde_json::Value;
 
 use super::check;
 use crate::code::Code;
-use crate::edit;
 use crate::engine::Snapshot;
 use crate::env::{Env, Os};
 use crate::fs::view::View;
 use crate::fs::{hash, paths};
-use crate::host::{Gate, Grant, Host, Marker};
+use crate::host::{Gate, Grant, Host, Sign};
 use crate::ids::Owner;
 use crate::ops::saved::Documents;
-use crate::ops::targets;
 use crate::report::{Check, Status, Subject};
 use crate::state::ledger::SlotRecord;
 use crate::state::slot::Slot;
 use crate::surface::Surface;
+use crate::{edit, host};
 
 pub fn check_all(id: &Owner, cwd: &Path, snapshot: &Snapshot) -> Vec<Check> {
     let Some(installed) = snapshot.ledger.connectors.get(id) else { return Vec::new() };
     let documents = &Documents::new(snapshot);
     let mut checks = Vec::new();
-    for host in targets::known(&installed.hosts) {
+    for host in host::known(&installed.hosts) {
         checks.extend(subfolder_warning(id, host, cwd, snapshot));
         checks.extend(turned_off(id, host, snapshot));
         for gate in host.gates.iter().filter(|gate| applies(gate, snapshot.env)) {
@@ -127,14 +126,14 @@ impl GuardedSlot<'_> {
     }
 
     /// Returns the sign of consent or refusal that is on record for the project, or else for the nearest folder above.
-    fn deciding_sign(&self) -> Option<&Marker> {
+    fn deciding_sign(&self) -> Option<&Sign> {
         let project = &self.snapshot.env.project;
         let top = project.ancestors().find(|folder| self.snapshot.disk.exists(&folder.join(".git"))).unwrap_or(project);
         let mut folders = project.ancestors().take_while(|folder| self.gate.inherited || folder.starts_with(top));
         folders.find_map(|folder| self.gate.signs.iter().find(|sign| self.is_found(sign, folder)))
     }
 
-    fn is_found(&self, sign: &Marker, folder: &Path) -> bool {
+    fn is_found(&self, sign: &Sign, folder: &Path) -> bool {
         let Snapshot { env, disk, .. } = self.snapshot;
         let variable = sign.variable.as_ref().and_then(|name| env.var(name));
         let in_file = |file: &Path| {
@@ -145,7 +144,7 @@ impl GuardedSlot<'_> {
     }
 
     /// Tells whether `steps` lead from `value` to what the sign asks for.
-    fn holds(&self, value: &Value, steps: &[String], sign: &Marker, folder: &Path) -> bool {
+    fn holds(&self, value: &Value, steps: &[String], sign: &Sign, folder: &Path) -> bool {
         if let Some((step, rest)) = steps.split_first() {
             let mut members = value.as_object().into_iter().flatten();
             return members.any(|(key, member)| self.fits(step, key, folder) && self.holds(member, rest, sign, folder));

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use super::check;
 use crate::code::Code;
 use crate::engine::Snapshot;
+use crate::host;
 use crate::ids::{HostId, Owner};
-use crate::ops::{advice, prune, targets};
+use crate::ops::{advice, prune};
 use crate::report::{Check, Status, Subject};
 use crate::state::ledger::Installed;
 use crate::surface::Surface;
@@ -23,7 +24,7 @@ pub fn check_all(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
         let detail = format!("Parts of {id} are held back; `update {id} --locked` shows them, and takes --trust.");
         checks.push(check(id, Status::Warn, Code::NeedsTrust, Subject::default(), detail));
     }
-    for note in advice::installed_plugins(&id.to_string(), &targets::known(&installed.hosts), snapshot) {
+    for note in advice::installed_plugins(&id.to_string(), &host::known(&installed.hosts), snapshot) {
         checks.push(Check { path: note.path, ..check(id, Status::Warn, note.code, note.subject, note.detail) });
     }
     checks

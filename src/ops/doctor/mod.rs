@@ -9,8 +9,6 @@ mod probe;
 mod slots;
 mod trial;
 
-use std::path::PathBuf;
-
 use self::handlers::HandlerCheck;
 use super::install::InstallOptions;
 use super::uninstall;
@@ -56,7 +54,7 @@ pub fn doctor(context: &CallContext, target: DoctorTarget, options: &DoctorOptio
     let intact = |snapshot: &Snapshot| snapshot.ledger.check_intact(id, &snapshot.location);
     let snapshot = &match Snapshot::take(&context.env).and_then(|snapshot| intact(&snapshot).map(|()| snapshot)) {
         Ok(snapshot) => snapshot,
-        Err(problem) => return Ok(diagnosis(vec![general_check(id, Status::Fail, problem.code, problem.detail)])),
+        Err(problem) => return Ok(Diagnosis::of(vec![general_check(id, Status::Fail, problem.code, problem.detail)])),
     };
 
     let mut checks = check_state(id, snapshot);
@@ -85,7 +83,7 @@ pub fn doctor(context: &CallContext, target: DoctorTarget, options: &DoctorOptio
         }
     }
     narrow(&mut checks, context, options.install.surfaces.as_deref());
-    Ok(diagnosis(checks))
+    Ok(Diagnosis::of(checks))
 }
 
 /// Finds what a merge or an interrupted run has left behind.
@@ -122,14 +120,4 @@ fn general_check(id: Option<&Owner>, status: Status, code: Code, detail: String)
 
 fn check(id: impl ToString, status: Status, code: Code, subject: Subject, detail: String) -> Check {
     Check { connector_id: id.to_string(), status, code, subject, path: None, detail }
-}
-
-impl Check {
-    fn at(self, path: impl Into<PathBuf>) -> Check {
-        Check { path: Some(path.into()), ..self }
-    }
-}
-
-fn diagnosis(checks: Vec<Check>) -> Diagnosis {
-    Diagnosis { ok: checks.iter().all(|check| check.status != Status::Fail), checks }
 }

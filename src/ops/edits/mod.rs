@@ -15,7 +15,6 @@ use ts_rs::TS;
 use self::rendering::Rendering;
 use super::choices::Decided;
 use super::install::InstallOptions;
-use super::targets;
 use crate::claim::Claim;
 use crate::connector::choices::installed_name;
 use crate::connector::{Connector, Items, member_path};
@@ -98,7 +97,7 @@ fn fresh_claims(reader: &HostReader, items: &Items, installed: &Installed) -> Ve
     let chosen = installed.chosen_surfaces();
     let input = RenderInput {
         items,
-        hosts: &targets::known(&installed.hosts),
+        hosts: &host::known(&installed.hosts),
         surfaces: &Vec::from_iter(COMPARED.into_iter().filter(|surface| chosen.contains(surface))),
         skills: SkillMode::Copies,
         env: reader.env,

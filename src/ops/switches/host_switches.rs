@@ -9,13 +9,14 @@ use super::find::Item;
 use super::{Wanted, set_aside};
 use crate::claim::{Claim, Desired, Ownership};
 use crate::code::Code;
+use crate::connector::SKILL_FILE;
 use crate::edit;
 use crate::engine::{CallContext, PlanRequest, Snapshot};
 use crate::fs::paths;
 use crate::host::{self, Host, OffSwitch, fill};
 use crate::ids::{Name, Owner};
+use crate::ops::local;
 use crate::ops::saved::Documents;
-use crate::ops::{local, targets};
 use crate::plan::OwnerClaims;
 use crate::report::{Change, Subject};
 use crate::state::ledger::{Installed, SlotRecord};
@@ -42,7 +43,7 @@ pub fn request(
     let mut claims = Vec::new();
     for item in Vec::from_iter(state.disabled.iter().filter_map(|selector| Item::parse(selector))) {
         let (before, slots) = (claims.len(), Vec::from_iter(item.slots(&team_owner, &team.ledger)));
-        for host in targets::known(&state.hosts) {
+        for host in host::known(&state.hosts) {
             let own = Vec::from_iter(
                 slots.iter().copied().filter(|(_, record)| record.owners[&team_owner].contains(&host.id)),
             );
@@ -129,7 +130,7 @@ impl Switched<'_> {
     /// Returns `None` if the switch needs a file, and the item has none of its own.
     fn desired(&self, switch: &OffSwitch) -> Option<Desired> {
         let files = self.slots.iter().filter(|(_, record)| record.slot == Slot::File).map(|(path, _)| *path);
-        let skill_files = BTreeSet::from_iter(files.clone().filter(|path| path.ends_with("SKILL.md")));
+        let skill_files = BTreeSet::from_iter(files.clone().filter(|path| path.ends_with(SKILL_FILE)));
         let main = skill_files.into_iter().min_by_key(|path| path.as_os_str().len()).or(files.clone().next());
         let template = switch.value.as_ref().or(switch.element.as_ref())?;
         if main.is_none() && fill::pointer_to(template, "<file>").is_some() {

@@ -9,14 +9,14 @@ use crate::code::Code;
 use crate::engine::{PlanRequest, Snapshot};
 use crate::fs::links::Follower;
 use crate::fs::paths;
-use crate::host;
+use crate::host::{self, Host};
 use crate::ids::{Name, Owner};
 use crate::ops::advice;
 use crate::plan::OwnerClaims;
 use crate::plan::boundary::WriteBoundary;
 use crate::plan::judge::SlotState;
 use crate::plan::open_file::OpenFile;
-use crate::report::{Change, ChangeKind, Subject};
+use crate::report::{Change, Subject};
 use crate::state::disabled::DisabledItem;
 use crate::state::ledger::{Installed, SlotRecord};
 use crate::state::slot::{Content, Slot};
@@ -101,7 +101,7 @@ pub fn bring_back(id: &Name, items: &[Item], snapshot: &Snapshot) -> PlanRequest
 
 pub fn restarts(claims: &[Claim]) -> Vec<NextStep> {
     let hosts = claims.iter().flat_map(|claim| &claim.subject.hosts).filter_map(|id| host::find(id));
-    let step = |host| advice::step(&[host], None, format!("Restart {} to load the changes.", host.name));
+    let step = |host| advice::step(&[host], None, Host::restart_step(host));
     hosts.filter(|host| host.restart).map(step).collect()
 }
 
@@ -145,7 +145,7 @@ fn subject(item: &Item) -> Subject {
 
 pub fn unchanged(item: &Item, state: &str) -> Change {
     let detail = format!("{} is {state} already.", item.selector());
-    Change::new(ChangeKind::Skip, Code::Unchanged, Subject::default(), detail)
+    Change::unchanged(Subject::default(), detail)
 }
 
 /// Returns the claim that wrote what is in a slot, or else what is there instead.

@@ -7,14 +7,12 @@ use serde_json::{Map, Value, json};
 
 use crate::code::Code;
 use crate::connector::folder::FileSearch;
-use crate::connector::{Resource, Skill, ToolPolicy};
+use crate::connector::{Resource, SKILL_FILE, Skill, ToolPolicy};
 use crate::edit::frontmatter;
 use crate::error::Diagnostic;
 use crate::fs::view::View;
 use crate::fs::{files, paths};
 use crate::read::fields::{take_flag, take_text, tool_list};
-
-pub const SKILL_FILE: &str = "SKILL.md";
 
 pub fn load(view: &dyn View, folder: &Path) -> Result<Skill, Diagnostic> {
     from_files(folder, &files(view, folder)?)

@@ -10,12 +10,12 @@ use super::{Loaded, Source, Wanted, metadata, own_files, variables};
 use crate::code::Code;
 use crate::connector::Connector;
 use crate::destination::{DEFINITION_FILE, Scope};
-use crate::edit::change_strings;
+use crate::edit::{as_list, change_strings};
 use crate::env::Env;
 use crate::error::{Diagnostic, Error, Issue, Result};
 use crate::fs::paths::{PathSet, join};
 use crate::fs::without::Without;
-use crate::read::fields::{as_list, push};
+use crate::read::fields::push;
 use crate::state::ledger::Ledger;
 
 /// These fields hold functions, or name a module that would be loaded.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::layout::{Holder, Layout};
 use super::{Source, skill_files, variables};
-use crate::connector::{Command, Memory, Server, Skill, SkillFiles, Subagent};
+use crate::connector::{Command, Memory, SKILL_FILE, Server, Skill, SkillFiles, Subagent};
 use crate::edit;
 use crate::env::Env;
 use crate::error::{Diagnostic, Result};
@@ -16,7 +16,6 @@ use crate::ids::HostId;
 use crate::read::admit::Admission;
 use crate::read::fields::push;
 use crate::read::hooks::CommandHooks;
-use crate::read::plain::skill::SKILL_FILE;
 use crate::read::prompts::Prompt;
 use crate::read::skills::SKILL_DEPTH;
 use crate::read::{Config, FoundItem, HostReader};

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{Entry, Source, usual_format};
+use crate::connector::SKILL_FILE;
 use crate::destination::Scope;
-use crate::edit;
+use crate::edit::{self, as_list};
 use crate::env::Env;
 use crate::error::Result;
 use crate::fs::paths::join;
 use crate::host::{self, Host, PluginFormat, PluginPart};
-use crate::read::fields::as_list;
-use crate::read::plain::skill::SKILL_FILE;
 use crate::read::skills::SKILL_DEPTH;
 
 /// Repositories of skills keep some in these hidden folders too.

@@ -8,10 +8,11 @@ use serde_json::Value;
 use super::Source;
 use crate::code::Code;
 use crate::connector::choices::ROOT;
+use crate::edit::as_list;
 use crate::error::Diagnostic;
 use crate::fs::view::Kind;
 use crate::fs::{files, paths};
-use crate::read::fields::{as_list, push};
+use crate::read::fields::push;
 
 /// Tells whether an item names or runs the source's own files.
 pub fn are_needed(definition: &Value) -> bool {

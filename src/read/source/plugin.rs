@@ -9,6 +9,7 @@ use super::layout::Layout;
 use super::metadata::{self, valid_id};
 use super::{Loaded, Source, Wanted, own_files, settings, variables};
 use crate::code::Code;
+use crate::connector::SKILL_FILE;
 use crate::connector::choices::{DATA, ROOT};
 use crate::edit::change_strings;
 use crate::error::{Diagnostic, Error, Result};
@@ -17,7 +18,6 @@ use crate::fs::paths::join;
 use crate::handlers::plugin::FILES;
 use crate::host::PluginPart;
 use crate::read::fields;
-use crate::read::plain::skill::SKILL_FILE;
 
 impl Source<'_> {
     pub(super) fn plugin(&self, wanted: &Wanted) -> Result<Loaded> {

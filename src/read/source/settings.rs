@@ -7,8 +7,7 @@ use crate::connector::inputs::Input;
 use crate::connector::{MAX_NAME, slug, template};
 use crate::edit::change_strings;
 use crate::host::SettingsForm;
-use crate::read::credentials;
-use crate::read::fields;
+use crate::read::{credentials, fields};
 
 const USER_CONFIG: &str = "${user_config.";
 /// A key of `userConfig` passes through the reader of servers as a variable with this start.

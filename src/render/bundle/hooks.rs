@@ -14,7 +14,7 @@ use crate::hook_event::HookEvent;
 use crate::host::{MemoryForm, RUNTIME};
 use crate::render::hooks::{adapters, content};
 use crate::render::renderer::SurfaceRenderer;
-use crate::render::{RenderInput, handler_files};
+use crate::render::{RenderInput, manifests};
 use crate::surface::Surface;
 
 /// Adds a hook for the memory and one for the legend, where nothing else can tell the model. Tells whether the plugin
@@ -87,7 +87,7 @@ pub fn render(plugin: &Plugin, out: &mut SurfaceRenderer, parts: &mut Parts) {
 
 fn runner_manifest(plugin: &Plugin, input: &RenderInput) -> Manifest {
     let (host, items) = (plugin.host, input.items);
-    let mut manifest = handler_files::manifest(input, host, &[(&host.id, Surface::Hooks)].into());
+    let mut manifest = manifests::manifest(input, host, &[(&host.id, Surface::Hooks)].into());
     let settings = plugin.settings.iter().filter(|it| !it.input.secret && items.runs_commands());
     let defaults = settings.clone().filter_map(|it| Some((&it.input.name, it.input.default.as_ref()?)));
     let values = defaults.chain(plugin.bundle.fixed.iter().filter(|_| items.runs_commands()));

@@ -37,7 +37,7 @@ use crate::fs::paths::join;
 use crate::fs::view::View;
 use crate::handlers::own_files::OwnFiles;
 use crate::host;
-use crate::report::{Change, ChangeKind};
+use crate::report::Change;
 use crate::surface::Surface;
 
 pub struct BundleInput<'a> {
@@ -122,7 +122,7 @@ impl Bundle {
             }
             Err(FormatError { code, detail }) => {
                 let subject = BundleFormat::subject(formats, None, None);
-                self.rendered.notes.push(Change::new(ChangeKind::Error, code, subject, detail));
+                self.rendered.notes.push(Change::error(code, subject, detail));
                 self.failed.extend(formats);
                 false
             }

@@ -178,7 +178,7 @@ impl<'a> Plugin<'a> {
         let (mut items, mut parts, mut rendered) = (self.items(), Parts::default(), Rendered::default());
         let mut own_files = if items.uses_root { self.bundle.own_files.clone() } else { Default::default() };
         own_files
-            .join_with(&mut items)
+            .prepare_for(&mut items)
             .map_err(|problem| FormatError { code: problem.code, detail: problem.detail })?;
         warnings::of_surfaces(self, &items, &mut rendered);
         parts.needs_legend = prompts::needs_legend(self, &items);

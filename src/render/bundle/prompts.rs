@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::plugin::{Parts, Plugin};
 use crate::claim::Desired;
-use crate::connector::{Items, Memory, PromptSyntax, Resource};
+use crate::connector::{Items, Memory, PromptSyntax, Resource, SKILL_FILE};
 use crate::edit::frontmatter;
 use crate::fs::paths::{self, join};
 use crate::handlers::plugin::FILES;
@@ -16,8 +16,6 @@ use crate::render::prompts::content::{self, PromptContent, PromptForm};
 use crate::render::renderer::SurfaceRenderer;
 use crate::render::skills::{Item, warn_of_budget};
 use crate::surface::Surface;
-
-const SKILL_FILE: &str = "SKILL.md";
 
 /// Makes the tool lists name the connector's own servers, subagents and skills as the host does.
 pub fn follow_prefixes(plugin: &Plugin, items: &mut Items) {

@@ -10,7 +10,7 @@ use crate::handlers::SCRIPT_TEXT;
 use crate::handlers::own_files::{GITIGNORE, OwnFiles};
 use crate::handlers::plugin::{FILES, ORIGIN_FILE, ORIGIN_VERSION};
 use crate::host::{PACKAGE_FILE, RUNTIME};
-use crate::render::handler_files;
+use crate::render::modules;
 use crate::render::own_files::KEEP_COPY;
 use crate::surface::Surface;
 
@@ -45,7 +45,7 @@ pub fn add(plugin: &Plugin, items: &Items, own: &OwnFiles, parts: &Parts, render
             "data": items.uses_data.then_some(&plugin.tokens.data),
             "folders": parts.needs_legend.then(|| plugin.tokens.legend()),
         });
-        let text = handler_files::module(&items.id, &["plugin-start", &module.template], &settings, true);
+        let text = modules::module(&items.id, &["plugin-start", &module.template], &settings, true);
         files.push((module.path.clone(), Desired::text(text)));
     }
     rendered.claims.extend(files.into_iter().map(|(path, desired)| plugin.claim(RUNTIME, plugin.path(&path), desired)));

@@ -11,8 +11,8 @@ use crate::handlers::adapter::HookAdapter;
 use crate::handlers::command::SavedCommand;
 use crate::handlers::replies;
 use crate::host::{HookConfig, Shell, fill};
-use crate::render::handler_files;
 use crate::render::notes::Loss;
+use crate::render::{manifests, modules};
 
 const USUAL_TOOLS: [&str; 7] = ["Bash", "Read", "Write", "Edit", "Grep", "Glob", "WebFetch"];
 
@@ -31,7 +31,7 @@ pub fn entry(
     template: &Value,
     saved: &SavedCommand,
 ) -> HookEntry {
-    let seconds = manifest::host_seconds(&handler_files::handlers(&items.hooks[&adapter.event]), adapter.max_seconds());
+    let seconds = manifest::host_seconds(&manifests::handlers(&items.hooks[&adapter.event]), adapter.max_seconds());
     let values = [
         ("<command>", saved.hook_line(adapter.row, None).into()),
         ("<powershell>", saved.hook_line(adapter.row, Some(Shell::Powershell)).into()),
@@ -57,7 +57,7 @@ pub fn entry(
 pub fn module(items: &Items, adapters: &[HookAdapter], template: &str, saved: &SavedCommand) -> String {
     let events: Vec<&str> = adapters.iter().map(|adapter| adapter.event.as_str()).collect();
     let settings = json!({ "connector": items.id, "command": saved.argv(), "events": events });
-    handler_files::module(&items.id, &["call", "ask", template], &settings, saved.is_in_plugin())
+    modules::module(&items.id, &["call", "ask", template], &settings, saved.is_in_plugin())
 }
 
 /// Returns what the host would not honour of one event's hooks.
@@ -77,7 +77,7 @@ pub fn losses(adapter: &HookAdapter, hooks: &[Hook]) -> Vec<Loss> {
 /// Returns the usual tools that a matcher singles out, and that the host's hooks never see.
 fn unknown_tools(adapter: &HookAdapter, hooks: &[Hook]) -> impl Iterator<Item = &'static str> {
     let (known, same_names) = (adapter.tool_names().names, adapter.host.tools.same_names);
-    let mut handlers = handler_files::handlers(hooks);
+    let mut handlers = manifests::handlers(hooks);
     // A matcher that fits a made-up name singles out no tool.
     handlers.retain(|handler| !handler.matches(&["any-other-tool".to_owned()]));
     USUAL_TOOLS.into_iter().filter(move |tool| {

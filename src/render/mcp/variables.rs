@@ -29,18 +29,14 @@ impl<'a> Expander<'a> {
         }
     }
 
-    fn expands(&self, part: Part) -> bool {
-        self.dialect.only_in.is_empty() || self.dialect.only_in.contains(&part)
-    }
-
     /// Tells whether the host would expand some of this text.
     fn is_live(&self, part: Part, text: &str) -> bool {
-        self.expands(part) && self.dialect.live.iter().any(|live| live.is_match(text))
+        self.dialect.expands(part) && self.dialect.live.iter().any(|live| live.is_match(text))
     }
 
     fn reference(&self, part: Part) -> Option<&'a str> {
         let in_scope = !self.dialect.user_only || !self.scope.destination().is_in_project;
-        self.dialect.reference.as_deref().filter(|_| in_scope && self.expands(part))
+        self.dialect.reference.as_deref().filter(|_| in_scope && self.dialect.expands(part))
     }
 
     /// Secrets stay as they are, for the planner to fill.

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::{IMPORT_BLOCK, budget};
 use crate::connector::paths::is_private;
-use crate::edit::EditError;
 use crate::edit::block::{self, Block};
+use crate::edit::{EditError, as_list};
 use crate::env::Env;
 use crate::fs::paths::join;
 use crate::fs::view::{Node, View};
@@ -223,7 +223,7 @@ fn files_by_settings(host: &Host, env: &Env, view: &dyn View, counts: impl Fn(&P
 fn configured_names(mut values: impl Iterator<Item = (PathBuf, Result<Value, EditError>)>) -> Option<Vec<String>> {
     values.find_map(|(_, value)| {
         let value = value.as_ref().ok()?;
-        let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let names = as_list(value);
         let inside = |name: &str| crate::connector::paths::relative(name.trim(), "the folder").ok();
         let names: Vec<String> = names.iter().filter_map(|name| inside(name.as_str()?)).collect();
         Some(names).filter(|names| !names.is_empty())

@@ -14,7 +14,7 @@ use crate::host::{self, GlobStyle, Host, Nested, Rules, ScopedRules};
 use crate::render::fields::add_extra;
 use crate::render::notes::Loss;
 use crate::render::{RenderInput, SurfaceRenderer};
-use crate::report::{Change, ChangeKind, Subject};
+use crate::report::{Change, Subject};
 
 /// These are the entries that go into instruction files as blocks, each for the hosts that get it there.
 #[derive(Default)]
@@ -91,7 +91,7 @@ fn check_folder(out: &mut SurfaceRenderer, entry: &Memory, hosts: &[&Host], fold
         out.show(folder)
     );
     let subject = Subject::new(hosts.iter().map(|host| &host.id), out.surface, Some(&entry.name));
-    out.notes.push(Change::new(ChangeKind::Error, code, subject, detail).at(folder));
+    out.notes.push(Change::error(code, subject, detail).at(folder));
     false
 }
 

@@ -1,6 +1,5 @@
 //! Writes SKILL.md. Hosts share skill folders, so there is one dialect, and each host acts on the keys that it knows.
 
-use crate::host::ManualFile;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::connector::{Command, Enforce, PromptSyntax, Resource, Skill, ToolPolicy};
 use crate::edit::frontmatter;
 use crate::fs::paths;
-use crate::host::{Host, Skills, Syntax};
+use crate::host::{Host, ManualFile, Skills, Syntax};
 use crate::render::notes::{LeftOut, Loss};
 use crate::render::prompts::limits::with_limits;
 use crate::render::syntax;

@@ -7,7 +7,7 @@ use super::choice::{Role, SkillHost, choose_folders};
 use super::file::{Item, STUB};
 use crate::claim::{Claim, Desired};
 use crate::code::Code;
-use crate::connector::{Command, Resource};
+use crate::connector::{Command, Resource, SKILL_FILE};
 use crate::fs::paths::{PathMap, join, relative};
 use crate::host::Host;
 use crate::ids::HostId;
@@ -17,7 +17,6 @@ use crate::surface::Surface;
 
 /// This is the folder that is no one host's own, so any host that scans it may be served there.
 const COMMON: &str = ".agents/skills";
-const SKILL_FILE: &str = "SKILL.md";
 
 /// Folders go by their number.
 pub struct SkillFolders {

@@ -4,12 +4,12 @@ mod choice;
 mod file;
 mod folders;
 
+pub use file::{Item, STUB};
+pub use folders::SkillFolders;
+
 use super::SurfaceRenderer;
 use crate::code::Code;
 use crate::host::Host;
-pub use file::Item;
-pub use file::STUB;
-pub use folders::SkillFolders;
 
 pub fn render(out: &mut SurfaceRenderer) {
     let skills = &out.input.items.skills;

@@ -2,9 +2,9 @@
 
 mod claude_code;
 
-pub use claude_code::live_parts;
-
 use std::collections::BTreeMap;
+
+pub use claude_code::live_parts;
 
 use super::notes::{LeftOut, Loss};
 use crate::connector::PromptSyntax;

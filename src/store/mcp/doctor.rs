@@ -16,8 +16,7 @@ pub fn doctor(context: &CallContext, options: &StoreOptions) -> Result<Diagnosis
     let mut dry = options.clone();
     (dry.write.dry_run, dry.write.force) = (true, false);
     let report = store::write(context, &dry, "store mcp doctor", &|store| Ok(examine(store)))?;
-    let checks: Vec<Check> = report.changes.into_iter().map(check).collect();
-    Ok(Diagnosis { ok: checks.iter().all(|check| check.status != Status::Fail), checks })
+    Ok(Diagnosis::of(report.changes.into_iter().map(check).collect()))
 }
 
 fn examine(store: &Store) -> StoreChanges {

@@ -21,7 +21,7 @@ use crate::error::Result;
 use crate::fs::files;
 use crate::host::Host;
 use crate::ids::{HostId, Owner, StoreItemKind};
-use crate::report::{Change, ChangeKind, Subject};
+use crate::report::{Change, Subject};
 use crate::surface::Surface;
 
 #[derive(Debug, Serialize, TS)]
@@ -81,10 +81,7 @@ pub fn add(store: &Store, name: &str, definition: &Value) -> Result<StoreChanges
             return Ok(changes);
         }
     } else {
-        changes.note(
-            Change::new(ChangeKind::Skip, Code::Unchanged, subject(name), format!("The store already has {name}."))
-                .at(path),
-        );
+        changes.note(Change::unchanged(subject(name), format!("The store already has {name}.")).at(path));
     }
     let hosts = store.named_or(store.hosts_of(&owner(name)).unwrap_or_default());
     link_to_hosts(store, name, file::Stored { server, other_keys: Vec::new() }, &hosts, &mut changes);
@@ -141,15 +138,9 @@ fn link_to_hosts(store: &Store, name: &str, stored: file::Stored, hosts: &[&'sta
     let mut rendered = rendered(store, &owner(name), &items, hosts);
     // The entry that a server was adopted from is the user's, and does what ours would.
     for Claim { subject, path, .. } in rendered.claims.extract_if(.., |claim| originals.contains(&claim.path)) {
-        rendered.notes.push(
-            Change::new(
-                ChangeKind::Skip,
-                Code::Unchanged,
-                subject,
-                format!("This file has its own {name}, which is the same."),
-            )
-            .at(path),
-        );
+        rendered
+            .notes
+            .push(Change::unchanged(subject, format!("This file has its own {name}, which is the same.")).at(path));
     }
     if !stored.other_keys.is_empty() && !hosts.is_empty() {
         let detail =

@@ -2,10 +2,10 @@
 
 mod profile;
 
-use serde_json::Value;
 use std::path::PathBuf;
 
 use serde::Serialize;
+use serde_json::Value;
 use ts_rs::TS;
 
 use self::profile::{Profile, STARTER};
@@ -16,8 +16,7 @@ use crate::connector::Decision;
 use crate::error::{Error, Result};
 use crate::fs::files;
 use crate::host::{Host, PermissionsRow};
-use crate::ids::HostId;
-use crate::ids::{Owner, StorePart};
+use crate::ids::{HostId, Owner, StorePart};
 use crate::render::permissions::{self, Placement, ToolRule, Translation};
 use crate::report::{Change, Subject};
 

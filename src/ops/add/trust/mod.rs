@@ -11,9 +11,9 @@
 mod notes;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use serde_json::json;
-use std::path::PathBuf;
 
 use super::candidate::{Candidate, Consent, place_of, recorded_location};
 use super::inert::{self, Risk};
@@ -27,7 +27,7 @@ use crate::fs::hash;
 use crate::handlers::own_files::OwnFiles;
 use crate::ops::advice;
 use crate::ops::install::Prepared;
-use crate::report::{Change, ChangeKind, Subject};
+use crate::report::{Change, Subject};
 use crate::source::Location;
 use crate::state::ledger::Origin;
 use crate::state::sources::{SourceRecord, Trust};
@@ -182,9 +182,7 @@ impl Candidate {
         let detail = format!(
             "{id} is already installed from {from}; give this one another `id` (--id), or uninstall that first."
         );
-        self.last_origin(snapshot)
-            .is_none()
-            .then(|| Change::new(ChangeKind::Error, Code::Conflict, Subject::default(), detail))
+        self.last_origin(snapshot).is_none().then(|| Change::error(Code::Conflict, Subject::default(), detail))
     }
 
     pub fn request(&self, context: &CallContext, snapshot: &Snapshot) -> Result<PlanRequest> {

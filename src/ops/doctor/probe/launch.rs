@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use regex_lite::{Captures, Regex};
 use serde_json::Value;
 
-use crate::edit;
+use crate::edit::{self, as_list};
 use crate::env::{Env, Os};
 use crate::host::{CommandStyle, Mcp, Part, Variables};
 
@@ -78,7 +78,7 @@ fn field<'a>(entry: &'a Value, name: &str) -> Option<&'a Value> {
 
 /// Returns a string, or the strings of an array.
 fn strings(value: Option<&Value>) -> impl Iterator<Item = &str> {
-    let values = value.map_or(&[][..], |value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    let values = value.map_or(&[][..], as_list);
     values.iter().filter_map(Value::as_str)
 }
 
@@ -98,7 +98,7 @@ struct Expander<'a> {
 
 impl Expander<'_> {
     fn expand(&mut self, text: &str, part: Part) -> String {
-        let is_expanded = self.variables.only_in.is_empty() || self.variables.only_in.contains(&part);
+        let is_expanded = self.variables.expands(part);
         let Some(references) = self.references.clone().filter(|_| is_expanded) else { return text.to_owned() };
         let replace = |found: &Captures| {
             let mut groups = found.iter().skip(1).flatten().map(|group| group.as_str());

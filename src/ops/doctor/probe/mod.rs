@@ -14,7 +14,6 @@ use super::check;
 use crate::claim::{Claim, Desired};
 use crate::code::Code;
 use crate::connector::Connector;
-use crate::edit;
 use crate::engine::Snapshot;
 use crate::env::Env;
 use crate::error::{Error, Result};
@@ -24,12 +23,12 @@ use crate::ids::Owner;
 use crate::ops::choices::Decided;
 use crate::ops::install::InstallOptions;
 use crate::ops::saved::Documents;
-use crate::ops::targets;
 use crate::render::{self, PriorInstall, RenderInput, SkillMode};
 use crate::report::{Check, Status, Subject};
 use crate::state::secrets;
 use crate::state::slot::Slot;
 use crate::surface::Surface;
+use crate::{edit, host};
 
 const LIMIT_VARIABLE: &str = "AGENT_CONNECTOR_PROBE_TIMEOUT_MS";
 const DEFAULT_LIMIT: Duration = Duration::from_secs(30);
@@ -54,7 +53,7 @@ pub fn check_all(
 ) -> Result<Vec<Check>> {
     let limit = time_limit(snapshot.env)?;
     let Some(installed) = snapshot.ledger.connectors.get(id) else { return Ok(Vec::new()) };
-    let mut hosts = targets::known(&installed.hosts);
+    let mut hosts = host::known(&installed.hosts);
     let declared = connector.map(|connector| declared_servers(connector, &hosts, snapshot)).unwrap_or_default();
     // A server that names the connector's own files runs whatever the project holds in their place.
     let has_own_files = snapshot.ledger.slots_of(id).any(|(_, record)| record.name.as_deref() == Some(OWN_FILES_NAME));
