@@ -18,7 +18,7 @@ const { programs, chosen, isShort } = JSON.parse(process.env.AGENT_CONNECTOR_HOS
 
 const MOST_USED = ["claude-code", "codex", "copilot-cli", "gemini-cli", "opencode", "qwen-code"];
 
-/** The hosts that this run is about. A short run takes all of them through the suite `alone`, and no other. */
+/** The hosts that this run is about. A short run takes all of them through the suites `alone` and `bundle` only. */
 export const allChosenHosts = chosen;
 export const chosenHosts = chosen.filter((id) => !isShort || MOST_USED.includes(id));
 

@@ -41,6 +41,14 @@ export const PLUGIN_COMMANDS = {
   },
   codex: fromMarketplace("remove"),
   "copilot-cli": fromMarketplace("uninstall"),
+  droid: {
+    list: ["plugin", "list"],
+    // It names a marketplace after its folder.
+    async remove(run) {
+      await run("plugin", "uninstall", "planner@tree", "--scope", "user");
+      await run("plugin", "marketplace", "remove", "tree");
+    },
+  },
   "gemini-cli": {
     ...asExtension,
     validate: (tree) => [["extensions", "validate", tree]],
@@ -48,6 +56,8 @@ export const PLUGIN_COMMANDS = {
   },
   "qwen-code": { ...asExtension, agree: ["--consent"] },
   opencode: inSettings("~/.config/opencode"),
+  "kilo-cli": inSettings("~/.config/kilo"),
+  pi: { list: ["list"], remove: (run, { tree }) => run("remove", tree) },
 };
 
 export async function installBundle(machine, hostId, { nextSteps }) {
