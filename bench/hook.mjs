@@ -4,9 +4,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { install } from "@agent-connector/core";
-import { compare, reportPeak, runOnce, scratch } from "./measure.mjs";
+import { bin, compare, reportPeak, runOnce, scratch } from "./measure.mjs";
 import { writeSkills } from "./reference.mjs";
 
 // Each handler denies only the command "deny", which lets the benchmark show that it is reached.
@@ -24,6 +22,18 @@ writeSkills(box, "project/1000", 1000);
 box.write("project/own/guard.mjs", `export default ${HANDLER};\n`);
 const script = box.write("project/own/guard.sh", SCRIPT);
 
+// These do only what a hook cannot do without, and so show the least that one can cost.
+const floor = (name, code) => box.write(`${name}.cjs`, code);
+const EXIT = "process.reallyExit(0)";
+const FLOORS = {
+  "load a module": floor("load", `require("./project/own/guard.mjs"); ${EXIT}`),
+  "load a module, and start a thread": floor(
+    "thread",
+    `new (require("node:worker_threads").Worker)("", { eval: true }); require("./project/own/guard.mjs"); ${EXIT}`,
+  ),
+  "start /bin/true": floor("child", `require("node:child_process").spawn("/bin/true").on("close", () => ${EXIT})`),
+};
+
 const calling = (name, line, tool_name = "Bash", command = "x".repeat(1000)) => ({
   name,
   command: "/bin/sh",
@@ -35,14 +45,15 @@ const calling = (name, line, tool_name = "Bash", command = "x".repeat(1000)) => 
 let installed = 0;
 
 /** Installs a connector with these fields, and gives its saved command. */
-async function saved(fields, scope) {
+function saved(fields, scope) {
   const id = `bench-${installed++}`;
   const source = `import { readdirSync } from "node:fs";
 import { defineConnector, loadConnector, loadSkill } from "@agent-connector/core";
 const at = (path) => new URL(path, import.meta.url);
 export default defineConnector({ ${fields}, id: "${id}" });\n`;
-  const connector = (await import(pathToFileURL(box.write(`project/${id}.mjs`, source)))).default;
-  await install(connector, { homeDir, projectDir, scope, targets: ["claude-code"], surfaces: ["hooks"] });
+  const flags = ["--scope", scope, "--targets", "claude-code", "--surfaces", "hooks"];
+  // In this process an install would take memory, and so slow the start of every case, the baseline too.
+  runOnce(box, { name: id, args: [bin, "install", "--connector", box.write(`project/${id}.mjs`, source), ...flags] });
   const settings = readFileSync(join(scope === "user" ? homeDir : projectDir, ".claude", "settings.json"), "utf8");
   const [{ command }] = JSON.parse(settings).hooks.PreToolUse.at(-1).hooks;
   assert.match(runOnce(box, calling(id, command, "Bash", "deny")).stdout, /"deny"/);
@@ -50,27 +61,28 @@ export default defineConnector({ ${fields}, id: "${id}" });\n`;
 }
 
 for (const scope of ["user", "project"]) {
-  const timed = async (name, fields, more) => ({ ...calling(name, await saved(fields, scope)), ...more });
+  const timed = (name, fields, more) => ({ ...calling(name, saved(fields, scope)), ...more });
   const scriptAlone = calling("The command hook's script alone", `/bin/sh ${script}`);
   compare(`A hook with an empty handler, at ${scope} scope`, box, 61, [
     calling("node -e 0", "node -e 0"),
-    await timed("Inline", inline, { most: 1.8 }),
-    calling("Inline, where no matcher fits", await saved(inline, scope), "Read"),
-    await timed("Inline, beside loadSkill of 100 skills", withSkills("100"), { most: 1.5 }),
-    await timed("Inline, beside loadSkill of 1,000 skills", withSkills("1000")),
-    await timed("Inline, beside loadConnector of 100 skills", `...loadConnector(at("100")).config, ${inline}`, {
+    ...Object.entries(FLOORS).map(([name, file]) => calling(`Node alone: ${name}`, `node ${file}`)),
+    timed("Inline", inline, { most: 1.8 }),
+    calling("Inline, where no matcher fits", saved(inline, scope), "Read"),
+    timed("Inline, beside loadSkill of 100 skills", withSkills("100"), { most: 1.5 }),
+    timed("Inline, beside loadSkill of 1,000 skills", withSkills("1000")),
+    timed("Inline, beside loadConnector of 100 skills", `...loadConnector(at("100")).config, ${inline}`, {
       most: 1.5,
     }),
-    await timed("A module", ownFile(`module: "guard.mjs"`), { most: 1.3 }),
+    timed("A module", ownFile(`module: "guard.mjs"`), { most: 1.3 }),
     scriptAlone,
-    await timed("A command, less its script", ownFile(`command: "/bin/sh {{root}}/guard.sh"`), {
+    timed("A command, less its script", ownFile(`command: "/bin/sh {{root}}/guard.sh"`), {
       less: scriptAlone,
       most: 1.3,
     }),
   ]);
 }
 
-await saved(withSkills("100"), "project");
+saved(withSkills("100"), "project");
 const runner = join(projectDir, ".agent-connector", "connectors", `bench-${installed - 1}`, "run.cjs");
 const { input } = calling();
 reportPeak(box, { name: "Inline, beside 100 skills", args: [runner, "hook", "claude-code", "PreToolUse"], input }, 200);

@@ -41,6 +41,13 @@ for (const scope of SCOPES) {
       });
     }
 
+    test("a handler that blocks past its time is named on stderr, and denies if it is to", async (t) => {
+      const box = machine(t, { scope });
+      await box.install(`hooks: { PreToolUse: { timeoutMs: 200, onError: "deny", handler() { for (;;); } } }`);
+      const { verdict, stderr } = await box.bash("claude-code");
+      assert.deepEqual([verdict, stderr], ["deny", 'agent-connector: The PreToolUse hook of "acme" timed out.\n']);
+    });
+
     for (const [what, payload] of Object.entries(PAYLOADS)) {
       test(`a guard sees a payload ${what}`, async (t) => {
         const box = machine(t, { scope });

@@ -54,6 +54,13 @@ describe("a saved command", posix, () => {
     }
   }
 
+  test("denies by its status though the reason ends in half a surrogate pair", async (t) => {
+    const box = machine(t, { targets: ["kiro"], scope: "user" });
+    await box.install(`hooks: { PreToolUse: { handler: () => ({ decision: "deny", reason: "No 😀".slice(0, 4) }) } }`);
+    const { status, stderr } = await box.sh(commandIn(box, "~/.kiro/hooks/acme.json"), VENDORS.kiro.shell);
+    assert.deepEqual([status, stderr], [2, "No \ufffd"]);
+  });
+
   test("knows a server whose hyphen the host has changed, and a prompt in parts", async (t) => {
     const box = machine(t, { targets: ["hermes", "kimi"], scope: "user" });
     await box.install(`servers: { "my-db": { command: "db" } }, hooks: {

@@ -236,6 +236,7 @@ test("tool output cannot break out of its fence, and is cut by characters", asyn
 });
 
 test("Copilot's database adds detail, is never written, and may be broken", async (t) => {
+  // It also has a table for text search, which our build of SQLite cannot open.
   const database = "~/.copilot/session-store.db";
   const { box, sessions, found } = open(t, {
     ...LOGS,

@@ -1,5 +1,6 @@
 // Shows on a terminal how far slow work has come, in one line that goes when the work is done.
 
+import { fstatSync } from "node:fs";
 import { call } from "../api/native.js";
 import { printable } from "./terminal.js";
 
@@ -30,6 +31,7 @@ export function clearProgress(): void {
  * Returns the function that stops this and clears the line.
  */
 export function watchCall(): () => void {
+  if (!fstatSync(2).isCharacterDevice()) return () => {};
   const started = Date.now();
   const timer = setInterval(() => {
     if (Date.now() - Math.max(started, lastReported) < QUIET_MS) return;

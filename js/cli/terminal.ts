@@ -44,8 +44,9 @@ export function write(text: string): void {
 }
 
 export function paint(style: Style, text: string): string {
+  if (!text || !hasColor()) return text;
   const [on, off] = CODES[style];
-  return text && hasColor() ? `${STYLE_START}${on}m${text}${STYLE_START}${off}m` : text;
+  return `${STYLE_START}${on}m${text}${STYLE_START}${off}m`;
 }
 
 export function warningLine(text: string): string {
@@ -65,7 +66,7 @@ export function print(lines: string[], to: "stdout" | "stderr" = "stdout"): void
 }
 
 function widthOf(text: string): number {
-  return text.replace(STYLE, "").length;
+  return (text.includes(STYLE_START) ? text.replace(STYLE, "") : text).length;
 }
 
 /** Returns rows with their cells aligned. */

@@ -53,7 +53,7 @@ pub use plugins::{PluginFormat, PluginPart, SettingsForm, WorkingFolder, plugin_
 pub use prompts::{Interpolation, ManualFile, Prompts, Skills, Syntax, ToolStyle};
 use serde::Deserialize;
 pub use store::{LogDialect, StoreRow};
-pub use table::{all, find, find_or_suggest, known, require};
+pub use table::{all, find, find_or_suggest, known, mentioning, require};
 pub use tools::{Names, Tools};
 
 use crate::env::Env;

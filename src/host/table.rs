@@ -17,12 +17,14 @@ pub fn all() -> impl Iterator<Item = &'static Host> {
     (0..ROWS.len()).map(row)
 }
 
+/// Returns the hosts whose rows hold this key or value. The other rows are not parsed.
+pub fn mentioning(word: &str) -> impl Iterator<Item = &'static Host> {
+    (0..ROWS.len()).filter(move |&index| ROWS[index].1.contains(word)).map(row)
+}
+
 pub fn find(id_or_alias: &str) -> Option<&'static Host> {
-    position(id_or_alias).map(row).or_else(|| {
-        // Only a row whose text holds the alias has to be parsed.
-        let mentions = (0..ROWS.len()).filter(|&index| ROWS[index].1.contains(id_or_alias));
-        mentions.map(row).find(|host| host.aliases.iter().any(|alias| alias == id_or_alias))
-    })
+    let by_alias = || mentioning(id_or_alias).find(|host| host.aliases.iter().any(|alias| alias == id_or_alias));
+    position(id_or_alias).map(row).or_else(by_alias)
 }
 
 /// Returns the hosts with these ids, less any that only another release knows.

@@ -464,3 +464,28 @@ fn a_file_that_its_host_is_still_writing_is_never_saved_over() {
         assert_eq!(machine.read(MCP), "{\"theme\": \"dark\", \"ours\": 1}");
     }
 }
+
+/// So many files are replaced and removed by several threads.
+fn install_many(version: u32, context: &CallContext) -> Report {
+    let resources = Value::from_iter((0..200).map(|number| (format!("{number}.txt"), json!(format!("v{version}")))));
+    let skill = json!({ "name": "s", "description": "d", "body": "Do.", "resources": resources });
+    let connector = Connector::from_json(&json!({ "id": "acme", "skills": [skill] })).unwrap();
+    ops::install::install(context, &connector, &InstallOptions::default()).unwrap()
+}
+
+#[test]
+fn work_that_threads_share_is_all_or_nothing() {
+    let operations: [Operation; 2] = [|context| install_many(2, context), uninstall];
+    for operation in operations {
+        let machine = prepared(&[|context| install_many(1, context)]);
+        let before = machine.tree("project");
+        let failing = interceptor(|_, op| match op {
+            Op::Rename { to: path, .. } | Op::Remove(path) if path.ends_with(".claude/skills/s/150.txt") => {
+                Err(ErrorKind::StorageFull.into())
+            }
+            _ => Ok(()),
+        });
+        assert!(!operation(&machine.context(failing)).ok);
+        assert!(machine.tree("project") == before);
+    }
+}

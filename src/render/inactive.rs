@@ -129,7 +129,10 @@ pub fn warn_of_refused_markers(out: &mut SurfaceRenderer) {
         if let Desired::Block { id, .. } = &claim.desired { Some((claim.path.clone(), id.clone())) } else { None }
     });
     let blocks = BTreeSet::from_iter(blocks);
-    for host in host::all().filter(|_| !blocks.is_empty()) {
+    if blocks.is_empty() {
+        return;
+    }
+    for host in host::mentioning("refuses_comments_with") {
         let Some(row) = &host.memory else { continue };
         for (file, id) in &blocks {
             let Some(word) = row.refuses_comments_with.iter().find(|word| id.contains(*word)) else { continue };

@@ -75,7 +75,7 @@ fn renamed(text: &str, references: &BTreeMap<String, String>) -> Option<String> 
     let start = references.keys().next_back()?.split_inclusive(':').next()?;
     let is_in_name = |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
     let (mut result, mut done) = (String::new(), 0);
-    for (at, _) in text.match_indices(start).filter(|(at, _)| !text[..*at].ends_with(is_in_name)) {
+    for at in memchr::memmem::find_iter(text.as_bytes(), start).filter(|at| !text[..*at].ends_with(is_in_name)) {
         let name = &text[at + start.len()..];
         let end = text.len() - name.trim_start_matches(is_in_name).len();
         let with_slash = text[..at].ends_with('/').then(|| references.get(&text[at - 1..end])).flatten();

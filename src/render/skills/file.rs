@@ -163,8 +163,8 @@ impl<'a> Item<'a> {
         let Item::Skill(Skill { original: Some(bytes), .. }) = self else { return None };
         let text = str::from_utf8(bytes).ok().filter(|text| text.starts_with("---\n"))?;
         let (yaml, own_body) = frontmatter::split(text)?;
-        let is_valid = frontmatter::parse(yaml).is_ok();
-        (is_valid && own_body.trim() == body.trim() && frontmatter::read(text).ok()?.0 == *fields).then_some(text)
+        let has_fields = frontmatter::parse(yaml).ok()? == *fields || frontmatter::read(text).ok()?.0 == *fields;
+        (has_fields && own_body.trim() == body.trim()).then_some(text)
     }
 
     /// `real` is the skill's real folder, relative to the stub's.
