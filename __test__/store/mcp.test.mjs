@@ -76,6 +76,13 @@ test("adopting leaves the originals, stores no secret, and lets the store win", 
   assert.deepEqual(box.parse("~/.agents/mcp/twin.json"), { command: "b" });
 });
 
+test("the command line names the variable that took a credential's place", (t) => {
+  const { box } = open(t, { [CLAUDE]: servers({ db: { command: "db", env: { DB_PASSWORD: "made-up-value" } } }) });
+  const { stdout } = box.cli(["store", "mcp", "adopt"]);
+  assert.match(stdout, /DB_PASSWORD/);
+  assert.doesNotMatch(stdout, /made-up-value/);
+});
+
 test("another program's file keeps its keys and its restrictions; a broken one costs only itself", async (t) => {
   const text = '\uFEFF{\r\n "command": "shop", "disabled": true, "includeTools": ["read"], "trust": true,\r\n}';
   const { box, mcp } = open(t, { [SHOP]: text, "~/.agents/mcp/broken.json": "{ command" });

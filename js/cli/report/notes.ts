@@ -15,7 +15,8 @@ const ON_TRANSLATION = ["lossy", "overlap"];
 const MOST_HOSTS_NAMED = 6;
 
 export function noteLines({ notes }: Tally, verbose: boolean): string[] {
-  const isShown = ({ code }: NoteGroup) => verbose || !ON_TRANSLATION.includes(code);
+  // A note about no host is about what was read, such as a credential that is now a variable to set.
+  const isShown = ({ code, hosts }: NoteGroup) => verbose || !ON_TRANSLATION.includes(code) || hosts.length === 0;
   const total = (groups: NoteGroup[]) => groups.reduce((sum, group) => sum + group.count, 0);
   const [shown, counted] = [notes.filter(isShown), total(notes.filter((group) => !isShown(group)))];
   const isOneOfMany = total(shown.filter(isHostLimit)) > MOST_LIMITS_SHOWN;
