@@ -148,6 +148,12 @@ test("--check and --dry-run write nothing, and --check fails while there is work
   assert.match(box.run(1, "install --check"), /remove +AGENTS\.md/);
 });
 
+test("the legend explains the signs that the table has, and no others", (t) => {
+  const box = project(t, {});
+  box.write({ [CONFIG]: moduleOf({ id: "acme", server: { command: "acme" }, memory: ACME.memory }) });
+  assert.match(box.run(0, "install --targets cline"), /^cline +n\/a +\+1\n\+ added\n/m);
+});
+
 test("colour is for terminals, NO_COLOR wins, and a file cannot send its own escapes", (t) => {
   const box = project(t, { "~/.codex": { folder: true }, "AGENTS.md": "\x1b]0;title\x07\n" });
   const diff = (env) => box.run(0, "install --dry-run", { env });

@@ -212,7 +212,7 @@ export type Tally = {
   surfaces: Array<Surface>;
   rows: Array<HostRow>;
   /**
-   * These are the kinds of change that there are.
+   * These are the kinds of change that the rows show.
    */
   actions: Array<Action>;
   /**

@@ -24,7 +24,7 @@ pub struct Tally {
     /// These are the surfaces that have a change, and so the columns of the `rows`.
     surfaces: Vec<Surface>,
     rows: Vec<HostRow>,
-    /// These are the kinds of change that there are.
+    /// These are the kinds of change that the rows show.
     actions: BTreeSet<ChangeKind>,
     /// The warnings come before the errors.
     notes: Vec<NoteGroup>,
@@ -97,11 +97,13 @@ impl Tally {
             host: host.clone(),
             cells: cells.iter().map(|changes| cell(changes)).collect(),
         };
+        let rows = Vec::from_iter(rows.into_iter().map(row));
+        let counts = rows.iter().flat_map(|row| row.cells.iter().flatten().flatten());
         let written = changes.iter().filter(|change| change.writes());
         Tally {
-            rows: rows.into_iter().map(row).collect(),
+            actions: counts.map(|count| count.action).collect(),
+            rows,
             surfaces,
-            actions: changes.iter().map(|change| change.action).collect(),
             notes: note_groups(changes, most_notes),
             errors: changes.iter().filter(|change| change.action == ChangeKind::Error).count(),
             files_written: HashSet::from_iter(written.filter_map(|change| Some(change.path.as_ref()?.as_os_str())))
