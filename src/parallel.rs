@@ -1,8 +1,11 @@
 //! Spreads work on more than one core. A panic in a helper thread goes on in the caller's.
 
 use std::panic::resume_unwind;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
+
+static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
 /// Runs `there` on a thread of its own, and `here` on this one.
 pub fn join<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + Send) -> (A, B) {
@@ -31,7 +34,7 @@ pub fn map<T: Sync, R: Send>(
     };
     let threads = match most_threads.min(items.len()) {
         0 | 1 => 1,
-        wanted => thread::available_parallelism().map_or(1, usize::from).min(wanted),
+        wanted => CORES.min(wanted),
     };
     let mut results = thread::scope(|scope| {
         let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();

@@ -12,6 +12,8 @@ const STYLE_START = "\udbff";
 const STYLE = /\udbff(\d+)m/gu;
 
 let mayBeTerminal: boolean | undefined;
+/** It is decided once for each print, since a table has hundreds of cells and the environment is slow to read. */
+let isColored: boolean | undefined;
 let isStreaming = false;
 
 /**
@@ -44,7 +46,7 @@ export function write(text: string): void {
 }
 
 export function paint(style: Style, text: string): string {
-  if (!text || !hasColor()) return text;
+  if (!text || !(isColored ??= hasColor())) return text;
   const [on, off] = CODES[style];
   return `${STYLE_START}${on}m${text}${STYLE_START}${off}m`;
 }
@@ -61,6 +63,7 @@ export function printable(lines: string[]): string {
 export function print(lines: string[], to: "stdout" | "stderr" = "stdout"): void {
   if (lines.length === 0) return;
   const text = printable(lines);
+  isColored = undefined;
   if (to === "stdout") write(text);
   else process.stderr.write(text);
 }

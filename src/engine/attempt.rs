@@ -11,6 +11,7 @@ use crate::error::Diagnostic;
 use crate::fs::paths::{self, PathSet};
 use crate::fs::view::{Node, PRIVATE};
 use crate::ids::Owner;
+use crate::parallel;
 use crate::plan::overlay::{Durability, Step};
 use crate::plan::{Blocked, OwnerClaims, PlanOptions, Planner};
 use crate::report::{Change, ChangeKind, Subject};
@@ -146,8 +147,11 @@ fn record(planner: &mut Planner, snapshot: &Snapshot, history: &History, summary
         return Ok(());
     }
     let path = history.path(&summary.id);
-    let entry = history_entry(summary, slots, snapshot, ledger);
-    match (ledger != before).then(|| ledger.print(location)) {
+    let (entry, printed) = parallel::join(
+        || history_entry(summary, slots, snapshot, ledger),
+        || (ledger != before).then(|| ledger.print(location)),
+    );
+    match printed {
         Some(Some(bytes)) => {
             planner.overlay.put_record(&location.path, Arc::new(bytes), location.mode(), Durability::Synced)?
         }
