@@ -12,8 +12,6 @@ export const bin = join(root, "dist", "bin.js");
 /** This names another built checkout. Each case then runs on both in turn, and may be this much slower here. */
 const AGAINST = process.env.BENCH_AGAINST && fs.realpathSync(process.env.BENCH_AGAINST);
 const MOST_SLOWDOWN = 1.1;
-/** With fewer runs, the noise between two medians is as large as that limit. */
-const FEWEST_RUNS_AGAINST = 21;
 export const NODE_ALONE = { name: "node -e 0", args: ["-e", "0"] };
 
 /** A home and a project that go when the process ends. Modules in either can import this package by its name. */
@@ -93,7 +91,8 @@ export function cpuOf(box, nodeCase, runs) {
  * measured `against`, or whose time it counts `less`.
  */
 export function compare(title, box, usualRuns, cases) {
-  const runs = AGAINST ? Math.max(usualRuns, FEWEST_RUNS_AGAINST) : usualRuns;
+  // With the usual number, the noise between two builds is as large as the limit on their difference.
+  const runs = AGAINST ? 2 * usualRuns + 1 : usualRuns;
   const builds = [AGAINST, root].filter(Boolean).map((checkout) => ({ checkout, times: cases.map(() => []) }));
   for (let round = 0; round <= runs; round++) {
     for (const { checkout, times } of round % 2 ? builds : builds.toReversed()) {
@@ -101,7 +100,7 @@ export function compare(title, box, usualRuns, cases) {
       const inCheckout = (arg) => (arg === bin ? join(checkout, "dist", "bin.js") : arg);
       const runAll = () => cases.map((each) => runOnce(box, { ...each, args: each.args.map(inCheckout) }).ms);
       // Each build is timed on the files that it wrote itself, and not on the other's.
-      if (AGAINST) runAll();
+      if (AGAINST && !cases.some(({ before }) => before)) runAll();
       runAll().forEach((ms, index) => times[index].push(ms));
     }
   }

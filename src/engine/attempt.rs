@@ -128,7 +128,8 @@ pub(super) fn plan(
         }
         steps = planner.overlay.into_steps();
     }
-    let (ledger, mut folders, unlinkable) = (planner.ledger, planner.followed, planner.unlinkable);
+    let (ledger, unlinkable) = (planner.ledger, planner.unlinkable);
+    let mut folders = PathSet::of(planner.followed.paths().filter(|folder| ledger.first_within(folder).is_some()));
     folders
         .add_all(steps.iter().filter(|step| ledger.files.contains(&step.path)).filter_map(|step| step.path.parent()));
     let next_steps = next_steps(request.next_steps, &changes);

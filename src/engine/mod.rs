@@ -8,6 +8,7 @@ mod repair;
 mod snapshot;
 
 use std::io::{self, ErrorKind};
+use std::mem;
 use std::path::Path;
 
 pub use self::attempt::PlanRequest;
@@ -24,6 +25,7 @@ use crate::fs::hash;
 use crate::fs::paths::{self, PathSet};
 use crate::fs::view::Node;
 use crate::ids::Owner;
+use crate::parallel;
 use crate::plan::{Blocked, WriteObstacle};
 use crate::report::{Change, ChangeKind, Report, Subject};
 use crate::state::backups;
@@ -90,9 +92,9 @@ fn attempt(
     let (mut blocked, mut can_link, mut races) = (Blocked::default(), true, 0);
     let mut unlinkable = PathSet::default();
     loop {
-        let snapshot = Snapshot { can_link, unlinkable: unlinkable.clone(), ..Snapshot::take(&context.env)? };
+        let mut snapshot = Snapshot { can_link, unlinkable: unlinkable.clone(), ..Snapshot::take(&context.env)? };
         let request = decide(&snapshot).map_err(Halt::WrongCall)?;
-        let plan = plan(context, options, operation, &snapshot, request, &blocked)?;
+        let mut plan = plan(context, options, operation, &snapshot, request, &blocked)?;
         if plan.unlinkable.paths().any(|path| !unlinkable.contains(path)) {
             unlinkable.add_all(plan.unlinkable.paths());
             continue;
@@ -108,11 +110,20 @@ fn attempt(
         // A killed run with another state folder may have had the same time and number.
         let stamp = &format!("{}-{}", plan.stamp, std::process::id());
         let transaction = Transaction { writer: &*context.writer, state: &snapshot.state, steps: &plan.steps, stamp };
-        match transaction.run(&snapshot.location) {
+        // The transaction mostly waits for the disk, and to free a large ledger takes a tenth of a run.
+        let (before, after) = (mem::take(&mut snapshot.ledger), mem::take(&mut plan.ledger));
+        let ids_path = &FolderIds::path(&snapshot.state, &snapshot.location);
+        let finish_with_ledgers = || {
+            let folder_ids = FolderIds::load(ids_path, &snapshot.disk).limited_to(&after);
+            drop((before, after));
+            folder_ids
+        };
+        let (outcome, folder_ids) = parallel::join(|| transaction.run(&snapshot.location), finish_with_ledgers);
+        match outcome {
             Ok(()) => {
                 remove_expired(context, &plan, &snapshot);
                 // Without the record, more files count as the user's, so a failure here harms nothing.
-                _ = record_folders(&plan, &snapshot, &*context.writer);
+                _ = record_folders(folder_ids, &plan, &snapshot, &*context.writer);
                 return Ok(plan);
             }
             Err(Failure::Changed(_)) if races < MAX_RACES => races += 1,
@@ -134,14 +145,12 @@ fn attempt(
 }
 
 /// A folder has its id only once it is on the disk, so this follows the transaction.
-fn record_folders(plan: &Plan, snapshot: &Snapshot, writer: &dyn Writer) -> io::Result<()> {
-    let path = FolderIds::path(&snapshot.state, &snapshot.location);
-    let before = FolderIds::load(&path, &snapshot.disk);
-    let mut after = before.updated(plan.folders.paths(), &plan.ledger, &snapshot.disk);
+fn record_folders(mut ids: FolderIds, plan: &Plan, snapshot: &Snapshot, writer: &dyn Writer) -> io::Result<()> {
+    ids.add(plan.folders.paths(), &snapshot.disk);
     if let Some(step) = plan.steps.iter().rfind(|step| step.path == snapshot.location.path) {
-        after.ledger_hash = if let Node::File(file) = &step.after { Some(hash::quick(&*file.bytes)) } else { None };
+        ids.ledger_hash = if let Node::File(file) = &step.after { Some(hash::quick(&*file.bytes)) } else { None };
     }
-    if after == before { Ok(()) } else { replace_unsynced(writer, &path, after.to_bytes().as_deref()) }
+    replace_unsynced(writer, &FolderIds::path(&snapshot.state, &snapshot.location), ids.to_bytes().as_deref())
 }
 
 /// What cannot be removed now goes next time.

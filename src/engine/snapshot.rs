@@ -59,7 +59,7 @@ impl<'a> Snapshot<'a> {
 
     fn is_ledger_from_elsewhere(&self) -> bool {
         let Ok(Node::File(file)) = self.disk.node(&self.location.path) else { return false };
-        FolderIds::load(&FolderIds::path(&self.state, &self.location), &self.disk).ledger_hash
+        FolderIds::load_ledger_hash(&FolderIds::path(&self.state, &self.location), &self.disk)
             != Some(hash::quick(&*file.bytes))
     }
 

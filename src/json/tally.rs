@@ -16,7 +16,7 @@ use crate::report::{Change, ChangeKind, Report};
 use crate::surface::Surface;
 
 /// A brief report keeps this many notes of each group, which is more than the command line shows of one.
-const BRIEF_NOTES: usize = 32;
+const BRIEF_NOTES: usize = 16;
 
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]

@@ -15,7 +15,7 @@ use crate::fs::view::View;
 
 const VERSION: u32 = 1;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct FolderIds {
     version: u32,
     /// Maps a folder's real path to its [id](View::folder_id).
@@ -37,17 +37,32 @@ impl FolderIds {
         stored.filter(|stored| stored.version <= VERSION).unwrap_or_default()
     }
 
+    /// Loads the ledger's hash alone, which every run needs.
+    pub fn load_ledger_hash(path: &Path, view: &dyn View) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+            ledger_hash: Option<String>,
+        }
+        serde_json::from_str::<Header>(&view.text(path)?).ok().filter(|stored| stored.version <= VERSION)?.ledger_hash
+    }
+
     /// Tells whether the folder at `now` is the very one that we wrote into at `then`.
     pub fn is_same_folder(&self, then: &Path, now: &Path, view: &dyn View) -> bool {
         self.folders.get(&*then.to_string_lossy()).is_some_and(|id| Some(id) == view.folder_id(now).as_ref())
     }
 
-    /// Adds the folders that were `written` into, and forgets those in which the ledger has no file left.
-    pub fn updated<'a>(&self, written: impl Iterator<Item = &'a Path>, ledger: &Ledger, view: &dyn View) -> FolderIds {
-        let mut folders = self.folders.clone();
-        folders.extend(written.filter_map(|path| Some((path.to_string_lossy().into_owned(), view.folder_id(path)?))));
-        folders.retain(|folder, _| ledger.first_within(Path::new(folder)).is_some());
-        FolderIds { version: VERSION, folders, ledger_hash: self.ledger_hash.clone() }
+    /// Forgets the folders in which the ledger has no file left.
+    pub fn limited_to(mut self, ledger: &Ledger) -> FolderIds {
+        self.folders.retain(|folder, _| ledger.first_within(Path::new(folder)).is_some());
+        self
+    }
+
+    /// Adds the folders that were `written` into.
+    pub fn add<'a>(&mut self, written: impl Iterator<Item = &'a Path>, view: &dyn View) {
+        self.version = VERSION;
+        self.folders
+            .extend(written.filter_map(|path| Some((path.to_string_lossy().into_owned(), view.folder_id(path)?))));
     }
 
     /// Returns `None` when there is nothing to record.
