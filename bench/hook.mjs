@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { bin, compare, reportPeak, runOnce, scratch } from "./measure.mjs";
+import { AGAINST, binOf, compare, reportPeak, root, runOnce, scratch } from "./measure.mjs";
 import { writeSkills } from "./reference.mjs";
 
 // Each handler denies only the command "deny", which lets the benchmark show that it is reached.
@@ -45,15 +45,20 @@ const calling = (name, line, tool_name = "Bash", command = "x".repeat(1000)) => 
 let installed = 0;
 
 /** Installs a connector with these fields, and gives its saved command. */
-function saved(fields, scope) {
+function saved(fields, scope, checkout = root) {
+  box.useBuild(checkout);
   const id = `bench-${installed++}`;
   const source = `import { readdirSync } from "node:fs";
-import { defineConnector, loadConnector, loadSkill } from "@agent-connector/core";
+import * as core from "@agent-connector/core";
+const { defineConnector, loadConnector, loadSkill } = core;
 const at = (path) => new URL(path, import.meta.url);
 export default defineConnector({ ${fields}, id: "${id}" });\n`;
   const flags = ["--scope", scope, "--targets", "claude-code", "--surfaces", "hooks"];
   // In this process an install would take memory, and so slow the start of every case, the baseline too.
-  runOnce(box, { name: id, args: [bin, "install", "--connector", box.write(`project/${id}.mjs`, source), ...flags] });
+  runOnce(box, {
+    name: id,
+    args: [binOf(checkout), "install", "--connector", box.write(`project/${id}.mjs`, source), ...flags],
+  });
   const settings = readFileSync(join(scope === "user" ? homeDir : projectDir, ".claude", "settings.json"), "utf8");
   const [{ command }] = JSON.parse(settings).hooks.PreToolUse.at(-1).hooks;
   assert.match(runOnce(box, calling(id, command, "Bash", "deny")).stdout, /"deny"/);
@@ -62,12 +67,18 @@ export default defineConnector({ ${fields}, id: "${id}" });\n`;
 
 for (const scope of ["user", "project"]) {
   const timed = (name, fields, more) => ({ ...calling(name, saved(fields, scope)), ...more });
+  // Each build saves a command of its own. An inline hook is the kind that every release has.
+  const inBothBuilds = (name, tool, more) => ({
+    ...calling(name, saved(inline, scope), tool),
+    otherArgs: AGAINST && ["-c", saved(inline, scope, AGAINST)],
+    ...more,
+  });
   const scriptAlone = calling("The command hook's script alone", `/bin/sh ${script}`);
   compare(`A hook with an empty handler, at ${scope} scope`, box, 61, [
     calling("node -e 0", "node -e 0"),
     ...Object.entries(FLOORS).map(([name, file]) => calling(`Node alone: ${name}`, `node ${file}`)),
-    timed("Inline", inline, { most: 1.8 }),
-    calling("Inline, where no matcher fits", saved(inline, scope), "Read"),
+    inBothBuilds("Inline", "Bash", { most: 1.8 }),
+    inBothBuilds("Inline, where no matcher fits", "Read"),
     timed("Inline, beside loadSkill of 100 skills", withSkills("100"), { most: 1.5 }),
     timed("Inline, beside loadSkill of 1,000 skills", withSkills("1000")),
     timed("Inline, beside loadConnector of 100 skills", `...loadConnector(at("100")).config, ${inline}`, {

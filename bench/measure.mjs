@@ -8,9 +8,10 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
-export const bin = join(root, "dist", "bin.js");
+export const binOf = (checkout) => join(checkout, "dist", "bin.js");
+export const bin = binOf(root);
 /** This names another built checkout. Each case then runs on both in turn, and may be this much slower here. */
-const AGAINST = process.env.BENCH_AGAINST && fs.realpathSync(process.env.BENCH_AGAINST);
+export const AGAINST = process.env.BENCH_AGAINST && fs.realpathSync(process.env.BENCH_AGAINST);
 const MOST_SLOWDOWN = 1.1;
 export const NODE_ALONE = { name: "node -e 0", args: ["-e", "0"] };
 
@@ -88,7 +89,8 @@ export function cpuOf(box, nodeCase, runs) {
 /**
  * Prints each case's median and its ratio to the first case's. The cases take turns, so that a change in the machine's
  * load falls on all alike. A ratio past the case's `most` fails the benchmark. A case may name another that it is
- * measured `against`, or whose time it counts `less`.
+ * measured `against`, or whose time it counts `less`. One with a `command` of its own is compared with the other build
+ * only if it has `otherArgs` for that.
  */
 export function compare(title, box, usualRuns, cases) {
   // With the usual number, the noise between two builds is as large as the limit on their difference.
@@ -97,8 +99,8 @@ export function compare(title, box, usualRuns, cases) {
   for (let round = 0; round <= runs; round++) {
     for (const { checkout, times } of round % 2 ? builds : builds.toReversed()) {
       box.useBuild(checkout);
-      const inCheckout = (arg) => (arg === bin ? join(checkout, "dist", "bin.js") : arg);
-      const runAll = () => cases.map((each) => runOnce(box, { ...each, args: each.args.map(inCheckout) }).ms);
+      const time = (each) => runOnce(box, { ...each, args: argsIn(checkout, each) }).ms;
+      const runAll = () => cases.map((each) => (checkout === root || isCompared(each) ? time(each) : NaN));
       // Each build is timed on the files that it wrote itself, and not on the other's.
       if (AGAINST && !cases.some(({ before }) => before)) runAll();
       runAll().forEach((ms, index) => times[index].push(ms));
@@ -107,20 +109,28 @@ export function compare(title, box, usualRuns, cases) {
   box.useBuild(root);
   // The first round only warms the caches.
   const median = (all) => all.slice(1).toSorted((a, b) => a - b)[runs >> 1];
-  const [medians, others] = builds.toReversed().map(({ times }) => times.map(median));
+  const [ours, others] = builds.toReversed().map(({ times }) => times);
+  const medians = ours.map(median);
   console.log(`\n${title}; medians of ${runs}`);
   for (const [index, { name, most, against = cases[0], less }] of cases.entries()) {
     const ratio = (medians[index] - (medians[cases.indexOf(less)] ?? 0)) / medians[cases.indexOf(against)];
     line(name, `${medians[index].toFixed(1).padStart(8)} ms ${ratio.toFixed(2).padStart(6)} ×`, ratio, most);
-    if (!others || index === 0) continue;
-    const slowdown = medians[index] / others[index];
+    if (!others || index === 0 || !isCompared(cases[index])) continue;
+    // The two runs of a round meet the same load, so their ratio varies less than either time does.
+    const slowdown = median(ours[index].map((ms, round) => ms / others[index][round]));
     line(
       "  against the other build",
-      `${others[index].toFixed(1).padStart(8)} ms ${slowdown.toFixed(2).padStart(6)} ×`,
+      `${median(others[index]).toFixed(1).padStart(8)} ms ${slowdown.toFixed(2).padStart(6)} ×`,
       slowdown,
       MOST_SLOWDOWN,
     );
   }
+}
+
+const isCompared = ({ command, otherArgs }) => !command || otherArgs;
+
+function argsIn(checkout, { args, otherArgs = args }) {
+  return checkout === root ? args : otherArgs.map((arg) => (arg === bin ? binOf(checkout) : arg));
 }
 
 export function line(name, figure, value, most) {
