@@ -48,8 +48,9 @@ let installed = 0;
 function saved(fields, scope, checkout = root) {
   box.useBuild(checkout);
   const id = `bench-${installed++}`;
-  const source = `import { readdirSync } from "node:fs";
-import * as core from "@agent-connector/core";
+  // Node takes a seventh of its start to import this as an ES module, so only those that need it do.
+  const imports = fields.includes("readdirSync") ? 'import { readdirSync } from "node:fs";\n' : "";
+  const source = `${imports}import * as core from "@agent-connector/core";
 const { defineConnector, loadConnector, loadSkill } = core;
 const at = (path) => new URL(path, import.meta.url);
 export default defineConnector({ ${fields}, id: "${id}" });\n`;

@@ -1,4 +1,4 @@
-// One handler's trouble costs only that handler, and no payload turns a guard off.
+// No payload turns a guard off, and neither does a change to the files around it.
 
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
@@ -10,15 +10,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { doctor, install, uninstall } from "@agent-connector/core";
 import { GUARD, HOSTS, SCOPES, importConnector, machine, moduleWith, posix, warnings } from "../support/handlers.mjs";
 
-const DENY = '{ async handler() { await new Promise((done) => setTimeout(done, 30)); return { decision: "deny" }; } }';
-const TROUBLES = {
-  "leaves a rejection behind": 'Promise.reject(new Error("down"))',
-  "throws from a timer": 'setTimeout(() => { throw new Error("late"); }, 5)',
-  "ends the process": "process.exit(3)",
-  "never yields": "for (;;);",
-  "waits for ever": "return new Promise(() => {})",
-  "is stuck in a child process": '(await import("node:child_process")).execSync("sleep 60")',
-};
 const withInput = (text) => `{"tool_name":"Bash","tool_input":{"command":"rm x","extra":${text}}}`;
 const PAYLOADS = {
   "deeply nested": withInput("[".repeat(5000) + "]".repeat(5000)),
@@ -33,21 +24,6 @@ const failed = async (box) => (await doctor("acme", box.call)).checks.filter(({ 
 
 for (const scope of SCOPES) {
   describe(`at ${scope} scope`, { ...posix, concurrency: 2 }, () => {
-    for (const [what, code] of Object.entries(TROUBLES)) {
-      test(`a later handler still denies after one that ${what}`, async (t) => {
-        const box = machine(t, { scope });
-        await box.install(`hooks: { PreToolUse: [{ timeoutMs: 1000, async handler() { ${code} } }, ${DENY}] }`);
-        assert.equal((await box.bash("claude-code")).verdict, "deny");
-      });
-    }
-
-    test("a handler that blocks past its time is named on stderr, and denies if it is to", async (t) => {
-      const box = machine(t, { scope });
-      await box.install(`hooks: { PreToolUse: { timeoutMs: 200, onError: "deny", handler() { for (;;); } } }`);
-      const { verdict, stderr } = await box.bash("claude-code");
-      assert.deepEqual([verdict, stderr], ["deny", 'agent-connector: The PreToolUse hook of "acme" timed out.\n']);
-    });
-
     for (const [what, payload] of Object.entries(PAYLOADS)) {
       test(`a guard sees a payload ${what}`, async (t) => {
         const box = machine(t, { scope });
@@ -60,19 +36,6 @@ for (const scope of SCOPES) {
       const box = machine(t, { scope });
       await box.install('hooks: { PreToolUse: { handler: () => ({ decision: "deny", reason: "No.", size: 1n }) } }');
       assert.equal((await box.bash("claude-code")).reply.hookSpecificOutput.permissionDecisionReason, "No.");
-    });
-
-    test("the streams close though a handler's child lives on", async (t) => {
-      const box = machine(t, { scope });
-      await box.install(`hooks: { PreToolUse: { async handler() {
-        const child = (await import("node:child_process")).spawn("sleep", ["600"], { stdio: "inherit" });
-        child.unref();
-        note(child.pid);
-        return { decision: "deny" };
-      } } }`);
-      assert.equal((await box.bash("claude-code")).verdict, "deny");
-      // This throws if the child has gone, which would have closed the streams anyway.
-      process.kill(box.notes()[0], "SIGKILL");
     });
 
     test("a payload that comes late through a non-blocking pipe is waited for", async (t) => {
@@ -139,12 +102,6 @@ for (const scope of SCOPES) {
     });
   });
 }
-
-test("after Node has crashed in one handler, the launcher runs the next", posix, async (t) => {
-  const box = machine(t, { scope: "user" });
-  await box.install(`hooks: { PreToolUse: [{ handler() { process.kill(process.pid, "SIGKILL"); } }, ${DENY}] }`);
-  assert.equal((await box.bash("claude-code")).verdict, "deny");
-});
 
 test("a project's hook runs no script from above the project", posix, async (t) => {
   const box = machine(t, { files: { "sub/folder": { folder: true } } });

@@ -2,6 +2,7 @@
 // source that the host's row names.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { describe, test } from "node:test";
 import { defineConnector, uninstall } from "@agent-connector/core";
@@ -38,9 +39,11 @@ describe("a saved command", posix, () => {
   }
 
   for (const scope of SCOPES) {
-    for (const trouble of ["process.exit(0)", "for (;;);"]) {
+    for (const trouble of ["process.exit(0)", "for (;;);", "fs.readFileSync('pipe')"]) {
       test(`denies by its status after \`${trouble}\` at ${scope} scope, in a later handler too`, async (t) => {
         const box = machine(t, { targets: ["kiro"], scope });
+        // Nothing writes to this, so whoever reads it is stuck in a system call.
+        execFileSync("mkfifo", [box.path("pipe")]);
         const command = () => commandIn(box, `${scope === "user" ? "~/" : ""}.kiro/hooks/acme.json`);
         const failing = `timeoutMs: 300, handler() { ${trouble} }`;
         await box.install(`hooks: { PreToolUse: { onError: "deny", ${failing} } }`);

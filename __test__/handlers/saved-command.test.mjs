@@ -145,11 +145,12 @@ describe("at user scope", posix, () => {
     const box = machine(t, { scope: "user" });
     await box.install(GUARD, { id: "other", at: "~/other/connector.mjs" });
     const other = box.command("claude-code");
-    fs.writeFileSync(join(box.state, "connectors/other/run.cjs"), 'console.log("its own");');
+    const script = join(box.state, "connectors/other/run.cjs");
+    fs.writeFileSync(script, fs.readFileSync(script, "utf8").replace('"use strict";', '$& console.error("its own");'));
     await box.install(GUARD);
     assert.ok(await denies(box));
     await uninstall("acme", box.call);
-    assert.equal((await box.sh(other, HOSTS["claude-code"].bash("ls"))).stdout, "its own");
+    assert.equal((await box.sh(other, HOSTS["claude-code"].bash("ls"))).stderr, "its own\n");
   });
 
   test("a plain module, with no copy of this package beside it, runs on the installer's", async (t) => {

@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { join, sep } from "node:path";
 import type { Code } from "../../index.js";
 import type { Calls, System } from "../generated/calls.js";
+import type { Timer } from "../runner/addon.js";
 import { binariesDir, loadAddon } from "./binaries.js";
 import { ConnectorConfigError, failure, type Issue } from "./errors.js";
 
@@ -14,6 +15,7 @@ type Watcher = () => () => void;
 interface Addon {
   call(name: string, request: string): string;
   callAsync(name: string, request: string, listener?: Listener): Promise<string>;
+  timer?: Timer;
 }
 type Reply<T> = { value: T } | { error: { code: Code; message: string; issues?: Issue[] } };
 
@@ -47,7 +49,7 @@ export function system(): System {
   return { home: homedir(), cwd: process.cwd(), env: process.env, os: SYSTEMS[process.platform] ?? "linux", programs };
 }
 
-function addon(): Addon {
+export function addon(): Addon {
   return (loaded ??= loadAddon() as Addon);
 }
 

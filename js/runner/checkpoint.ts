@@ -30,11 +30,13 @@ export interface Watchdog {
 }
 
 /** Takes a variable that is meant for this process alone, and must not reach another hook that a handler starts. */
-export function takeVariable(name: string): boolean {
-  const isSet = Boolean(process.env[name]);
+export function takeVariable(name: string): string {
+  const value = process.env[name] ?? "";
   delete process.env[name];
-  return isSet;
+  return value;
 }
+
+export const msUntil = (due: number): number => Math.max(0, Math.ceil(due - Date.now()));
 
 /** This also works inside an exit listener, and whatever status a handler has asked for. */
 export function exit(status: number): never {

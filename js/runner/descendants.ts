@@ -8,6 +8,7 @@ export function endDescendants(ancestor = process.pid): void {
   // A set's iterator also visits what is added meanwhile.
   for (const member of family) for (const [id, parent] of processes) if (parent === member) family.add(id);
   family.delete(ancestor);
+  family.delete(process.pid);
   for (const id of family) {
     try {
       process.kill(id, "SIGKILL");

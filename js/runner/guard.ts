@@ -4,19 +4,50 @@
 // acts on the checkpoint. If it outlasts its time, the watchdog does. If Node dies, the launcher does, where there is one.
 
 import { readFileSync } from "node:fs";
-import { exit, EXIT_MS, type Checkpoint, type Watchdog } from "./checkpoint.js";
-import { hasLauncher, LauncherWatchdog } from "./launcher.js";
+import { AddonWatchdog, type Timer } from "./addon.js";
+import { exit, EXIT_MS, msUntil, type Checkpoint, type Watchdog } from "./checkpoint.js";
+import { deliver } from "./delivery.js";
+import { launcherPipe, LauncherWatchdog } from "./launcher.js";
+import { packageRunner } from "./load.js";
+import type { Start } from "./manifest.js";
 import { divertOutput, readInput } from "./streams.js";
-import { deliver, ThreadWatchdog } from "./thread.js";
+import { ThreadWatchdog } from "./thread.js";
 
-/** The launcher has waited for the host already, and closes the stream. That spares setting up `process.stdin`. */
-export async function readPayload(due: number, options?: { toEnd: boolean }): Promise<string> {
-  return hasLauncher() ? readFileSync(0, "utf8") : readInput(due, options);
+/** The package, or its addon, may be missing or too old, and on Windows it has no timer. */
+function timerOf(start: Start): Timer | undefined {
+  try {
+    return start.module ? packageRunner(start).timer() : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** It takes long to set up `process.stdin`. The launcher has waited for the host already, and closes the stream. */
+export async function readPayload(start: Start, due: number): Promise<string> {
+  return launcherPipe() ? readFileSync(0, "utf8") : (timerOf(start)?.readInput(msUntil(due)) ?? readInput(due));
 }
 
 /** Answers where none of the author's code has run. */
 export function answer(reply: Checkpoint["reply"]): never {
-  return hasLauncher() ? new LauncherWatchdog().end({ reply }, false) : exit(deliver(reply));
+  return launcherPipe() ? new LauncherWatchdog().end({ reply }, false) : exit(deliver(reply));
+}
+
+/** Returns the watchdog that costs least. With each, what the author's code prints goes to stderr. */
+function startWatchdog(start: Start, payload: string): Watchdog {
+  if (launcherPipe()) {
+    if (launcherPipe() === 1) divertOutput();
+    return new LauncherWatchdog();
+  }
+  const args = [`${start.folder}/run.cjs`, start.verb, start.host, ...start.rest];
+  try {
+    const timer = timerOf(start)!;
+    timer.start(process.execPath, [__filename, "take-over", ...args], payload);
+    return new AddonWatchdog(timer);
+  } catch {
+    // There is no timer, or no folder for its temporary file.
+    divertOutput();
+    return new ThreadWatchdog(args, payload);
+  }
 }
 
 export class Guard {
@@ -24,10 +55,8 @@ export class Guard {
   private onExit = (): Checkpoint => ({ reply: { stdout: "", failures: [] } });
   private readonly giveUp = (): never => this.watchdog.end(this.onExit(), true);
 
-  /** `args` start the same saved command again. */
-  constructor(args: string[], payload: string) {
-    this.watchdog = hasLauncher() ? new LauncherWatchdog() : new ThreadWatchdog(args, payload);
-    divertOutput();
+  constructor(start: Start, payload: string) {
+    this.watchdog = startWatchdog(start, payload);
     process.on("exit", this.giveUp);
   }
 

@@ -1,23 +1,24 @@
 // At user scope the launcher is the watchdog, and gives the host its reply. crates/launcher/src/runner.rs is the other side.
 
-import { exit, takeVariable, type Checkpoint, type Watchdog } from "./checkpoint.js";
+import { exit, msUntil, takeVariable, type Checkpoint, type Watchdog } from "./checkpoint.js";
 import { endDescendants } from "./descendants.js";
 import { flushChildOutput, writeAll } from "./streams.js";
 
-/** The launcher sets this, and then wants each checkpoint as a line that starts with the mark. */
+/** The launcher names a descriptor in this, on which it wants each checkpoint as a line that starts with the mark. */
 const LAUNCHER_VARIABLE = "AGENT_CONNECTOR_LAUNCHER";
 const MARK = "\u001e";
 /** The launcher waits this much longer than the timer here, which also ends detached children and shows their output. */
 const MARGIN_MS = 100;
 
-let isLaunched: boolean | undefined;
-export const hasLauncher = (): boolean => (isLaunched ??= takeVariable(LAUNCHER_VARIABLE));
+let pipe: number | undefined;
+/** Returns that descriptor, or 0 if no launcher has started this process. */
+export const launcherPipe = (): number => (pipe ??= Number(takeVariable(LAUNCHER_VARIABLE)));
 
 export class LauncherWatchdog implements Watchdog {
   private timer?: NodeJS.Timeout;
 
   expect(due: number, onTimeout: Checkpoint, onExit: () => Checkpoint): void {
-    const leftMs = Math.max(0, Math.ceil(due - Date.now()));
+    const leftMs = msUntil(due);
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.end(onTimeout, true), leftMs);
     send({ ...forLauncher(onExit()), timeout: { afterMs: leftMs + MARGIN_MS, checkpoint: forLauncher(onTimeout) } });
@@ -40,5 +41,5 @@ function forLauncher({ reply, progress }: Checkpoint): object {
 }
 
 function send(message: object): void {
-  writeAll(1, `\n${MARK}${JSON.stringify(message)}\n`);
+  writeAll(launcherPipe(), `\n${MARK}${JSON.stringify(message)}\n`);
 }

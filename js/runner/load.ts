@@ -1,7 +1,8 @@
-// Loads the connector's module, or that of a hook.
+// Loads the connector's module, that of a hook, or the copy of this package that the connector uses.
 
 import type { Connector } from "../../index.js";
 import { importDefault } from "../api/import.js";
+import type { Timer } from "./addon.js";
 import type { Start } from "./manifest.js";
 
 /** While this global is set, `defineConnector` checks nothing: install did, and a check would need the addon. */
@@ -13,6 +14,12 @@ export async function load({ module, manifest }: Start): Promise<Connector> {
   const connector = (await loaded) as Connector | undefined;
   if (connector?.id === manifest.connector) return connector;
   throw new Error(`The default export of ${module} is not the connector "${manifest.connector}".`);
+}
+
+/** Returns js/runner.ts, of whichever release is installed. */
+export function packageRunner({ module, manifest }: Start): { main(start: Start): void; timer(): Timer | undefined } {
+  const { createRequire } = require("node:module") as typeof import("node:module");
+  return createRequire(module)(manifest.runner ?? "@agent-connector/core/runner");
 }
 
 export async function defaultExport(path: string): Promise<unknown> {

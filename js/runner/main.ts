@@ -7,8 +7,9 @@ import type { HookEventName, HostId } from "../../index.js";
 import { messageOf } from "../api/errors.js";
 import type { Protocol } from "../generated/calls.js";
 import { findAction, runAction } from "./action.js";
+import { takeOver } from "./addon.js";
 import { isObject, parse } from "./json.js";
-import { defaultExport, load } from "./load.js";
+import { defaultExport, load, packageRunner } from "./load.js";
 import { isInline, type Handler, type Manifest, type Start } from "./manifest.js";
 import { readHook, serveHook } from "./serve-hook.js";
 import { startInPlugin, startInProject } from "./server.js";
@@ -30,6 +31,7 @@ export function run(start: Start, protocol: Protocol): void {
 
 function main([verb = "", ...words]: string[]): void {
   if (verb === "watch") return watch();
+  if (verb === "take-over") return takeOver(words);
   if (verb === "exec") return startInProject(__dirname, words);
   if (verb === "start") return startInPlugin(__dirname, words);
   const [host, ...rest] = words;
@@ -46,6 +48,7 @@ function main([verb = "", ...words]: string[]): void {
     }
     const start = { verb, host: host as HostId, rest, manifest, module: file, folder: __dirname, projectDir };
     if (manifest.protocol) run(start, manifest.protocol);
+    // A manifest of the first release stays until an install names its host, and only the package can read it.
     else packageRunner(start).main(start);
   } catch (error) {
     log(messageOf(error).split("\n")[0]!);
@@ -72,12 +75,6 @@ function findModule({ package: name, module: inside }: Manifest, projectDir: str
   const roots = name ? module.paths.slice(3).map((folder) => join(folder, name)) : [projectDir];
   const found = roots.map((root) => (root ? join(root, inside) : inside)).find(existsSync);
   return found && realpathSync(found);
-}
-
-/** A manifest of the first release stays as it is until an install names its host, and only the package can read it. */
-function packageRunner({ module: file, manifest }: Start): { main(start: Start): void } {
-  const { createRequire } = require("node:module") as typeof import("node:module");
-  return createRequire(file)(manifest.runner ?? "@agent-connector/core/runner");
 }
 
 async function action(start: Start): Promise<string | undefined> {

@@ -15,7 +15,7 @@ import { isPlain, isInline, type Handler, type Manifest, type Start } from "./ma
 import { parsePayload } from "./payload.js";
 import { foldersOf, variablesOf } from "./plugin.js";
 import type { Outcome } from "./response.js";
-import { log, writeAll } from "./streams.js";
+import { log, readHandover, writeAll } from "./streams.js";
 
 /** Loading a handler may take this long, however short its own limit is. */
 const LOAD_MS = 3000;
@@ -23,7 +23,6 @@ const MISSING = ["ERR_MODULE_NOT_FOUND", "MODULE_NOT_FOUND"];
 export const SILENCE = { stdout: "", failures: [] };
 
 export const dueIn = (deadlineMs: number): number => Math.floor(Date.now() + deadlineMs - process.uptime() * 1000);
-export const argsOf = ({ folder, verb, host, rest }: Start): string[] => [join(folder, "run.cjs"), verb, host, ...rest];
 
 export async function serveHook(start: Start, protocol: Protocol): Promise<never> {
   const event = start.rest[0] as HookEventName;
@@ -33,7 +32,7 @@ export async function serveHook(start: Start, protocol: Protocol): Promise<never
   // A host with one module for all events still calls a disabled one. src/state/disabled.rs names the file.
   const isDisabled = existsSync(join(start.folder, "disabled", `hook.${event}.json`));
   if (!saved || handlers.length === 0 || isDisabled) return answer(SILENCE);
-  const { payload, ...progress } = await readCall(dueIn(saved.deadlineMs));
+  const [progress, payload] = await readCall(start, dueIn(saved.deadlineMs));
   const { hook, sender, raw } = readHook(start, protocol, payload);
   if (raw && isLeftToOthers(start, sender, raw)) return answer(SILENCE);
   const { waiting, reply } = hook.step(handlers, progress.outcomes);
@@ -43,7 +42,7 @@ export async function serveHook(start: Start, protocol: Protocol): Promise<never
   if (waiting.every((index) => isPlain(handlers[index]!))) {
     return answer(await runPlainly(hook, handlers, sources, progress));
   }
-  const guard = new Guard(argsOf(start), payload);
+  const guard = new Guard(start, payload);
   guard.expect(progress.due, { reply });
   process.on("uncaughtException", (error) => console.error(error));
   try {
@@ -77,11 +76,8 @@ function sourcesOf(start: Start): Sources {
   };
 }
 
-async function readCall(due: number): Promise<Progress & { payload: string }> {
-  if (!takeVariable(RESUME_VARIABLE)) return { due, outcomes: [], payload: await readPayload(due) };
-  const input = await readPayload(due, { toEnd: true });
-  const end = input.indexOf("\n");
-  return { ...(JSON.parse(input.slice(0, end)) as Progress), payload: input.slice(end + 1) };
+async function readCall(start: Start, due: number): Promise<[Progress, string]> {
+  return takeVariable(RESUME_VARIABLE) ? readHandover() : [{ due, outcomes: [] }, await readPayload(start, due)];
 }
 
 /** Finds which host sent the payload, since some run another's hook file, and reads it as that host means it. */

@@ -7,13 +7,13 @@ import { first, type Members } from "./json.js";
 import { load } from "./load.js";
 import type { Start } from "./manifest.js";
 import { parsePayload } from "./payload.js";
-import { argsOf, dueIn, SILENCE } from "./serve-hook.js";
+import { dueIn, SILENCE } from "./serve-hook.js";
 
 export async function serveStatusline(start: Start, protocol: Protocol): Promise<never> {
   if (!start.manifest.statusline) return answer(SILENCE);
   const due = dueIn(start.manifest.statusline.deadlineMs);
-  const payload = await readPayload(due);
-  const guard = new Guard(argsOf(start), payload);
+  const payload = await readPayload(start, due);
+  const guard = new Guard(start, payload);
   guard.expect(due, { reply: SILENCE });
   try {
     const fields = fieldsOf(protocol, payload);

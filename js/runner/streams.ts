@@ -8,7 +8,7 @@ const { writeSync } = fs;
 const MAX_INPUT_BYTES = 256 << 20;
 
 /** Reads to the end of one JSON value, since a host may keep the stream open. It gives what it has at `due`. */
-export function readInput(due: number, { toEnd = false } = {}): Promise<string> {
+export function readInput(due: number): Promise<string> {
   const [chunks, scanner] = [[] as Buffer[], new Scanner()];
   let size = 0;
   return new Promise((resolve) => {
@@ -21,13 +21,20 @@ export function readInput(due: number, { toEnd = false } = {}): Promise<string> 
     process.stdin.on("end", finish).on("error", finish);
     process.stdin.on("data", (chunk: Buffer) => {
       chunks.push(chunk);
-      if ((size += chunk.length) > MAX_INPUT_BYTES || (!toEnd && scanner.feed(chunk))) finish();
+      if ((size += chunk.length) > MAX_INPUT_BYTES || scanner.feed(chunk)) finish();
     });
   });
 }
 
+/** Reads the input of a process that goes on for another: one line of JSON, and then the host's payload. */
+export function readHandover<State>(): [state: State, payload: string] {
+  const input = fs.readFileSync(0, "utf8");
+  const end = input.indexOf("\n");
+  return [JSON.parse(input.slice(0, end)) as State, input.slice(end + 1)];
+}
+
 /** Writes all of the text before it returns, also to a pipe that does not block. */
-export function writeAll(descriptor: 1 | 2, text: string | Buffer): void {
+export function writeAll(descriptor: number, text: string | Buffer): void {
   let rest = Buffer.from(text);
   while (rest.length > 0) {
     try {

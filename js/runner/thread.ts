@@ -1,22 +1,17 @@
-// Where no launcher has started this process, a thread is the watchdog, and either thread may give the host its reply.
+// With neither a launcher nor the addon, a Worker is the watchdog, and either thread may give the host its reply.
 
 import { closeSync } from "node:fs";
 import type { Worker } from "node:worker_threads";
-import { exit, EXIT_MS, RESUME_VARIABLE, type Checkpoint, type Watchdog } from "./checkpoint.js";
+import { exit, EXIT_MS, type Checkpoint, type Watchdog } from "./checkpoint.js";
+import { deliver, resume, type Restart } from "./delivery.js";
 import { endDescendants } from "./descendants.js";
-import { BY_STATUS } from "./reply.js";
-import { flushChildOutput, log, writeAll } from "./streams.js";
+import { flushChildOutput } from "./streams.js";
 
 /** These are the places in the memory that both threads share. */
 const [CHECKPOINTS, REPLIER] = [0, 1];
 
 /** This is all that it takes to answer from either thread. */
-interface Setup {
-  /** These start the same saved command again. */
-  args: string[];
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-  payload: string;
+interface Setup extends Restart {
   shared: Int32Array;
 }
 
@@ -77,32 +72,9 @@ export function watch(): void {
   }
 }
 
-/** Ends what the handler started, lets a new process run the handlers that are left, and gives the reply. */
-function abandon({ args, cwd, env, payload }: Setup, { reply, progress }: Checkpoint): number {
+function abandon(setup: Setup, checkpoint: Checkpoint): number {
   endDescendants();
-  if (!progress) return deliver(reply);
-  const { spawnSync } = require("node:child_process") as typeof import("node:child_process");
-  const rest = spawnSync(process.execPath, args, {
-    cwd,
-    env: { ...env, [RESUME_VARIABLE]: "1" },
-    input: `${JSON.stringify(progress)}\n${payload}`,
-    encoding: "utf8",
-    maxBuffer: Infinity,
-    timeout: Math.max(0, progress.due - Date.now()) + EXIT_MS / 2,
-    killSignal: "SIGKILL",
-  });
-  if (rest.status === 2) return deliver({ stdout: BY_STATUS + rest.stderr, failures: [] });
-  writeAll(2, rest.stderr ?? "");
-  return deliver(rest.status === 0 || rest.stdout ? { stdout: rest.stdout, failures: [] } : reply);
-}
-
-/** Writes the reply to the host, and returns the exit status that belongs to it. */
-export function deliver({ stdout, failures }: Checkpoint["reply"]): number {
-  failures.forEach(log);
-  const isByStatus = stdout.startsWith(BY_STATUS);
-  if (isByStatus) writeAll(2, stdout.slice(BY_STATUS.length));
-  else writeAll(1, stdout);
-  return isByStatus ? 2 : 0;
+  return resume(setup, checkpoint);
 }
 
 /** The other thread is giving the reply, and will end the process. */

@@ -4,527 +4,499 @@
 "use strict";
 // prettier-ignore
 {
-Object.defineProperty(exports, Symbol.toStringTag, { value: "Module" });
-let node_fs = require("node:fs");
-let node_path = require("node:path");
-let node_url = require("node:url");
-let node_util = require("node:util");
+let node_fs = require("node:fs")
+let node_path = require("node:path")
+let node_url = require("node:url")
+let node_util = require("node:util")
 function failure(code, message, cause) {
-	return Object.assign(Error(message, cause === void 0 ? {} : { cause }), { code });
+	return Object.assign(Error(message, cause === void 0 ? {} : {cause}), {code})
 }
 function codeOf(thrown) {
-	return thrown?.code;
+	return thrown?.code
 }
 function messageOf(thrown) {
-	return thrown?.message ?? String(thrown);
+	return thrown?.message ?? String(thrown)
 }
 async function runAction(connector, id, call) {
-	let { yes, interactive, ...context } = call;
-	let action = findAction(connector, id);
+	let {yes, interactive, ...context} = call
+	let action = findAction(connector, id)
 	if (action.confirm && !yes) {
-		let question = action.confirm === !0 ? `Run "${action.label ?? id}"?` : action.confirm;
-		if (!interactive) throw failure("not-confirmed", `${question} To go ahead, run it again with --yes.`);
-		if (!await agrees(question)) throw failure("not-confirmed", `"${id}" was not run.`);
+		let question = action.confirm === !0 ? `Run "${action.label ?? id}"?` : action.confirm
+		if (!interactive) throw failure("not-confirmed", `${question} To go ahead, run it again with --yes.`)
+		if (!(await agrees(question))) throw failure("not-confirmed", `"${id}" was not run.`)
 	}
 	try {
-		return (await action.run({
-			...context,
-			connectorId: connector.id
-		}))?.message;
+		return (await action.run({...context, connectorId: connector.id}))?.message
 	} catch (error) {
-		throw failure("action-failed", `The action "${id}" failed: ${messageOf(error)}`, error);
+		throw failure("action-failed", `The action "${id}" failed: ${messageOf(error)}`, error)
 	}
 }
-function findAction({ id: connectorId, actions = [] }, id) {
-	let action = actions.find((candidate) => candidate.id === id);
-	if (action) return action;
-	throw failure("unknown-action", `"${connectorId}" has no action "${id}". Its actions: ${actions.map((candidate) => candidate.id).join(", ") || "none"}.`);
+function findAction({id: connectorId, actions = []}, id) {
+	let action = actions.find(candidate => candidate.id === id)
+	if (action) return action
+	throw failure(
+		"unknown-action",
+		`"${connectorId}" has no action "${id}". Its actions: ${actions.map(candidate => candidate.id).join(", ") || "none"}.`
+	)
 }
 async function agrees(question) {
-	let { createInterface } = require("node:readline");
-	let lines = createInterface({
-		input: process.stdin,
-		output: process.stderr
-	});
-	let answer = await new Promise((resolve) => {
-		lines.once("close", () => resolve("")).question(`${question} [y/N] `, resolve);
-	});
-	lines.close();
-	return /^y(es)?$/i.test(answer.trim());
+	let {createInterface} = require("node:readline")
+	let lines = createInterface({input: process.stdin, output: process.stderr})
+	let answer = await new Promise(resolve => {
+		lines.once("close", () => resolve("")).question(`${question} [y/N] `, resolve)
+	})
+	lines.close()
+	return /^y(es)?$/i.test(answer.trim())
 }
-const [QUOTE, BACKSLASH] = [34, 92];
-const STRING_OR_NON_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?Infinity|NaN/g;
-var Scanner = class {
-	deepest = 0;
-	depth = 0;
-	inString = !1;
-	isEscaped = !1;
-	feed(bytes) {
-		for (let at = 0; at < bytes.length; at++) {
-			let byte = bytes[at];
-			if (this.isEscaped) this.isEscaped = !1;
-			else if (byte === QUOTE) this.inString = !this.inString;
-			else if (this.inString) this.isEscaped = byte === BACKSLASH;
-			else if (byte === 123 || byte === 91) this.deepest = Math.max(this.deepest, ++this.depth);
-			else if ((byte === 125 || byte === 93) && --this.depth === 0) return !0;
-		}
-		return !1;
-	}
-};
-function parse(text) {
-	let json = text.replace(/^\uFEFF/, "");
-	try {
-		return JSON.parse(json);
-	} catch {
-		return JSON.parse(json.replace(STRING_OR_NON_NUMBER, (found) => found.startsWith("\"") ? found : "null"));
-	}
-}
-function print(value) {
-	return JSON.stringify(value).replace(/\\(?:ud[89a-f]..|.)/g, (escape) => escape.length > 2 ? "\\ufffd" : escape).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
-function isObject(value) {
-	return typeof value == "object" && !!value && !Array.isArray(value);
-}
-function own(table, key) {
-	return table && Object.hasOwn(table, key) ? table[key] : void 0;
-}
-function first(root, pointers = []) {
-	let step = (value, key) => typeof value == "object" ? own(value, key) : void 0;
-	return pointers.map((pointer) => pointer.split("/").slice(1).reduce(step, root)).find((value) => value != null);
-}
-async function importDefault(path) {
-	if (process.execArgv.slice(process.execArgv[0] === "-e" ? 2 : 0).length === 0 && !process.env.NODE_OPTIONS && process.features.require_module && path.endsWith(".mjs")) try {
-		return require(path).default;
-	} catch (error) {
-		if (!codeOf(error)?.startsWith("ERR_REQUIRE_")) throw error;
-	}
-	return (await import(node_url.pathToFileURL(path).href)).default;
-}
-const LOADING = Symbol.for("agent-connector.loading-handlers");
-async function load({ module, manifest }) {
-	Reflect.set(globalThis, LOADING, !0);
-	let connector = await defaultExport(module).finally(() => Reflect.deleteProperty(globalThis, LOADING));
-	if (connector?.id === manifest.connector) return connector;
-	throw Error(`The default export of ${module} is not the connector "${manifest.connector}".`);
-}
-async function defaultExport(path) {
-	let exported = await importDefault(path);
-	return exported?.default ?? exported;
-}
-const isInline = ({ run }) => !run || "index" in run;
-const isPlain = ({ run }) => !!(run && ("command" in run || "context" in run));
 function takeVariable(name) {
-	let isSet = !!process.env[name];
-	delete process.env[name];
-	return isSet;
+	let value = process.env[name] ?? ""
+	delete process.env[name]
+	return value
 }
+const msUntil = due => Math.max(0, Math.ceil(due - Date.now()))
 function exit(status) {
-	return process.reallyExit(status);
+	return process.reallyExit(status)
 }
 function endDescendants(ancestor = process.pid) {
-	let processes = listProcesses();
-	let family = new Set([ancestor]);
-	for (let member of family) for (let [id, parent] of processes) parent === member && family.add(id);
-	family.delete(ancestor);
-	for (let id of family) try {
-		process.kill(id, "SIGKILL");
-	} catch {}
+	let processes = listProcesses()
+	let family = new Set([ancestor])
+	for (let member of family) for (let [id, parent] of processes) parent === member && family.add(id)
+	family.delete(ancestor)
+	family.delete(process.pid)
+	for (let id of family)
+		try {
+			process.kill(id, "SIGKILL")
+		} catch {}
 }
 function listProcesses() {
-	if (process.platform === "win32") return [];
-	return (process.platform === "linux" ? node_fs.readdirSync("/proc").filter(Number).map(idsOf) : listWithPs()).map((line) => line.trim().split(/\s+/).map(Number));
+	if (process.platform === "win32") return []
+	return (process.platform === "linux" ? node_fs.readdirSync("/proc").filter(Number).map(idsOf) : listWithPs()).map(
+		line => line.trim().split(/\s+/).map(Number)
+	)
 }
 function idsOf(name) {
 	try {
-		return `${name} ${/^PPid:\s*(\d+)/m.exec(node_fs.readFileSync(`/proc/${name}/status`, "latin1"))?.[1]}`;
+		return `${name} ${/^PPid:\s*(\d+)/m.exec(node_fs.readFileSync(`/proc/${name}/status`, "latin1"))?.[1]}`
 	} catch {
-		return "";
+		return ""
 	}
 }
 function listWithPs() {
-	let { spawnSync } = require("node:child_process");
-	return spawnSync("/bin/ps", [
-		"-A",
-		"-o",
-		"pid=",
-		"-o",
-		"ppid="
-	], { encoding: "utf8" }).stdout?.split("\n") ?? [];
+	let {spawnSync} = require("node:child_process")
+	return spawnSync("/bin/ps", ["-A", "-o", "pid=", "-o", "ppid="], {encoding: "utf8"}).stdout?.split("\n") ?? []
 }
-const fs = require("node:fs");
-const { writeSync } = fs;
-function readInput(due, { toEnd = !1 } = {}) {
-	let [chunks, scanner] = [[], new Scanner()];
-	let size = 0;
-	return new Promise((resolve) => {
-		let finish = () => {
-			clearTimeout(timer);
-			process.stdin.destroy();
-			resolve(Buffer.concat(chunks).toString());
-		};
-		let timer = setTimeout(finish, due - Date.now());
-		process.stdin.on("end", finish).on("error", finish);
-		process.stdin.on("data", (chunk) => {
-			chunks.push(chunk);
-			((size += chunk.length) > 268435456 || !toEnd && scanner.feed(chunk)) && finish();
-		});
-	});
-}
-function writeAll(descriptor, text) {
-	let rest = Buffer.from(text);
-	for (; rest.length > 0;) try {
-		rest = rest.subarray(writeSync(descriptor, rest));
-	} catch (error) {
-		if (error.code !== "EAGAIN") return;
-		Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+const [QUOTE, BACKSLASH] = [34, 92]
+const STRING_OR_NON_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?Infinity|NaN/g
+var Scanner = class {
+	deepest = 0
+	depth = 0
+	inString = !1
+	isEscaped = !1
+	feed(bytes) {
+		for (let at = 0; at < bytes.length; at++) {
+			let byte = bytes[at]
+			if (this.isEscaped) this.isEscaped = !1
+			else if (byte === QUOTE) this.inString = !this.inString
+			else if (this.inString) this.isEscaped = byte === BACKSLASH
+			else if (byte === 123 || byte === 91) this.deepest = Math.max(this.deepest, ++this.depth)
+			else if ((byte === 125 || byte === 93) && --this.depth === 0) return !0
+		}
+		return !1
 	}
 }
-function log(message) {
-	writeAll(2, `agent-connector: ${message}
-`);
-}
-let childOutput;
-function divertOutput() {
-	Object.defineProperty(process, "stdout", {
-		get: () => process.stderr,
-		configurable: !0
-	});
-	for (let name of [
-		"write",
-		"writeSync",
-		"writev",
-		"writevSync",
-		"writeFileSync",
-		"appendFileSync"
-	]) wrap(fs, name, ([descriptor, ...rest]) => [descriptor === 1 ? 2 : descriptor, ...rest]);
-	let processes = require("node:child_process");
-	for (let name of [
-		"spawnSync",
-		"execSync",
-		"execFileSync"
-	]) wrap(processes, name, withoutHostPipes);
-	wrap(processes.ChildProcess.prototype, "spawn", withoutHostPipes);
-}
-function flushChildOutput() {
-	if (typeof childOutput != "number") return;
-	let printed = Buffer.alloc(Math.min(fs.fstatSync(childOutput).size, 1 << 20));
-	writeAll(2, printed.subarray(0, fs.readSync(childOutput, printed, 0, printed.length, 0)));
-}
-function wrap(holder, name, change) {
-	let original = Reflect.get(holder, name);
-	Reflect.set(holder, name, new Proxy(original, { apply: (target, self, args) => target.apply(self, change(args)) }));
-}
-function withoutHostPipes(args) {
-	let replaced = (stream, at) => {
-		let descriptor = stream === "inherit" ? at : isObject(stream) ? stream.fd : stream;
-		return descriptor === 1 || descriptor === 2 ? childOutput ??= namelessFile() : stream;
-	};
-	return args.map((options) => {
-		if (!isObject(options)) return options;
-		let stdio = options.stdio === "inherit" ? [
-			0,
-			1,
-			2
-		] : options.stdio;
-		return Array.isArray(stdio) ? {
-			...options,
-			stdio: stdio.map(replaced)
-		} : options;
-	});
-}
-function namelessFile() {
-	let { tmpdir } = require("node:os");
-	let path = `${tmpdir()}/agent-connector-${process.pid}-${Math.random().toString(36).slice(2)}`;
+function parse(text) {
+	let json = text.replace(/^\uFEFF/, "")
 	try {
-		let descriptor = fs.openSync(path, "ax+", 384);
-		fs.unlinkSync(path);
-		return descriptor;
+		return JSON.parse(json)
 	} catch {
-		return "ignore";
+		return JSON.parse(json.replace(STRING_OR_NON_NUMBER, found => (found.startsWith('"') ? found : "null")))
 	}
 }
-let isLaunched;
-const hasLauncher = () => isLaunched ??= takeVariable("AGENT_CONNECTOR_LAUNCHER");
-var LauncherWatchdog = class {
-	timer;
-	expect(due, onTimeout, onExit) {
-		let leftMs = Math.max(0, Math.ceil(due - Date.now()));
-		clearTimeout(this.timer);
-		this.timer = setTimeout(() => this.end(onTimeout, !0), leftMs);
-		send({
-			...forLauncher(onExit()),
-			timeout: {
-				afterMs: leftMs + 100,
-				checkpoint: forLauncher(onTimeout)
-			}
-		});
-	}
-	unref() {
-		this.timer?.unref();
-	}
-	end(checkpoint, isAbandoned) {
-		flushChildOutput();
-		isAbandoned && endDescendants();
-		send(forLauncher(checkpoint));
-		return exit(0);
-	}
-};
-function forLauncher({ reply, progress }) {
-	return {
-		reply: reply.stdout,
-		failures: reply.failures,
-		progress: progress && JSON.stringify(progress)
-	};
+function print(value) {
+	return JSON.stringify(value)
+		.replace(/\\(?:ud[89a-f]..|.)/g, escape => (escape.length > 2 ? "\\ufffd" : escape))
+		.replace(/[^ -~]/g, unit => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
 }
-function send(message) {
-	writeAll(1, `
-${JSON.stringify(message)}
-`);
+function isObject(value) {
+	return typeof value == "object" && !!value && !Array.isArray(value)
 }
-const DECISIONS = [
-	"allow",
-	"ask",
-	"deny"
-];
-const isText = (value) => typeof value == "string";
-const strength = (decision) => DECISIONS.indexOf(decision);
+function own(table, key) {
+	return table && Object.hasOwn(table, key) ? table[key] : void 0
+}
+function first(root, pointers = []) {
+	let step = (value, key) => (typeof value == "object" ? own(value, key) : void 0)
+	return pointers.map(pointer => pointer.split("/").slice(1).reduce(step, root)).find(value => value != null)
+}
+const DECISIONS = ["allow", "ask", "deny"]
+const isText = value => typeof value == "string"
+const strength = decision => DECISIONS.indexOf(decision)
 const FIELDS = new Map([
-	["decision", (value) => strength(value) >= 0],
+	["decision", value => strength(value) >= 0],
 	["reason", isText],
 	["updatedInput", isObject],
 	["additionalContext", isText],
 	["message", isText]
-]);
+])
 function outcomeOf(returned) {
-	if (returned == null) return {};
-	if (!isObject(returned)) return { failure: "returned something that is not an object such as { decision }" };
-	let reason = isText(returned.reason) ? returned.reason : void 0;
-	let invalid = (cause) => strength(returned.decision) > 0 ? { response: {
-		decision: "deny",
-		reason
-	} } : { failure: `returned an invalid response (${cause})` };
-	let copy = plainCopy(returned);
-	if (!copy && isObject(returned.updatedInput)) return { response: {
-		decision: "deny",
-		reason: reason ?? "A hook's new input for this call cannot be passed on."
-	} };
-	if (!copy) return invalid("it cannot be written as JSON");
-	let given = Object.entries(copy).filter(([, value]) => value !== null);
-	let [wrong] = given.find(([key, value]) => !FIELDS.get(key)?.(value)) ?? [];
-	if (wrong === void 0) return { response: Object.fromEntries(given) };
-	return invalid(`\`${wrong}\` ${FIELDS.has(wrong) ? "has a wrong value" : "is not a known field"}`);
+	if (returned == null) return {}
+	if (!isObject(returned)) return {failure: "returned something that is not an object such as { decision }"}
+	let reason = isText(returned.reason) ? returned.reason : void 0
+	let invalid = cause =>
+		strength(returned.decision) > 0
+			? {response: {decision: "deny", reason}}
+			: {failure: `returned an invalid response (${cause})`}
+	let copy = plainCopy(returned)
+	if (!copy && isObject(returned.updatedInput))
+		return {response: {decision: "deny", reason: reason ?? "A hook's new input for this call cannot be passed on."}}
+	if (!copy) return invalid("it cannot be written as JSON")
+	let given = Object.entries(copy).filter(([, value]) => value !== null)
+	let [wrong] = given.find(([key, value]) => !FIELDS.get(key)?.(value)) ?? []
+	if (wrong === void 0) return {response: Object.fromEntries(given)}
+	return invalid(`\`${wrong}\` ${FIELDS.has(wrong) ? "has a wrong value" : "is not a known field"}`)
 }
 function plainCopy(returned) {
 	try {
-		let [json, scanner] = [JSON.stringify(returned), new Scanner()];
-		scanner.feed(Buffer.from(json));
-		return scanner.deepest <= 100 ? JSON.parse(json) : void 0;
+		let [json, scanner] = [JSON.stringify(returned), new Scanner()]
+		scanner.feed(Buffer.from(json))
+		return scanner.deepest <= 100 ? JSON.parse(json) : void 0
 	} catch {}
 }
 function combine(earlier, later) {
-	let standing = later.updatedInput && earlier.decision === "allow" ? {} : earlier;
-	let order = strength(later.decision) - strength(standing.decision);
-	let { decision, reason } = order > 0 ? later : standing;
+	let standing = later.updatedInput && earlier.decision === "allow" ? {} : earlier
+	let order = strength(later.decision) - strength(standing.decision)
+	let {decision, reason} = order > 0 ? later : standing
 	return {
 		decision,
 		reason: order === 0 ? joined(reason, later.reason) : reason,
 		updatedInput: later.updatedInput ?? earlier.updatedInput,
 		additionalContext: joined(earlier.additionalContext, later.additionalContext),
 		message: joined(earlier.message, later.message),
-		native: later.native ? {
-			...earlier.native,
-			...later.native
-		} : earlier.native
-	};
+		native: later.native ? {...earlier.native, ...later.native} : earlier.native
+	}
 }
 function joined(...parts) {
-	return parts.filter(Boolean).join("\n\n") || void 0;
+	return parts.filter(Boolean).join("\n\n") || void 0
 }
 function writeReply(protocol, event, said, isApplied = !0) {
-	let { template, defaultReason, explanation, asContext, losses = [] } = event.replies[caseOf(said, isApplied)] ?? {};
-	let given = said.reason?.trim() ? said.reason : void 0;
-	let reason = given && explanation ? `${given} (${explanation})` : given ?? explanation ?? defaultReason;
-	let text = asContext ? joined(reason, said.additionalContext) : said.additionalContext;
-	let context = text === void 0 ? void 0 : event.replies.context;
-	let values = {
-		"<reason>": reason,
-		"<context>": text,
-		"<input>": said.updatedInput,
-		"<message>": said.message
-	};
-	let unshown = said.message && !protocol.message ? [`On ${protocol.host}, \`message\` is ignored.`] : [];
-	let allLosses = [
-		...losses,
-		...context?.losses ?? [],
-		...unshown
-	];
-	if (typeof template == "string") return {
-		stdout: `${reason}`.toWellFormed(),
-		losses: allLosses,
-		failures: []
-	};
-	let parts = [
-		template,
-		context?.template,
-		said.message && protocol.message
-	].filter(Boolean);
-	let whole = merged((protocol.native && said.native) ?? {}, fill(parts.reduce(merged, {}), values));
-	return {
-		stdout: Object.keys(whole).length === 0 ? protocol.silence : print(whole),
-		losses: allLosses,
-		failures: []
-	};
+	let {template, defaultReason, explanation, asContext, losses = []} = event.replies[caseOf(said, isApplied)] ?? {}
+	let given = said.reason?.trim() ? said.reason : void 0
+	let reason = given && explanation ? `${given} (${explanation})` : (given ?? explanation ?? defaultReason)
+	let text = asContext ? joined(reason, said.additionalContext) : said.additionalContext
+	let context = text === void 0 ? void 0 : event.replies.context
+	let values = {"<reason>": reason, "<context>": text, "<input>": said.updatedInput, "<message>": said.message}
+	let unshown = said.message && !protocol.message ? [`On ${protocol.host}, \`message\` is ignored.`] : []
+	let allLosses = [...losses, ...(context?.losses ?? []), ...unshown]
+	if (typeof template == "string") return {stdout: `${reason}`.toWellFormed(), losses: allLosses, failures: []}
+	let parts = [template, context?.template, said.message && protocol.message].filter(Boolean)
+	let whole = merged((protocol.native && said.native) ?? {}, fill(parts.reduce(merged, {}), values))
+	return {stdout: Object.keys(whole).length === 0 ? protocol.silence : print(whole), losses: allLosses, failures: []}
 }
-function caseOf({ decision, updatedInput }, isApplied) {
-	if (decision === "deny" || !updatedInput) return decision ?? "nothing";
-	if (!isApplied) return "partialRewrite";
-	return decision ? `${decision}Rewrite` : "rewrite";
+function caseOf({decision, updatedInput}, isApplied) {
+	if (decision === "deny" || !updatedInput) return decision ?? "nothing"
+	if (!isApplied) return "partialRewrite"
+	return decision ? `${decision}Rewrite` : "rewrite"
 }
 function merged(base, more) {
-	if (!isObject(base) || !isObject(more)) return more;
-	return {
-		...base,
-		...mapValues(more, (value, key) => merged(base[key], value))
-	};
+	if (!isObject(base) || !isObject(more)) return more
+	return {...base, ...mapValues(more, (value, key) => merged(base[key], value))}
 }
 function fill(template, values) {
-	if (typeof template == "string") return own(values, template) ?? template;
-	return isObject(template) ? mapValues(template, (member) => fill(member, values)) : template;
+	if (typeof template == "string") return own(values, template) ?? template
+	return isObject(template) ? mapValues(template, member => fill(member, values)) : template
 }
 function mapValues(members, map) {
-	return Object.fromEntries(Object.entries(members).map(([key, value]) => [key, map(value, key)]));
+	return Object.fromEntries(Object.entries(members).map(([key, value]) => [key, map(value, key)]))
 }
-const [CHECKPOINTS, REPLIER] = [0, 1];
-var ThreadWatchdog = class {
-	setup;
-	thread;
-	constructor(args, payload) {
-		let shared = new Int32Array(new SharedArrayBuffer(8));
-		this.setup = {
-			args,
-			cwd: process.cwd(),
-			env: { ...process.env },
-			payload,
-			shared
-		};
-		let threads = require("node:worker_threads");
-		let apart = {
-			env: {},
-			execArgv: [],
-			stdout: !0,
-			stderr: !0
-		};
-		this.thread = new threads.Worker(__filename, {
-			argv: ["watch"],
-			workerData: this.setup,
-			...apart
-		});
+const fs = require("node:fs")
+const {writeSync} = fs
+function readInput(due) {
+	let [chunks, scanner] = [[], new Scanner()]
+	let size = 0
+	return new Promise(resolve => {
+		let finish = () => {
+			clearTimeout(timer)
+			process.stdin.destroy()
+			resolve(Buffer.concat(chunks).toString())
+		}
+		let timer = setTimeout(finish, due - Date.now())
+		process.stdin.on("end", finish).on("error", finish)
+		process.stdin.on("data", chunk => {
+			chunks.push(chunk)
+			;((size += chunk.length) > 268435456 || scanner.feed(chunk)) && finish()
+		})
+	})
+}
+function readHandover() {
+	let input = fs.readFileSync(0, "utf8")
+	let end = input.indexOf("\n")
+	return [JSON.parse(input.slice(0, end)), input.slice(end + 1)]
+}
+function writeAll(descriptor, text) {
+	let rest = Buffer.from(text)
+	for (; rest.length > 0;)
+		try {
+			rest = rest.subarray(writeSync(descriptor, rest))
+		} catch (error) {
+			if (error.code !== "EAGAIN") return
+			Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1)
+		}
+}
+function log(message) {
+	writeAll(
+		2,
+		`agent-connector: ${message}
+`
+	)
+}
+let childOutput
+function divertOutput() {
+	Object.defineProperty(process, "stdout", {get: () => process.stderr, configurable: !0})
+	for (let name of ["write", "writeSync", "writev", "writevSync", "writeFileSync", "appendFileSync"])
+		wrap(fs, name, ([descriptor, ...rest]) => [descriptor === 1 ? 2 : descriptor, ...rest])
+	let processes = require("node:child_process")
+	for (let name of ["spawnSync", "execSync", "execFileSync"]) wrap(processes, name, withoutHostPipes)
+	wrap(processes.ChildProcess.prototype, "spawn", withoutHostPipes)
+}
+function flushChildOutput() {
+	if (typeof childOutput != "number") return
+	let printed = Buffer.alloc(Math.min(fs.fstatSync(childOutput).size, 1 << 20))
+	writeAll(2, printed.subarray(0, fs.readSync(childOutput, printed, 0, printed.length, 0)))
+}
+function wrap(holder, name, change) {
+	let original = Reflect.get(holder, name)
+	Reflect.set(holder, name, new Proxy(original, {apply: (target, self, args) => target.apply(self, change(args))}))
+}
+function withoutHostPipes(args) {
+	let replaced = (stream, at) => {
+		let descriptor = stream === "inherit" ? at : isObject(stream) ? stream.fd : stream
+		return descriptor === 1 || descriptor === 2 ? (childOutput ??= namelessFile()) : stream
 	}
-	expect(due, onTimeout) {
-		let { shared } = this.setup;
-		Atomics.load(shared, REPLIER) !== 0 && waitForThread(shared);
-		this.thread.ref();
-		this.thread.postMessage({
-			due,
-			checkpoint: onTimeout
-		});
-		Atomics.add(shared, CHECKPOINTS, 1);
-		Atomics.notify(shared, CHECKPOINTS);
-	}
-	unref() {
-		this.thread.unref();
-	}
-	end(checkpoint, isAbandoned) {
-		Atomics.exchange(this.setup.shared, REPLIER, 1) !== 0 && waitForThread(this.setup.shared);
-		flushChildOutput();
-		return exit(isAbandoned ? abandon(this.setup, checkpoint) : deliver(checkpoint.reply));
-	}
-};
-function watch() {
-	let { workerData, parentPort, receiveMessageOnPort } = require("node:worker_threads");
-	let setup = workerData;
-	let latest;
-	for (let seen = 0; !latest || Date.now() < latest.due;) {
-		Atomics.wait(setup.shared, CHECKPOINTS, seen, latest && latest.due - Date.now());
-		for (; seen < Atomics.load(setup.shared, CHECKPOINTS); seen++) latest = receiveMessageOnPort(parentPort)?.message;
-	}
-	if (Atomics.exchange(setup.shared, REPLIER, 1) !== 0) return;
-	let status = abandon(setup, latest.checkpoint);
-	setTimeout(() => process.kill(process.pid, "SIGKILL"), 250);
+	return args.map(options => {
+		if (!isObject(options)) return options
+		let stdio = options.stdio === "inherit" ? [0, 1, 2] : options.stdio
+		return Array.isArray(stdio) ? {...options, stdio: stdio.map(replaced)} : options
+	})
+}
+function namelessFile() {
+	let {tmpdir} = require("node:os")
+	let path = `${tmpdir()}/agent-connector-${process.pid}-${Math.random().toString(36).slice(2)}`
 	try {
-		let session = new (require("node:inspector")).Session();
-		session.connectToMainThread();
-		node_fs.closeSync(2);
-		session.post("Runtime.evaluate", { expression: `process.reallyExit(${status})` });
-	} catch {}
+		let descriptor = fs.openSync(path, "ax+", 384)
+		fs.unlinkSync(path)
+		return descriptor
+	} catch {
+		return "ignore"
+	}
 }
-function abandon({ args, cwd, env, payload }, { reply, progress }) {
-	endDescendants();
-	if (!progress) return deliver(reply);
-	let { spawnSync } = require("node:child_process");
+function resume({args, payload, cwd, env = process.env}, {reply, progress}) {
+	if (!progress) return deliver(reply)
+	let {spawnSync} = require("node:child_process")
 	let rest = spawnSync(process.execPath, args, {
 		cwd,
-		env: {
-			...env,
-			AGENT_CONNECTOR_RESUME: "1"
-		},
+		env: {...env, AGENT_CONNECTOR_RESUME: "1"},
 		input: `${JSON.stringify(progress)}
 ${payload}`,
 		encoding: "utf8",
 		maxBuffer: 1e400,
-		timeout: Math.max(0, progress.due - Date.now()) + 250,
+		timeout: msUntil(progress.due) + 250,
 		killSignal: "SIGKILL"
-	});
-	if (rest.status === 2) return deliver({
-		stdout: "" + rest.stderr,
-		failures: []
-	});
-	writeAll(2, rest.stderr ?? "");
-	return deliver(rest.status === 0 || rest.stdout ? {
-		stdout: rest.stdout,
-		failures: []
-	} : reply);
+	})
+	if (rest.status === 2) return deliver({stdout: "" + rest.stderr, failures: []})
+	writeAll(2, rest.stderr ?? "")
+	return deliver(rest.status === 0 || rest.stdout ? {stdout: rest.stdout, failures: []} : reply)
 }
-function deliver({ stdout, failures }) {
-	failures.forEach(log);
-	let isByStatus = stdout.startsWith("");
-	isByStatus ? writeAll(2, stdout.slice(1)) : writeAll(1, stdout);
-	return isByStatus ? 2 : 0;
+function deliver({stdout, failures}) {
+	failures.forEach(log)
+	let isByStatus = stdout.startsWith("")
+	isByStatus ? writeAll(2, stdout.slice(1)) : writeAll(1, stdout)
+	return isByStatus ? 2 : 0
+}
+var AddonWatchdog = class {
+	timer
+	keepAlive = setInterval(() => {}, 1e9)
+	constructor(timer) {
+		this.timer = timer
+	}
+	expect(due, onTimeout) {
+		this.keepAlive.ref()
+		this.timer.set(msUntil(due), JSON.stringify(onTimeout))
+	}
+	unref() {
+		this.keepAlive.unref()
+	}
+	end(checkpoint, isAbandoned) {
+		isAbandoned && this.expect(0, checkpoint)
+		this.timer.stop()
+		return exit(deliver(checkpoint.reply))
+	}
+}
+function takeOver(args) {
+	let [checkpoint, payload] = readHandover()
+	endDescendants(process.ppid)
+	return exit(resume({args, payload}, checkpoint))
+}
+async function importDefault(path) {
+	if (
+		process.execArgv.slice(process.execArgv[0] === "-e" ? 2 : 0).length === 0 &&
+		!process.env.NODE_OPTIONS &&
+		process.features.require_module &&
+		path.endsWith(".mjs")
+	)
+		try {
+			return require(path).default
+		} catch (error) {
+			if (!codeOf(error)?.startsWith("ERR_REQUIRE_")) throw error
+		}
+	return (await import(node_url.pathToFileURL(path).href)).default
+}
+const LOADING = Symbol.for("agent-connector.loading-handlers")
+async function load({module, manifest}) {
+	Reflect.set(globalThis, LOADING, !0)
+	let connector = await defaultExport(module).finally(() => Reflect.deleteProperty(globalThis, LOADING))
+	if (connector?.id === manifest.connector) return connector
+	throw Error(`The default export of ${module} is not the connector "${manifest.connector}".`)
+}
+function packageRunner({module, manifest}) {
+	let {createRequire} = require("node:module")
+	return createRequire(module)(manifest.runner ?? "@agent-connector/core/runner")
+}
+async function defaultExport(path) {
+	let exported = await importDefault(path)
+	return exported?.default ?? exported
+}
+const isInline = ({run}) => !run || "index" in run
+const isPlain = ({run}) => !!(run && ("command" in run || "context" in run))
+let pipe
+const launcherPipe = () => (pipe ??= Number(takeVariable("AGENT_CONNECTOR_LAUNCHER")))
+var LauncherWatchdog = class {
+	timer
+	expect(due, onTimeout, onExit) {
+		let leftMs = msUntil(due)
+		clearTimeout(this.timer)
+		this.timer = setTimeout(() => this.end(onTimeout, !0), leftMs)
+		send({...forLauncher(onExit()), timeout: {afterMs: leftMs + 100, checkpoint: forLauncher(onTimeout)}})
+	}
+	unref() {
+		this.timer?.unref()
+	}
+	end(checkpoint, isAbandoned) {
+		flushChildOutput()
+		isAbandoned && endDescendants()
+		send(forLauncher(checkpoint))
+		return exit(0)
+	}
+}
+function forLauncher({reply, progress}) {
+	return {reply: reply.stdout, failures: reply.failures, progress: progress && JSON.stringify(progress)}
+}
+function send(message) {
+	writeAll(
+		launcherPipe(),
+		`
+${JSON.stringify(message)}
+`
+	)
+}
+const [CHECKPOINTS, REPLIER] = [0, 1]
+var ThreadWatchdog = class {
+	setup
+	thread
+	constructor(args, payload) {
+		let shared = new Int32Array(new SharedArrayBuffer(8))
+		this.setup = {args, cwd: process.cwd(), env: {...process.env}, payload, shared}
+		let threads = require("node:worker_threads")
+		let apart = {env: {}, execArgv: [], stdout: !0, stderr: !0}
+		this.thread = new threads.Worker(__filename, {argv: ["watch"], workerData: this.setup, ...apart})
+	}
+	expect(due, onTimeout) {
+		let {shared} = this.setup
+		Atomics.load(shared, REPLIER) !== 0 && waitForThread(shared)
+		this.thread.ref()
+		this.thread.postMessage({due, checkpoint: onTimeout})
+		Atomics.add(shared, CHECKPOINTS, 1)
+		Atomics.notify(shared, CHECKPOINTS)
+	}
+	unref() {
+		this.thread.unref()
+	}
+	end(checkpoint, isAbandoned) {
+		Atomics.exchange(this.setup.shared, REPLIER, 1) !== 0 && waitForThread(this.setup.shared)
+		flushChildOutput()
+		return exit(isAbandoned ? abandon(this.setup, checkpoint) : deliver(checkpoint.reply))
+	}
+}
+function watch() {
+	let {workerData, parentPort, receiveMessageOnPort} = require("node:worker_threads")
+	let setup = workerData
+	let latest
+	for (let seen = 0; !latest || Date.now() < latest.due;) {
+		Atomics.wait(setup.shared, CHECKPOINTS, seen, latest && latest.due - Date.now())
+		for (; seen < Atomics.load(setup.shared, CHECKPOINTS); seen++) latest = receiveMessageOnPort(parentPort)?.message
+	}
+	if (Atomics.exchange(setup.shared, REPLIER, 1) !== 0) return
+	let status = abandon(setup, latest.checkpoint)
+	setTimeout(() => process.kill(process.pid, "SIGKILL"), 250)
+	try {
+		let session = new (require("node:inspector").Session)()
+		session.connectToMainThread()
+		node_fs.closeSync(2)
+		session.post("Runtime.evaluate", {expression: `process.reallyExit(${status})`})
+	} catch {}
+}
+function abandon(setup, checkpoint) {
+	endDescendants()
+	return resume(setup, checkpoint)
 }
 function waitForThread(shared) {
-	for (;;) Atomics.wait(shared, REPLIER, 1);
+	for (;;) Atomics.wait(shared, REPLIER, 1)
 }
-async function readPayload(due, options) {
-	return hasLauncher() ? node_fs.readFileSync(0, "utf8") : readInput(due, options);
+function timerOf(start) {
+	try {
+		return start.module ? packageRunner(start).timer() : void 0
+	} catch {}
+}
+async function readPayload(start, due) {
+	return launcherPipe() ? node_fs.readFileSync(0, "utf8") : (timerOf(start)?.readInput(msUntil(due)) ?? readInput(due))
 }
 function answer(reply) {
-	return hasLauncher() ? new LauncherWatchdog().end({ reply }, !1) : exit(deliver(reply));
+	return launcherPipe() ? new LauncherWatchdog().end({reply}, !1) : exit(deliver(reply))
+}
+function startWatchdog(start, payload) {
+	if (launcherPipe()) {
+		launcherPipe() === 1 && divertOutput()
+		return new LauncherWatchdog()
+	}
+	let args = [`${start.folder}/run.cjs`, start.verb, start.host, ...start.rest]
+	try {
+		let timer = timerOf(start)
+		timer.start(process.execPath, [__filename, "take-over", ...args], payload)
+		return new AddonWatchdog(timer)
+	} catch {
+		divertOutput()
+		return new ThreadWatchdog(args, payload)
+	}
 }
 var Guard = class {
-	watchdog;
-	onExit = () => ({ reply: {
-		stdout: "",
-		failures: []
-	} });
-	giveUp = () => this.watchdog.end(this.onExit(), !0);
-	constructor(args, payload) {
-		this.watchdog = hasLauncher() ? new LauncherWatchdog() : new ThreadWatchdog(args, payload);
-		divertOutput();
-		process.on("exit", this.giveUp);
+	watchdog
+	onExit = () => ({reply: {stdout: "", failures: []}})
+	giveUp = () => this.watchdog.end(this.onExit(), !0)
+	constructor(start, payload) {
+		this.watchdog = startWatchdog(start, payload)
+		process.on("exit", this.giveUp)
 	}
 	expect(due, onTimeout, onExit = () => onTimeout) {
-		this.onExit = onExit;
-		this.watchdog.expect(due, onTimeout, onExit);
+		this.onExit = onExit
+		this.watchdog.expect(due, onTimeout, onExit)
 	}
 	stopWaiting() {
-		this.watchdog.unref();
+		this.watchdog.unref()
 	}
 	finish(reply) {
-		this.expect(Date.now() + 500, { reply });
-		process.off("exit", this.giveUp).on("exit", () => this.watchdog.end({ reply }, !1));
-		return process.exit();
+		this.expect(Date.now() + 500, {reply})
+		process.off("exit", this.giveUp).on("exit", () => this.watchdog.end({reply}, !1))
+		return process.exit()
 	}
-};
+}
 const PASSED_ON = [
 	"transcript_path",
 	"permission_mode",
@@ -535,12 +507,8 @@ const PASSED_ON = [
 	"command_name",
 	"command_args",
 	"compact_summary"
-];
-const TAKES_TEXT = [
-	"SessionStart",
-	"UserPromptSubmit",
-	"UserPromptExpansion"
-];
+]
+const TAKES_TEXT = ["SessionStart", "UserPromptSubmit", "UserPromptExpansion"]
 const CANNOT_BLOCK = [
 	"SessionStart",
 	"SessionEnd",
@@ -554,138 +522,103 @@ const CANNOT_BLOCK = [
 	"CwdChanged",
 	"FileChanged",
 	"InstructionsLoaded"
-];
-function payloadsOf({ call, original }, changedInput, cwd) {
-	if (call.protocol.native && !changedInput) return [{
-		text: call.payload,
-		isWholeCall: !0
-	}];
-	let { fields, names } = original;
-	let { raw, toolName, toolInput, toolOutput } = fields;
-	let payload = call.protocol.native ? raw : {
-		session_id: fields.sessionId ?? "",
-		transcript_path: "",
-		...Object.fromEntries(PASSED_ON.filter((key) => typeof raw[key] == "string").map((key) => [key, raw[key]])),
-		cwd: fields.cwd ?? cwd,
-		hook_event_name: call.event,
-		source: call.event === "SessionStart" ? names[0] : void 0,
-		trigger: "trigger" in fields || call.event === "PreCompact" ? names[0] : void 0,
-		tool_response: toolName === "Bash" && toolOutput !== void 0 ? {
-			stdout: toolOutput,
-			stderr: ""
-		} : toolOutput,
-		stop_hook_active: fields.stopHookActive,
-		agent_type: fields.agentType,
-		...Object.fromEntries([
-			"prompt",
-			"reason",
-			"message",
-			"error"
-		].map((key) => [key, fields[key]]))
-	};
-	let input = changedInput ?? toolInput;
-	let patched = toolName === "Edit" || toolName === "Write" ? filesOfPatch(input, cwd) : [];
-	return (patched.length > 0 ? patched : [{
-		tool_name: toolName,
-		tool_input: input
-	}]).map((each) => ({
-		text: JSON.stringify({
-			...payload,
-			...each
-		}),
+]
+function payloadsOf({call, original}, changedInput, cwd) {
+	if (call.protocol.native && !changedInput) return [{text: call.payload, isWholeCall: !0}]
+	let {fields, names} = original
+	let {raw, toolName, toolInput, toolOutput} = fields
+	let payload = call.protocol.native
+		? raw
+		: {
+				session_id: fields.sessionId ?? "",
+				transcript_path: "",
+				...Object.fromEntries(PASSED_ON.filter(key => typeof raw[key] == "string").map(key => [key, raw[key]])),
+				cwd: fields.cwd ?? cwd,
+				hook_event_name: call.event,
+				source: call.event === "SessionStart" ? names[0] : void 0,
+				trigger: "trigger" in fields || call.event === "PreCompact" ? names[0] : void 0,
+				tool_response: toolName === "Bash" && toolOutput !== void 0 ? {stdout: toolOutput, stderr: ""} : toolOutput,
+				stop_hook_active: fields.stopHookActive,
+				agent_type: fields.agentType,
+				...Object.fromEntries(["prompt", "reason", "message", "error"].map(key => [key, fields[key]]))
+			}
+	let input = changedInput ?? toolInput
+	let patched = toolName === "Edit" || toolName === "Write" ? filesOfPatch(input, cwd) : []
+	return (patched.length > 0 ? patched : [{tool_name: toolName, tool_input: input}]).map(each => ({
+		text: JSON.stringify({...payload, ...each}),
 		isWholeCall: patched.length === 0
-	}));
+	}))
 }
 function filesOfPatch(input, cwd) {
-	let parts = (input.file_path === void 0 ? Object.values(input).find((value) => typeof value == "string" && value.includes("*** Begin Patch")) : void 0)?.split(/^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): (.*)\r?\n?/m) ?? [];
-	let calls = [];
+	let parts =
+		(input.file_path === void 0
+			? Object.values(input).find(value => typeof value == "string" && value.includes("*** Begin Patch"))
+			: void 0
+		)?.split(/^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): (.*)\r?\n?/m) ?? []
+	let calls = []
 	for (let at = 1; at < parts.length; at += 3) {
-		let [kind, path, lines] = [
-			parts[at],
-			node_path.resolve(cwd, parts[at + 1].trim()),
-			parts[at + 2].split(/\r?\n/)
-		];
-		let side = (sign) => lines.flatMap((line) => line[0] === sign || line[0] === " " ? line.slice(1) : []).join("\n");
-		calls.push(kind === "Add File" ? {
-			tool_name: "Write",
-			tool_input: {
-				file_path: path,
-				content: `${side("+")}
+		let [kind, path, lines] = [parts[at], node_path.resolve(cwd, parts[at + 1].trim()), parts[at + 2].split(/\r?\n/)]
+		let side = sign => lines.flatMap(line => (line[0] === sign || line[0] === " " ? line.slice(1) : [])).join("\n")
+		calls.push(
+			kind === "Add File"
+				? {
+						tool_name: "Write",
+						tool_input: {
+							file_path: path,
+							content: `${side("+")}
 `
-			}
-		} : {
-			tool_name: "Edit",
-			tool_input: {
-				file_path: path,
-				old_string: side("-"),
-				new_string: side("+")
-			}
-		});
+						}
+					}
+				: {tool_name: "Edit", tool_input: {file_path: path, old_string: side("-"), new_string: side("+")}}
+		)
 	}
-	return calls;
+	return calls
 }
-function outcomeOfExit(event, { status, stdout, stderr }, isWholeCall) {
+function outcomeOfExit(event, {status, stdout, stderr}, isWholeCall) {
 	if (status === 2) {
-		let text = stderr || void 0;
-		return { response: CANNOT_BLOCK.includes(event) ? { message: text } : {
-			decision: "deny",
-			reason: text
-		} };
+		let text = stderr || void 0
+		return {response: CANNOT_BLOCK.includes(event) ? {message: text} : {decision: "deny", reason: text}}
 	}
-	let output = objectIn(stdout);
-	let failure = status === 0 ? void 0 : status === null ? "was killed" : `exited with status ${status}`;
+	let output = objectIn(stdout)
+	let failure = status === 0 ? void 0 : status === null ? "was killed" : `exited with status ${status}`
 	if (!output) {
-		if (failure) return { failure };
-		return stdout && TAKES_TEXT.includes(event) ? { response: { additionalContext: stdout } } : {};
+		if (failure) return {failure}
+		return stdout && TAKES_TEXT.includes(event) ? {response: {additionalContext: stdout}} : {}
 	}
-	let { response = {}, failure: invalid } = outcomeOf(responseOf(event, output));
-	if (response.decision !== "deny" && (failure ?? invalid)) return { failure: failure ?? invalid };
-	if (!isWholeCall && response.updatedInput) return { response: {
-		decision: "deny",
-		reason: "A hook must change this edit, and cannot change a patch."
-	} };
-	!isWholeCall && response.decision === "allow" && (response.decision = void 0);
-	return { response: {
-		...response,
-		native: nativeParts(output)
-	} };
+	let {response = {}, failure: invalid} = outcomeOf(responseOf(event, output))
+	if (response.decision !== "deny" && (failure ?? invalid)) return {failure: failure ?? invalid}
+	if (!isWholeCall && response.updatedInput)
+		return {response: {decision: "deny", reason: "A hook must change this edit, and cannot change a patch."}}
+	!isWholeCall && response.decision === "allow" && (response.decision = void 0)
+	return {response: {...response, native: nativeParts(output)}}
 }
 function objectIn(stdout) {
 	try {
-		let output = parse(stdout);
-		return isObject(output) ? output : void 0;
+		let output = parse(stdout)
+		return isObject(output) ? output : void 0
 	} catch {}
 }
 function responseOf(event, output) {
-	let specific = isObject(output.hookSpecificOutput) ? output.hookSpecificOutput : {};
-	let permission = isObject(specific.decision) ? specific.decision : {};
-	let isStop = event === "Stop" || event === "SubagentStop";
-	let halts = output.continue === !1;
-	let blocks = output.decision === "block" || output.decision === "deny" || halts;
-	let approves = output.decision === "approve" ? "allow" : void 0;
-	let decided = blocks ? "deny" : specific.permissionDecision ?? permission.behavior ?? approves;
-	let decision = CANNOT_BLOCK.includes(event) || isStop && halts || decided === "defer" ? void 0 : decided;
+	let specific = isObject(output.hookSpecificOutput) ? output.hookSpecificOutput : {}
+	let permission = isObject(specific.decision) ? specific.decision : {}
+	let isStop = event === "Stop" || event === "SubagentStop"
+	let halts = output.continue === !1
+	let blocks = output.decision === "block" || output.decision === "deny" || halts
+	let approves = output.decision === "approve" ? "allow" : void 0
+	let decided = blocks ? "deny" : (specific.permissionDecision ?? permission.behavior ?? approves)
+	let decision = CANNOT_BLOCK.includes(event) || (isStop && halts) || decided === "defer" ? void 0 : decided
 	return {
 		decision,
-		reason: [
-			specific.permissionDecisionReason,
-			permission.message,
-			output.reason,
-			output.stopReason
-		].find(Boolean) ?? (decision === "deny" ? output.systemMessage : void 0),
+		reason:
+			[specific.permissionDecisionReason, permission.message, output.reason, output.stopReason].find(Boolean) ??
+			(decision === "deny" ? output.systemMessage : void 0),
 		updatedInput: specific.updatedInput ?? permission.updatedInput,
 		additionalContext: specific.additionalContext ?? output.additionalContext ?? output.additional_context,
 		message: output.systemMessage
-	};
+	}
 }
-function nativeParts({ continue: goesOn, stopReason, suppressOutput }) {
-	return {
-		...goesOn === !1 && {
-			continue: !1,
-			stopReason
-		},
-		...suppressOutput === !0 && { suppressOutput }
-	};
+function nativeParts({continue: goesOn, stopReason, suppressOutput}) {
+	return {...(goesOn === !1 && {continue: !1, stopReason}), ...(suppressOutput === !0 && {suppressOutput})}
 }
 const CLASSES = {
 	alnum: "0-9A-Za-z",
@@ -696,245 +629,204 @@ const CLASSES = {
 	upper: "A-Z",
 	word: "\\w",
 	xdigit: "0-9A-Fa-f"
-};
-const SPELLINGS = {
-	"\\A": "^",
-	"\\z": "$",
-	"(?P<": "(?<"
-};
+}
+const SPELLINGS = {"\\A": "^", "\\z": "$", "(?P<": "(?<"}
 function matches(matcher, names) {
-	if (matcher === void 0) return !0;
-	let flags = "";
+	if (matcher === void 0) return !0
+	let flags = ""
 	let source = matcher.replace(/\\.|\(\?P<|\[:(\w+):\]|\(\?i(\)|:)/g, (found, name, end) => {
-		if (!end) return (name ? CLASSES[name] : SPELLINGS[found]) ?? found;
-		flags = "i";
-		return end === ":" ? "(?:" : "";
-	});
+		if (!end) return (name ? CLASSES[name] : SPELLINGS[found]) ?? found
+		flags = "i"
+		return end === ":" ? "(?:" : ""
+	})
 	try {
-		let whole = RegExp(`^(?:${source})$`, flags);
-		return names.some((name) => whole.test(name));
+		let whole = RegExp(`^(?:${source})$`, flags)
+		return names.some(name => whole.test(name))
 	} catch {
-		return !0;
+		return !0
 	}
 }
 function renamed$1(text, references = {}) {
-	if (Object.keys(references).length === 0) return text;
-	return text?.replace(/(?<![\w-])[\w-]+:[\w-]+/g, (found, at) => (text[at - 1] === "/" ? own(references, `/${found}`) : void 0) ?? own(references, found) ?? found);
+	if (Object.keys(references).length === 0) return text
+	return text?.replace(
+		/(?<![\w-])[\w-]+:[\w-]+/g,
+		(found, at) => (text[at - 1] === "/" ? own(references, `/${found}`) : void 0) ?? own(references, found) ?? found
+	)
 }
 const WORDS = {
-	SessionStart: [
-		"startup",
-		"resume",
-		"clear",
-		"compact"
-	],
+	SessionStart: ["startup", "resume", "clear", "compact"],
 	PreCompact: ["auto", "manual"],
 	PostCompact: ["auto", "manual"]
-};
-const COMMON_FIELDS = [
-	"sessionId",
-	"cwd",
-	"projectDir"
-];
+}
+const COMMON_FIELDS = ["sessionId", "cwd", "projectDir"]
 function parsePayload(text) {
-	let payload;
+	let payload
 	try {
-		payload = parse(text);
+		payload = parse(text)
 	} catch {
-		throw Error("the host's input is not JSON");
+		throw Error("the host's input is not JSON")
 	}
-	if (isObject(payload)) return payload;
-	throw Error("the host's input is not a JSON object");
+	if (isObject(payload)) return payload
+	throw Error("the host's input is not a JSON object")
 }
 function readEvent(protocol, event, raw, servers) {
-	let [wanted, fields] = [protocol.events[event].fields, {}];
+	let [wanted, fields] = [protocol.events[event].fields, {}]
 	for (let field of wanted) {
-		let found = first(raw, protocol.payload[field]?.filter((pointer) => !COMMON_FIELDS.includes(field) || first(raw, [pointer]) !== ""));
-		if (field === "toolInput") fields[field] = toolInput(found);
-		else if (field === "stopHookActive") fields[field] = found === !0 || typeof found == "number" && found > 0;
-		else if (typeof found == "string") fields[field] = found;
-		else if (field === "toolName") throw Error("the host's input names no tool");
-		else found === void 0 ? (field === "prompt" || field === "toolOutput") && (fields[field] = "") : fields[field] = textOfParts(found) ?? JSON.stringify(found);
+		let found = first(
+			raw,
+			protocol.payload[field]?.filter(pointer => !COMMON_FIELDS.includes(field) || first(raw, [pointer]) !== "")
+		)
+		if (field === "toolInput") fields[field] = toolInput(found)
+		else if (field === "stopHookActive") fields[field] = found === !0 || (typeof found == "number" && found > 0)
+		else if (typeof found == "string") fields[field] = found
+		else if (field === "toolName") throw Error("the host's input names no tool")
+		else
+			found === void 0
+				? (field === "prompt" || field === "toolOutput") && (fields[field] = "")
+				: (fields[field] = textOfParts(found) ?? JSON.stringify(found))
 	}
-	let { toolName, toolInput: input } = fields;
-	if (toolName === void 0) return {
-		fields,
-		names: wordsOf(event, fields[wanted[COMMON_FIELDS.length] ?? ""])
-	};
-	let names = [...ourNames(protocol, toolName, input, servers), toolName];
-	let name = names[0];
-	return {
-		fields: {
-			...fields,
-			toolName: name,
-			toolInput: renamed(input, inputKeys(protocol, name))
-		},
-		names
-	};
+	let {toolName, toolInput: input} = fields
+	if (toolName === void 0) return {fields, names: wordsOf(event, fields[wanted[COMMON_FIELDS.length] ?? ""])}
+	let names = [...ourNames(protocol, toolName, input, servers), toolName]
+	let name = names[0]
+	return {fields: {...fields, toolName: name, toolInput: renamed(input, inputKeys(protocol, name))}, names}
 }
 function textOfParts(value) {
-	let texts = Array.isArray(value) ? value.map((part) => isObject(part) && part.text).filter((it) => typeof it == "string") : [];
-	return texts.length > 0 ? texts.join("\n") : void 0;
+	let texts = Array.isArray(value)
+		? value.map(part => isObject(part) && part.text).filter(it => typeof it == "string")
+		: []
+	return texts.length > 0 ? texts.join("\n") : void 0
 }
 function wordsOf(event, value) {
-	let [words, given] = [WORDS[event], typeof value == "string" && value ? [value] : []];
-	if (words) return [words.find((word) => word === value) ?? words[0], ...given];
-	return event === "FileChanged" ? given.map((path) => node_path.basename(path)) : given;
+	let [words, given] = [WORDS[event], typeof value == "string" && value ? [value] : []]
+	if (words) return [words.find(word => word === value) ?? words[0], ...given]
+	return event === "FileChanged" ? given.map(path => node_path.basename(path)) : given
 }
 function hostInput(protocol, tool, input) {
-	return renamed(input, inputKeys(protocol, tool).map(([theirs, ours]) => [ours, theirs]));
+	return renamed(
+		input,
+		inputKeys(protocol, tool).map(([theirs, ours]) => [ours, theirs])
+	)
 }
 function toolInput(found) {
-	if (found === void 0) return {};
+	if (found === void 0) return {}
 	try {
-		let input = typeof found == "string" ? parse(found) : found;
-		if (isObject(input)) return input;
+		let input = typeof found == "string" ? parse(found) : found
+		if (isObject(input)) return input
 	} catch {}
-	return { input: found };
+	return {input: found}
 }
 function ourNames(protocol, tool, input, servers) {
-	let split = own(protocol.splitTools, tool);
-	let chosen = split && typeof input[split.key] == "string" && own(split.tools, input[split.key]);
-	return chosen ? [chosen] : own(protocol.tools, tool) ?? mcpName(protocol.mcpTool, tool, servers);
+	let split = own(protocol.splitTools, tool)
+	let chosen = split && typeof input[split.key] == "string" && own(split.tools, input[split.key])
+	return chosen ? [chosen] : (own(protocol.tools, tool) ?? mcpName(protocol.mcpTool, tool, servers))
 }
 function mcpName(form, tool, servers) {
-	let [, prefix, separator] = /^(.*)<server>(.*)<tool>$/.exec(form ?? "") ?? [];
-	if (prefix === void 0 || separator === void 0 || !tool.startsWith(prefix)) return [];
-	let both = tool.slice(prefix.length);
-	let known = servers.filter((name) => [name, name.replaceAll("-", "_")].some((it) => both.startsWith(it + separator))).sort((a, b) => b.length - a.length);
-	let isRecognisable = !tool.startsWith("mcp__") && (prefix !== "" || separator.length > 1) && both.includes(separator);
-	let server = known[0] ?? (isRecognisable ? both.slice(0, both.indexOf(separator)) : void 0);
-	return server === void 0 ? [] : [`mcp__${server}__${both.slice(server.length + separator.length)}`];
+	let [, prefix, separator] = /^(.*)<server>(.*)<tool>$/.exec(form ?? "") ?? []
+	if (prefix === void 0 || separator === void 0 || !tool.startsWith(prefix)) return []
+	let both = tool.slice(prefix.length)
+	let known = servers
+		.filter(name => [name, name.replaceAll("-", "_")].some(it => both.startsWith(it + separator)))
+		.sort((a, b) => b.length - a.length)
+	let isRecognisable = !tool.startsWith("mcp__") && (prefix !== "" || separator.length > 1) && both.includes(separator)
+	let server = known[0] ?? (isRecognisable ? both.slice(0, both.indexOf(separator)) : void 0)
+	return server === void 0 ? [] : [`mcp__${server}__${both.slice(server.length + separator.length)}`]
 }
 function inputKeys(protocol, tool) {
-	return Object.entries(own(protocol.inputs, tool) ?? {});
+	return Object.entries(own(protocol.inputs, tool) ?? {})
 }
 function renamed(input, keys) {
-	let result = { ...input };
+	let result = {...input}
 	for (let [from, to] of keys.filter(([key]) => Object.hasOwn(input, key))) {
-		result[to] = input[from];
-		delete result[from];
+		result[to] = input[from]
+		delete result[from]
 	}
-	return result;
+	return result
 }
-const UNFINISHED = { failure: "did not finish" };
-const TIMED_OUT = { failure: "timed out" };
+const UNFINISHED = {failure: "did not finish"}
+const TIMED_OUT = {failure: "timed out"}
 var Hook = class {
-	call;
-	rules;
-	original;
+	call
+	rules
+	original
 	constructor(call, raw) {
-		this.call = call;
-		this.rules = call.protocol.events[call.event];
+		this.call = call
+		this.rules = call.protocol.events[call.event]
 		try {
-			this.original = this.read(raw ?? parsePayload(call.payload));
+			this.original = this.read(raw ?? parsePayload(call.payload))
 		} catch (error) {
-			this.original = error instanceof RangeError ? "the host's input is nested too deeply" : messageOf(error);
+			this.original = error instanceof RangeError ? "the host's input is nested too deeply" : messageOf(error)
 		}
 	}
 	step(handlers, outcomes) {
-		if (typeof this.original == "string") return this.unreadable(handlers, this.original);
-		let { fields, names } = this.original;
-		let fitting = [...handlers.keys()].filter((index) => matches(handlers[index].matcher, names));
-		let failures = [];
-		let said = {};
-		let count = 0;
+		if (typeof this.original == "string") return this.unreadable(handlers, this.original)
+		let {fields, names} = this.original
+		let fitting = [...handlers.keys()].filter(index => matches(handlers[index].matcher, names))
+		let failures = []
+		let said = {}
+		let count = 0
 		for (let index of fitting) {
-			let { response = {}, failure } = outcomes[count++] ?? UNFINISHED;
-			let isSame = response.updatedInput && node_util.isDeepStrictEqual(response.updatedInput, said.updatedInput ?? fields.toolInput);
-			said = combine(said, isSame || !fields.toolInput ? {
-				...response,
-				updatedInput: void 0
-			} : response);
-			failure && failures.push(this.sentence(failure));
-			failure && handlers[index].denyOnError && fields.stopHookActive !== !0 && said.decision !== "deny" && (said = combine(said, {
-				decision: "deny",
-				reason: failures.at(-1)
-			}));
-			if (said.decision === "deny") break;
+			let {response = {}, failure} = outcomes[count++] ?? UNFINISHED
+			let isSame =
+				response.updatedInput &&
+				node_util.isDeepStrictEqual(response.updatedInput, said.updatedInput ?? fields.toolInput)
+			said = combine(said, isSame || !fields.toolInput ? {...response, updatedInput: void 0} : response)
+			failure && failures.push(this.sentence(failure))
+			failure &&
+				handlers[index].denyOnError &&
+				fields.stopHookActive !== !0 &&
+				said.decision !== "deny" &&
+				(said = combine(said, {decision: "deny", reason: failures.at(-1)}))
+			if (said.decision === "deny") break
 		}
 		return {
 			waiting: count > outcomes.length ? fitting.slice(outcomes.length) : [],
-			reply: {
-				...this.reply(said, this.original),
-				failures
-			},
+			reply: {...this.reply(said, this.original), failures},
 			toolInput: said.updatedInput
-		};
+		}
 	}
-	async attempt(handler, { toolInput }, onError) {
+	async attempt(handler, {toolInput}, onError) {
 		try {
-			let { fields } = this.read(parsePayload(this.call.payload));
-			toolInput && (fields.toolInput = structuredClone(toolInput));
-			return outcomeOf(await handler(fields));
+			let {fields} = this.read(parsePayload(this.call.payload))
+			toolInput && (fields.toolInput = structuredClone(toolInput))
+			return outcomeOf(await handler(fields))
 		} catch (error) {
-			onError(error);
-			return { failure: "threw an error" };
+			onError(error)
+			return {failure: "threw an error"}
 		}
 	}
 	read(raw) {
-		let { protocol, servers, event, connectorId } = this.call;
-		let { fields, names } = readEvent(protocol, event, raw, servers);
-		let projectDir = this.call.projectDir ?? fields.projectDir ?? fields.cwd;
-		let context = {
-			...projectDir !== void 0 && { projectDir },
-			event,
-			host: protocol.host,
-			connectorId,
-			raw
-		};
-		return {
-			fields: {
-				...fields,
-				...context
-			},
-			names
-		};
+		let {protocol, servers, event, connectorId} = this.call
+		let {fields, names} = readEvent(protocol, event, raw, servers)
+		let projectDir = this.call.projectDir ?? fields.projectDir ?? fields.cwd
+		let context = {...(projectDir !== void 0 && {projectDir}), event, host: protocol.host, connectorId, raw}
+		return {fields: {...fields, ...context}, names}
 	}
-	reply(written, { fields, names }) {
-		let { protocol, references } = this.call;
-		let said = { ...written };
-		for (let key of [
-			"reason",
-			"additionalContext",
-			"message"
-		]) said[key] = renamed$1(said[key], references);
-		if (!said.updatedInput) return writeReply(protocol, this.rules, said);
-		let forHost = (input) => hostInput(protocol, names[0], input);
-		let [before, updatedInput] = [forHost(fields.toolInput), forHost(said.updatedInput)];
-		let applied = own(protocol.appliedKeys, names.at(-1));
-		let isKept = (key) => applied?.includes(key) !== !1 || node_util.isDeepStrictEqual(before[key], updatedInput[key]);
-		let isApplied = Object.keys({
-			...before,
-			...updatedInput
-		}).every(isKept);
-		return writeReply(protocol, this.rules, {
-			...said,
-			updatedInput
-		}, isApplied);
+	reply(written, {fields, names}) {
+		let {protocol, references} = this.call
+		let said = {...written}
+		for (let key of ["reason", "additionalContext", "message"]) said[key] = renamed$1(said[key], references)
+		if (!said.updatedInput) return writeReply(protocol, this.rules, said)
+		let forHost = input => hostInput(protocol, names[0], input)
+		let [before, updatedInput] = [forHost(fields.toolInput), forHost(said.updatedInput)]
+		let applied = own(protocol.appliedKeys, names.at(-1))
+		let isKept = key => applied?.includes(key) !== !1 || node_util.isDeepStrictEqual(before[key], updatedInput[key])
+		let isApplied = Object.keys({...before, ...updatedInput}).every(isKept)
+		return writeReply(protocol, this.rules, {...said, updatedInput}, isApplied)
 	}
 	unreadable(handlers, cause) {
-		let failure = this.sentence(`could not run: ${cause}`);
-		let said = handlers.some((it) => it.denyOnError) ? {
-			decision: "deny",
-			reason: failure
-		} : {};
-		return {
-			waiting: [],
-			reply: {
-				...writeReply(this.call.protocol, this.rules, said),
-				failures: [failure]
-			}
-		};
+		let failure = this.sentence(`could not run: ${cause}`)
+		let said = handlers.some(it => it.denyOnError) ? {decision: "deny", reason: failure} : {}
+		return {waiting: [], reply: {...writeReply(this.call.protocol, this.rules, said), failures: [failure]}}
 	}
 	sentence(failure) {
-		return `The ${this.call.event} hook of "${this.call.connectorId}" ${failure}.`;
+		return `The ${this.call.event} hook of "${this.call.connectorId}" ${failure}.`
 	}
-};
+}
 async function runCommand(run, hook, step, place, timeoutMs) {
-	let { cwd: agentFolder, projectDir } = hook.original.fields;
-	let cwd = [agentFolder, projectDir].find((folder) => folder && node_fs.existsSync(folder)) ?? process.cwd();
-	let slashed = (path) => process.platform === "win32" ? path.replaceAll("\\", "/") : path;
+	let {cwd: agentFolder, projectDir} = hook.original.fields
+	let cwd = [agentFolder, projectDir].find(folder => folder && node_fs.existsSync(folder)) ?? process.cwd()
+	let slashed = path => (process.platform === "win32" ? path.replaceAll("\\", "/") : path)
 	let env = {
 		...process.env,
 		...place.variables,
@@ -942,496 +834,421 @@ async function runCommand(run, hook, step, place, timeoutMs) {
 		CLAUDE_PLUGIN_DATA: slashed(place.data),
 		CLAUDE_PROJECT_DIR: slashed(projectDir ?? cwd),
 		PYTHONDONTWRITEBYTECODE: "1"
-	};
-	place.makesData && node_fs.mkdirSync(place.data, { recursive: !0 });
-	let due = Date.now() + timeoutMs;
-	let [said, failure] = [{}];
-	for (let { text, isWholeCall } of payloadsOf(hook, step.toolInput, cwd)) {
-		let exit = await execute(run, text, {
-			cwd,
-			env
-		}, due - Date.now());
-		let outcome = "stdout" in exit ? outcomeOfExit(hook.call.event, exit, isWholeCall) : exit;
-		outcome.failure && "stderr" in exit && place.onStderr(exit.stderr);
-		[said, failure] = [combine(said, outcome.response ?? {}), failure ?? outcome.failure];
-		if (said.decision === "deny" || outcome === TIMED_OUT) break;
 	}
-	return {
-		response: said,
-		failure
-	};
+	place.makesData && node_fs.mkdirSync(place.data, {recursive: !0})
+	let due = Date.now() + timeoutMs
+	let [said, failure] = [{}]
+	for (let {text, isWholeCall} of payloadsOf(hook, step.toolInput, cwd)) {
+		let exit = await execute(run, text, {cwd, env}, due - Date.now())
+		let outcome = "stdout" in exit ? outcomeOfExit(hook.call.event, exit, isWholeCall) : exit
+		outcome.failure && "stderr" in exit && place.onStderr(exit.stderr)
+		;[said, failure] = [combine(said, outcome.response ?? {}), failure ?? outcome.failure]
+		if (said.decision === "deny" || outcome === TIMED_OUT) break
+	}
+	return {response: said, failure}
 }
-function execute({ command, background }, input, options, timeoutMs) {
-	let { spawn } = require("node:child_process");
-	let output = background ? "ignore" : "pipe";
-	return new Promise((resolve) => {
-		let stdio = [
-			"pipe",
-			output,
-			output
-		];
-		let child = spawn(shell(), ["-c", command], {
-			...options,
-			stdio,
-			detached: background,
-			windowsHide: !0
-		});
-		let [stdout, stderr] = [[], []];
-		let size = 0;
-		let timer = setTimeout(() => background ? finish({}) : giveUp(TIMED_OUT), timeoutMs);
-		let finish = (result) => {
-			clearTimeout(timer);
-			child.removeAllListeners("exit").unref();
-			for (let stream of child.stdio) stream?.destroy();
-			resolve(result);
-		};
-		let giveUp = (outcome) => {
-			endDescendants(child.pid);
-			child.kill("SIGKILL");
-			finish(outcome);
-		};
-		child.on("error", () => finish({ failure: "could not start a shell" }));
-		child.stdin.on("error", () => {}).end(input);
-		if (background) return void child.stdin.on("close", () => finish({}));
-		let collect = (chunks) => (chunk) => {
-			chunks.push(chunk);
-			(size += chunk.length) > 16777216 && giveUp({ failure: "printed more than 16 MiB" });
-		};
-		child.stdout.on("data", collect(stdout));
-		child.stderr.on("data", collect(stderr));
-		let text = (chunks) => Buffer.concat(chunks).toString().trim();
-		let ended = () => finish({
-			status: child.exitCode,
-			stdout: text(stdout),
-			stderr: text(stderr)
-		});
+function execute({command, background}, input, options, timeoutMs) {
+	let {spawn} = require("node:child_process")
+	let output = background ? "ignore" : "pipe"
+	return new Promise(resolve => {
+		let stdio = ["pipe", output, output]
+		let child = spawn(shell(), ["-c", command], {...options, stdio, detached: background, windowsHide: !0})
+		let [stdout, stderr] = [[], []]
+		let size = 0
+		let timer = setTimeout(() => (background ? finish({}) : giveUp(TIMED_OUT)), timeoutMs)
+		let finish = result => {
+			clearTimeout(timer)
+			child.removeAllListeners("exit").unref()
+			for (let stream of child.stdio) stream?.destroy()
+			resolve(result)
+		}
+		let giveUp = outcome => {
+			endDescendants(child.pid)
+			child.kill("SIGKILL")
+			finish(outcome)
+		}
+		child.on("error", () => finish({failure: "could not start a shell"}))
+		child.stdin.on("error", () => {}).end(input)
+		if (background) return void child.stdin.on("close", () => finish({}))
+		let collect = chunks => chunk => {
+			chunks.push(chunk)
+			;(size += chunk.length) > 16777216 && giveUp({failure: "printed more than 16 MiB"})
+		}
+		child.stdout.on("data", collect(stdout))
+		child.stderr.on("data", collect(stderr))
+		let text = chunks => Buffer.concat(chunks).toString().trim()
+		let ended = () => finish({status: child.exitCode, stdout: text(stdout), stderr: text(stderr)})
 		child.on("close", ended).on("exit", () => {
-			clearTimeout(timer);
-			timer = setTimeout(() => setImmediate(ended), 100);
-		});
-	}).catch(() => ({ failure: "could not start a shell" }));
+			clearTimeout(timer)
+			timer = setTimeout(() => setImmediate(ended), 100)
+		})
+	}).catch(() => ({failure: "could not start a shell"}))
 }
 function shell() {
-	if (process.platform !== "win32") return ["/bin/bash", "/usr/local/bin/bash"].find(node_fs.existsSync) ?? "/bin/sh";
-	let { CLAUDE_CODE_GIT_BASH_PATH: named, PATH = "", ProgramFiles = "" } = process.env;
-	let git = [...PATH.split(node_path.delimiter), node_path.join(ProgramFiles, "Git", "cmd")].find((folder) => node_fs.existsSync(node_path.join(folder, "git.exe")) && node_fs.existsSync(node_path.join(folder, "../bin/bash.exe")));
-	return named || (git ? node_path.join(git, "../bin/bash.exe") : "sh");
+	if (process.platform !== "win32") return ["/bin/bash", "/usr/local/bin/bash"].find(node_fs.existsSync) ?? "/bin/sh"
+	let {CLAUDE_CODE_GIT_BASH_PATH: named, PATH = "", ProgramFiles = ""} = process.env
+	let git = [...PATH.split(node_path.delimiter), node_path.join(ProgramFiles, "Git", "cmd")].find(
+		folder =>
+			node_fs.existsSync(node_path.join(folder, "git.exe")) &&
+			node_fs.existsSync(node_path.join(folder, "../bin/bash.exe"))
+	)
+	return named || (git ? node_path.join(git, "../bin/bash.exe") : "sh")
 }
 function foldersOf(folder, connector, dataVariable) {
-	let { homedir } = require("node:os");
-	let named = dataVariable && process.env[dataVariable];
+	let {homedir} = require("node:os")
+	let named = dataVariable && process.env[dataVariable]
 	return {
 		root: node_path.join(folder, "files"),
 		data: named || node_path.join(homedir(), ".local", "share", "agent-connector", connector)
-	};
+	}
 }
-const connectorIn = (folder) => JSON.parse(node_fs.readFileSync(node_path.join(folder, "origin.json"), "utf8")).connector;
-function withFolders(text, connector, { root, data }) {
-	text.includes(`<${connector}-data>`) && node_fs.mkdirSync(data, { recursive: !0 });
-	return text.replace(RegExp(`<${connector}-(root|data)>`, "g"), (_, name) => name === "root" ? root : data);
+const connectorIn = folder => JSON.parse(node_fs.readFileSync(node_path.join(folder, "origin.json"), "utf8")).connector
+function withFolders(text, connector, {root, data}) {
+	text.includes(`<${connector}-data>`) && node_fs.mkdirSync(data, {recursive: !0})
+	return text.replace(RegExp(`<${connector}-(root|data)>`, "g"), (_, name) => (name === "root" ? root : data))
 }
-function variablesOf({ variables, plugin }) {
-	let given = Object.entries(plugin?.settings ?? {}).map(([name, other]) => [name, process.env[name] || process.env[other]]);
-	return {
-		...variables,
-		...Object.fromEntries(given.filter(([, value]) => value))
-	};
+function variablesOf({variables, plugin}) {
+	let given = Object.entries(plugin?.settings ?? {}).map(([name, other]) => [
+		name,
+		process.env[name] || process.env[other]
+	])
+	return {...variables, ...Object.fromEntries(given.filter(([, value]) => value))}
 }
 function hooksOf(connector, event) {
-	return listOf(connector, event).flatMap(({ handler, matcher, timeoutMs, onError }, index) => typeof handler == "function" ? [{
-		matcher,
-		timeoutMs,
-		denyOnError: onError === "deny",
-		run: {
-			variant: null,
-			index
-		}
-	}] : []);
+	return listOf(connector, event).flatMap(({handler, matcher, timeoutMs, onError}, index) =>
+		typeof handler == "function"
+			? [{matcher, timeoutMs, denyOnError: onError === "deny", run: {variant: null, index}}]
+			: []
+	)
 }
 function listOf(content, event) {
-	return [content?.hooks?.[event] ?? []].flat();
+	return [content?.hooks?.[event] ?? []].flat()
 }
-function attempt(hook, { run }, step, { timeoutMs, onLoaded, ...sources }) {
-	if ("command" in run) return runCommand(run, hook, step, sources, timeoutMs);
-	if ("context" in run) return hook.attempt(() => ({ additionalContext: withFolders(run.context, hook.call.connectorId, sources) }), step, sources.onError);
-	return hook.attempt(async (event) => {
-		let handler = await functionOf(run, hook.call.event, sources);
-		onLoaded?.();
-		return handler(event);
-	}, step, sources.onError);
+function attempt(hook, {run}, step, {timeoutMs, onLoaded, ...sources}) {
+	if ("command" in run) return runCommand(run, hook, step, sources, timeoutMs)
+	if ("context" in run)
+		return hook.attempt(
+			() => ({additionalContext: withFolders(run.context, hook.call.connectorId, sources)}),
+			step,
+			sources.onError
+		)
+	return hook.attempt(
+		async event => {
+			let handler = await functionOf(run, hook.call.event, sources)
+			onLoaded?.()
+			return handler(event)
+		},
+		step,
+		sources.onError
+	)
 }
 async function functionOf(run, event, sources) {
 	if ("module" in run) {
-		let handler = await defaultExport(node_path.join(sources.root, run.module));
-		if (typeof handler == "function") return handler;
-		throw Error(`The default export of ${run.module} is not a function.`);
+		let handler = await defaultExport(node_path.join(sources.root, run.module))
+		if (typeof handler == "function") return handler
+		throw Error(`The default export of ${run.module} is not a function.`)
 	}
-	let connector = await sources.connector();
-	if (!connector) return () => void 0;
-	let hook = listOf(run.variant === null ? connector : connector.variants?.[run.variant], event)[run.index];
-	return (given) => hook.handler(given);
+	let connector = await sources.connector()
+	if (!connector) return () => void 0
+	let hook = listOf(run.variant === null ? connector : connector.variants?.[run.variant], event)[run.index]
+	return given => hook.handler(given)
 }
-async function runPlainly(hook, handlers, sources, { due = 1e400, outcomes = [] } = {}) {
+async function runPlainly(hook, handlers, sources, {due = 1e400, outcomes = []} = {}) {
 	for (;;) {
-		let step = hook.step(handlers, outcomes);
-		let [next, ...later] = step.waiting.map((index) => handlers[index]);
-		if (!next) return step.reply;
-		let timeoutMs = timeFor(timeoutOf(next), later, due);
-		let timer;
-		let outcome = await new Promise((resolve) => {
-			let onLoaded = () => void (timer = setTimeout(resolve, timeoutMs, TIMED_OUT));
-			attempt(hook, next, step, {
-				...sources,
-				timeoutMs,
-				onLoaded
-			}).then(resolve);
-		});
-		clearTimeout(timer);
-		outcomes.push(outcome);
+		let step = hook.step(handlers, outcomes)
+		let [next, ...later] = step.waiting.map(index => handlers[index])
+		if (!next) return step.reply
+		let timeoutMs = timeFor(timeoutOf(next), later, due)
+		let timer
+		let outcome = await new Promise(resolve => {
+			let onLoaded = () => void (timer = setTimeout(resolve, timeoutMs, TIMED_OUT))
+			attempt(hook, next, step, {...sources, timeoutMs, onLoaded}).then(resolve)
+		})
+		clearTimeout(timer)
+		outcomes.push(outcome)
 	}
 }
-function timeoutOf({ timeoutMs = 3e4, run }) {
-	return run?.background ? 500 : Math.min(timeoutMs, 864e5);
+function timeoutOf({timeoutMs = 3e4, run}) {
+	return run?.background ? 500 : Math.min(timeoutMs, 864e5)
 }
 function timeFor(wantedMs, later, due) {
-	let total = later.reduce((sum, handler) => sum + timeoutOf(handler) + 500, wantedMs);
-	return Math.min(wantedMs, (due - Date.now()) * wantedMs / total);
+	let total = later.reduce((sum, handler) => sum + timeoutOf(handler) + 500, wantedMs)
+	return Math.min(wantedMs, ((due - Date.now()) * wantedMs) / total)
 }
-const MISSING = ["ERR_MODULE_NOT_FOUND", "MODULE_NOT_FOUND"];
-const SILENCE = {
-	stdout: "",
-	failures: []
-};
-const dueIn = (deadlineMs) => Math.floor(Date.now() + deadlineMs - process.uptime() * 1e3);
-const argsOf = ({ folder, verb, host, rest }) => [
-	node_path.join(folder, "run.cjs"),
-	verb,
-	host,
-	...rest
-];
+const MISSING = ["ERR_MODULE_NOT_FOUND", "MODULE_NOT_FOUND"]
+const SILENCE = {stdout: "", failures: []}
+const dueIn = deadlineMs => Math.floor(Date.now() + deadlineMs - process.uptime() * 1e3)
 async function serveHook(start, protocol) {
-	let event = start.rest[0];
-	let saved = start.manifest.hooks?.[event];
-	let handlers = saved?.handlers.filter((handler) => start.module || !isInline(handler)) ?? [];
-	let isDisabled = node_fs.existsSync(node_path.join(start.folder, "disabled", `hook.${event}.json`));
-	if (!saved || handlers.length === 0 || isDisabled) return answer(SILENCE);
-	let { payload, ...progress } = await readCall(dueIn(saved.deadlineMs));
-	let { hook, sender, raw } = readHook(start, protocol, payload);
-	if (raw && isLeftToOthers(start, sender, raw)) return answer(SILENCE);
-	let { waiting, reply } = hook.step(handlers, progress.outcomes);
-	if (waiting.length === 0) return answer(reply);
-	let sources = sourcesOf(start);
-	if (waiting.every((index) => isPlain(handlers[index]))) return answer(await runPlainly(hook, handlers, sources, progress));
-	let guard = new Guard(argsOf(start), payload);
-	guard.expect(progress.due, { reply });
-	process.on("uncaughtException", (error) => console.error(error));
+	let event = start.rest[0]
+	let saved = start.manifest.hooks?.[event]
+	let handlers = saved?.handlers.filter(handler => start.module || !isInline(handler)) ?? []
+	let isDisabled = node_fs.existsSync(node_path.join(start.folder, "disabled", `hook.${event}.json`))
+	if (!saved || handlers.length === 0 || isDisabled) return answer(SILENCE)
+	let [progress, payload] = await readCall(start, dueIn(saved.deadlineMs))
+	let {hook, sender, raw} = readHook(start, protocol, payload)
+	if (raw && isLeftToOthers(start, sender, raw)) return answer(SILENCE)
+	let {waiting, reply} = hook.step(handlers, progress.outcomes)
+	if (waiting.length === 0) return answer(reply)
+	let sources = sourcesOf(start)
+	if (waiting.every(index => isPlain(handlers[index])))
+		return answer(await runPlainly(hook, handlers, sources, progress))
+	let guard = new Guard(start, payload)
+	guard.expect(progress.due, {reply})
+	process.on("uncaughtException", error => console.error(error))
 	try {
-		if (handlers.some(({ run }) => run)) return await runHandlers(hook, handlers, sources, progress, guard);
-		let connector = await sources.connector();
-		return await runHandlers(hook, connector ? hooksOf(connector, event) : [], sources, progress, guard);
+		if (handlers.some(({run}) => run)) return await runHandlers(hook, handlers, sources, progress, guard)
+		let connector = await sources.connector()
+		return await runHandlers(hook, connector ? hooksOf(connector, event) : [], sources, progress, guard)
 	} catch (error) {
-		console.error(error);
-		return guard.finish(reply);
+		console.error(error)
+		return guard.finish(reply)
 	}
 }
 function sourcesOf(start) {
-	let loaded;
-	let unlessMissing = (error) => {
-		if (!MISSING.includes(codeOf(error) ?? "")) throw error;
-		log(messageOf(error));
-	};
-	let { folder, manifest } = start;
-	let { plugin, connector } = manifest;
+	let loaded
+	let unlessMissing = error => {
+		if (!MISSING.includes(codeOf(error) ?? "")) throw error
+		log(messageOf(error))
+	}
+	let {folder, manifest} = start
+	let {plugin, connector} = manifest
 	return {
-		...plugin ? foldersOf(folder, connector, plugin.dataVariable) : {
-			root: node_path.join(folder, "files"),
-			data: node_path.join(folder, "data")
-		},
+		...(plugin
+			? foldersOf(folder, connector, plugin.dataVariable)
+			: {root: node_path.join(folder, "files"), data: node_path.join(folder, "data")}),
 		makesData: !!plugin,
 		variables: variablesOf(manifest),
-		connector: () => loaded ??= load(start).catch(unlessMissing),
-		onError: (error) => console.error(error),
-		onStderr: (text) => writeAll(2, text && `${text}
-`)
-	};
-}
-async function readCall(due) {
-	if (!takeVariable("AGENT_CONNECTOR_RESUME")) return {
-		due,
-		outcomes: [],
-		payload: await readPayload(due)
-	};
-	let input = await readPayload(due, { toEnd: !0 });
-	let end = input.indexOf("\n");
-	return {
-		...JSON.parse(input.slice(0, end)),
-		payload: input.slice(end + 1)
-	};
-}
-function readHook({ manifest, rest, projectDir }, { hooks }, payload) {
-	let event = rest[0];
-	let raw;
-	try {
-		raw = parsePayload(payload);
-	} catch {}
-	let sender = hooks.find(({ guest, events }) => !!(guest && events[event] && first(raw, guest.fields) !== void 0) && (guest?.variable === void 0 || !!process.env[guest.variable])) ?? hooks[0];
-	let named = sender.projectVariable && process.env[sender.projectVariable] || void 0;
-	let { connector: connectorId, servers = [], references, plugin } = manifest;
-	let call = {
-		connectorId,
-		event,
-		protocol: sender,
-		payload,
-		servers,
-		references,
-		projectDir: projectDir ?? named
-	};
-	if (!plugin?.serverPrefix || !raw) return {
-		hook: new Hook(call, raw),
-		sender,
-		raw
-	};
-	return withoutPrefix(call, raw, `mcp__${plugin.serverPrefix}`);
-}
-function withoutPrefix(call, raw, prefix) {
-	let tool = raw.tool_name;
-	let isOwn = typeof tool == "string" && call.servers.some((name) => tool.startsWith(`${prefix}${name}__`));
-	let payload = isOwn ? call.payload.replace(/("tool_name"\s*:\s*")([^"]*)/g, (all, key, name) => name === tool ? `${key}mcp__${tool.slice(prefix.length)}` : all) : call.payload;
-	return {
-		hook: new Hook({
-			...call,
-			payload
-		}, isOwn ? void 0 : raw),
-		sender: call.protocol,
-		raw
-	};
-}
-function isLeftToOthers({ manifest, folder, rest, host }, sender, raw) {
-	let event = rest[0];
-	let sign = sender.events[event]?.realOnlyWith;
-	if (manifest.muted?.includes(sender.host) || sign && (first(raw, [sign]) ?? "") === "") return !0;
-	if (sender.runsAs === host) return !1;
-	try {
-		return parse(node_fs.readFileSync(node_path.join(folder, `${sender.runsAs}.json`), "utf8")).hooks?.[event] !== void 0;
-	} catch {
-		return !1;
+		connector: () => (loaded ??= load(start).catch(unlessMissing)),
+		onError: error => console.error(error),
+		onStderr: text =>
+			writeAll(
+				2,
+				text &&
+					`${text}
+`
+			)
 	}
 }
-async function runHandlers(hook, handlers, sources, { due, outcomes }, guard) {
-	let { AsyncLocalStorage } = require("node:async_hooks");
-	let culprit = new AsyncLocalStorage();
-	let isEarlierHandler = () => (culprit.getStore() ?? outcomes.length) < outcomes.length;
-	let hasStrayError = !1;
+async function readCall(start, due) {
+	return takeVariable("AGENT_CONNECTOR_RESUME") ? readHandover() : [{due, outcomes: []}, await readPayload(start, due)]
+}
+function readHook({manifest, rest, projectDir}, {hooks}, payload) {
+	let event = rest[0]
+	let raw
+	try {
+		raw = parsePayload(payload)
+	} catch {}
+	let sender =
+		hooks.find(
+			({guest, events}) =>
+				!!(guest && events[event] && first(raw, guest.fields) !== void 0) &&
+				(guest?.variable === void 0 || !!process.env[guest.variable])
+		) ?? hooks[0]
+	let named = (sender.projectVariable && process.env[sender.projectVariable]) || void 0
+	let {connector: connectorId, servers = [], references, plugin} = manifest
+	let call = {connectorId, event, protocol: sender, payload, servers, references, projectDir: projectDir ?? named}
+	if (!plugin?.serverPrefix || !raw) return {hook: new Hook(call, raw), sender, raw}
+	return withoutPrefix(call, raw, `mcp__${plugin.serverPrefix}`)
+}
+function withoutPrefix(call, raw, prefix) {
+	let tool = raw.tool_name
+	let isOwn = typeof tool == "string" && call.servers.some(name => tool.startsWith(`${prefix}${name}__`))
+	let payload = isOwn
+		? call.payload.replace(/("tool_name"\s*:\s*")([^"]*)/g, (all, key, name) =>
+				name === tool ? `${key}mcp__${tool.slice(prefix.length)}` : all
+			)
+		: call.payload
+	return {hook: new Hook({...call, payload}, isOwn ? void 0 : raw), sender: call.protocol, raw}
+}
+function isLeftToOthers({manifest, folder, rest, host}, sender, raw) {
+	let event = rest[0]
+	let sign = sender.events[event]?.realOnlyWith
+	if (manifest.muted?.includes(sender.host) || (sign && (first(raw, [sign]) ?? "") === "")) return !0
+	if (sender.runsAs === host) return !1
+	try {
+		return (
+			parse(node_fs.readFileSync(node_path.join(folder, `${sender.runsAs}.json`), "utf8")).hooks?.[event] !== void 0
+		)
+	} catch {
+		return !1
+	}
+}
+async function runHandlers(hook, handlers, sources, {due, outcomes}, guard) {
+	let {AsyncLocalStorage} = require("node:async_hooks")
+	let culprit = new AsyncLocalStorage()
+	let isEarlierHandler = () => (culprit.getStore() ?? outcomes.length) < outcomes.length
+	let hasStrayError = !1
 	process.on("uncaughtException", () => {
-		if (isEarlierHandler()) return;
-		hasStrayError = !0;
-		guard.stopWaiting();
-	});
+		if (isEarlierHandler()) return
+		hasStrayError = !0
+		guard.stopWaiting()
+	})
 	let checkpoint = (...more) => {
-		let { waiting, reply } = hook.step(handlers, [...outcomes, ...more]);
-		return {
-			reply,
-			progress: waiting.length > 0 ? {
-				due,
-				outcomes: [...outcomes, ...more]
-			} : void 0
-		};
-	};
+		let {waiting, reply} = hook.step(handlers, [...outcomes, ...more])
+		return {reply, progress: waiting.length > 0 ? {due, outcomes: [...outcomes, ...more]} : void 0}
+	}
 	for (;;) {
-		let step = hook.step(handlers, outcomes);
-		let [next, ...later] = step.waiting.map((index) => handlers[index]);
-		if (!next) return guard.finish(step.reply);
-		hasStrayError = !1;
-		let onExit = () => isEarlierHandler() ? checkpoint() : checkpoint(UNFINISHED);
-		let allow = (ms) => guard.expect(Date.now() + timeFor(ms, later, due), checkpoint(TIMED_OUT), onExit);
-		allow(timeoutOf(next) + 3e3);
-		let limits = {
-			timeoutMs: timeFor(timeoutOf(next), later, due),
-			onLoaded: () => allow(timeoutOf(next))
-		};
-		let outcome = await culprit.run(outcomes.length, () => attempt(hook, next, step, {
-			...sources,
-			...limits
-		}));
-		outcomes.push(hasStrayError ? {
-			failure: "threw an error",
-			...outcome
-		} : outcome);
+		let step = hook.step(handlers, outcomes)
+		let [next, ...later] = step.waiting.map(index => handlers[index])
+		if (!next) return guard.finish(step.reply)
+		hasStrayError = !1
+		let onExit = () => (isEarlierHandler() ? checkpoint() : checkpoint(UNFINISHED))
+		let allow = ms => guard.expect(Date.now() + timeFor(ms, later, due), checkpoint(TIMED_OUT), onExit)
+		allow(timeoutOf(next) + 3e3)
+		let limits = {timeoutMs: timeFor(timeoutOf(next), later, due), onLoaded: () => allow(timeoutOf(next))}
+		let outcome = await culprit.run(outcomes.length, () => attempt(hook, next, step, {...sources, ...limits}))
+		outcomes.push(hasStrayError ? {failure: "threw an error", ...outcome} : outcome)
 	}
 }
 function startInProject(folder, words) {
-	let written = RegExp(`(?<![\\w/\\\\])\\.agent-connector/connectors/${node_path.basename(folder)}(?=/)`, "g");
-	start(words, (text) => text.replace(written, () => folder));
+	let written = RegExp(`(?<![\\w/\\\\])\\.agent-connector/connectors/${node_path.basename(folder)}(?=/)`, "g")
+	start(words, text => text.replace(written, () => folder))
 }
 function startInPlugin(folder, words) {
-	let connector = connectorIn(folder);
-	let folders = foldersOf(folder, connector);
-	start(words, (text) => withFolders(text, connector, folders));
+	let connector = connectorIn(folder)
+	let folders = foldersOf(folder, connector)
+	start(words, text => withFolders(text, connector, folders))
 }
 function start(words, absolute) {
-	let [cwd, program = "", ...args] = words.map(absolute);
-	let variables = Object.entries(process.env).map(([name, value = ""]) => [name, absolute(value)]);
-	let env = {
-		...Object.fromEntries(variables),
-		PYTHONDONTWRITEBYTECODE: "1"
-	};
-	let { spawn } = require("node:child_process");
-	let server = spawn(program, args, {
-		cwd,
-		env,
-		stdio: "inherit",
-		windowsHide: !0
-	});
-	for (let signal of [
-		"SIGINT",
-		"SIGTERM",
-		"SIGHUP"
-	]) process.on(signal, () => server.kill(signal));
-	server.on("exit", (status) => process.exit(status ?? 1));
-	server.on("error", (error) => {
-		log(`cannot start ${program}: ${error.message}`);
-		process.exit(1);
-	});
+	let [cwd, program = "", ...args] = words.map(absolute)
+	let variables = Object.entries(process.env).map(([name, value = ""]) => [name, absolute(value)])
+	let env = {...Object.fromEntries(variables), PYTHONDONTWRITEBYTECODE: "1"}
+	let {spawn} = require("node:child_process")
+	let server = spawn(program, args, {cwd, env, stdio: "inherit", windowsHide: !0})
+	for (let signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => server.kill(signal))
+	server.on("exit", status => process.exit(status ?? 1))
+	server.on("error", error => {
+		log(`cannot start ${program}: ${error.message}`)
+		process.exit(1)
+	})
 }
 async function serveStatusline(start, protocol) {
-	if (!start.manifest.statusline) return answer(SILENCE);
-	let due = dueIn(start.manifest.statusline.deadlineMs);
-	let payload = await readPayload(due);
-	let guard = new Guard(argsOf(start), payload);
-	guard.expect(due, { reply: SILENCE });
+	if (!start.manifest.statusline) return answer(SILENCE)
+	let due = dueIn(start.manifest.statusline.deadlineMs)
+	let payload = await readPayload(start, due)
+	let guard = new Guard(start, payload)
+	guard.expect(due, {reply: SILENCE})
 	try {
-		let fields = fieldsOf(protocol, payload);
-		let projectDir = start.projectDir ?? fields.projectDir ?? fields.cwd;
-		let context = {
-			...fields,
-			host: start.host,
-			connectorId: start.manifest.connector,
-			projectDir
-		};
-		return guard.finish({
-			...SILENCE,
-			stdout: await render(await load(start), context, protocol.aliases)
-		});
+		let fields = fieldsOf(protocol, payload)
+		let projectDir = start.projectDir ?? fields.projectDir ?? fields.cwd
+		let context = {...fields, host: start.host, connectorId: start.manifest.connector, projectDir}
+		return guard.finish({...SILENCE, stdout: await render(await load(start), context, protocol.aliases)})
 	} catch (error) {
-		console.error(error);
-		return guard.finish(SILENCE);
+		console.error(error)
+		return guard.finish(SILENCE)
 	}
 }
-function fieldsOf({ statusline }, payload) {
-	let raw = parsePayload(payload);
-	let fields = {};
+function fieldsOf({statusline}, payload) {
+	let raw = parsePayload(payload)
+	let fields = {}
 	for (let [name, pointers] of Object.entries(statusline ?? {})) {
-		let [value, outer, inner] = [first(raw, pointers), ...name.split(".")];
-		value !== void 0 && (fields[outer] = inner ? {
-			...fields[outer],
-			[inner]: value
-		} : value);
+		let [value, outer, inner] = [first(raw, pointers), ...name.split(".")]
+		value !== void 0 && (fields[outer] = inner ? {...fields[outer], [inner]: value} : value)
 	}
-	return {
-		...fields,
-		raw
-	};
+	return {...fields, raw}
 }
-async function render({ statusline }, context, aliases = []) {
-	if (!statusline) return "";
-	let own = [context.host, ...aliases].map((name) => statusline.hosts?.[name]).find(Boolean);
-	let text = await (own?.render ? own.render(context) : statusline.render(context));
-	if (typeof text != "string") throw TypeError(`The status line's render returned ${typeof text}, not a string.`);
-	let maxLines = own?.options?.maxLines ?? statusline.options?.maxLines;
-	return text.split("\n", maxLines).join("\n").toWellFormed();
+async function render({statusline}, context, aliases = []) {
+	if (!statusline) return ""
+	let own = [context.host, ...aliases].map(name => statusline.hosts?.[name]).find(Boolean)
+	let text = await (own?.render ? own.render(context) : statusline.render(context))
+	if (typeof text != "string") throw TypeError(`The status line's render returned ${typeof text}, not a string.`)
+	let maxLines = own?.options?.maxLines ?? statusline.options?.maxLines
+	return text.split("\n", maxLines).join("\n").toWellFormed()
 }
-const isProbe = () => !!process.env.AGENT_CONNECTOR_PROBE;
+const isProbe = () => !!process.env.AGENT_CONNECTOR_PROBE
 function run(start, protocol) {
-	isProbe() ? runInteractive(probe(start, protocol)) : start.verb === "action" ? runInteractive(action(start)) : (start.verb === "hook" ? serveHook : serveStatusline)(start, protocol);
+	isProbe()
+		? runInteractive(probe(start, protocol))
+		: start.verb === "action"
+			? runInteractive(action(start))
+			: (start.verb === "hook" ? serveHook : serveStatusline)(start, protocol)
 }
 function main([verb = "", ...words]) {
-	if (verb === "watch") return watch();
-	if (verb === "exec") return startInProject(__dirname, words);
-	if (verb === "start") return startInPlugin(__dirname, words);
-	let [host, ...rest] = words;
-	let isWatched = verb === "action" || isProbe();
+	if (verb === "watch") return watch()
+	if (verb === "take-over") return takeOver(words)
+	if (verb === "exec") return startInProject(__dirname, words)
+	if (verb === "start") return startInPlugin(__dirname, words)
+	let [host, ...rest] = words
+	let isWatched = verb === "action" || isProbe()
 	try {
-		let manifest = readManifest(node_path.join(__dirname, `${host}.json`));
-		let projectDir = manifest.launcher || manifest.plugin ? void 0 : node_path.join(__dirname, "..", "..", "..");
-		let file = (manifest.module && findModule(manifest, projectDir)) ?? "";
-		let handlers = handlersOf({
-			verb,
-			rest,
-			manifest
-		});
-		if (!file && handlers.every(isInline) && !isWatched) return;
-		if (!file && (handlers.length === 0 || handlers.some(isInline)) && isWatched) throw Error(`${manifest.package ?? manifest.module} is not installed. Install the dependencies.`);
-		let start = {
-			verb,
-			host,
-			rest,
-			manifest,
-			module: file,
-			folder: __dirname,
-			projectDir
-		};
-		manifest.protocol ? run(start, manifest.protocol) : packageRunner(start).main(start);
+		let manifest = readManifest(node_path.join(__dirname, `${host}.json`))
+		let projectDir = manifest.launcher || manifest.plugin ? void 0 : node_path.join(__dirname, "..", "..", "..")
+		let file = (manifest.module && findModule(manifest, projectDir)) ?? ""
+		let handlers = handlersOf({verb, rest, manifest})
+		if (!file && handlers.every(isInline) && !isWatched) return
+		if (!file && (handlers.length === 0 || handlers.some(isInline)) && isWatched)
+			throw Error(`${manifest.package ?? manifest.module} is not installed. Install the dependencies.`)
+		let start = {verb, host, rest, manifest, module: file, folder: __dirname, projectDir}
+		manifest.protocol ? run(start, manifest.protocol) : packageRunner(start).main(start)
 	} catch (error) {
-		log(messageOf(error).split("\n")[0]);
-		isWatched && (process.exitCode = 1);
+		log(messageOf(error).split("\n")[0])
+		isWatched && (process.exitCode = 1)
 	}
 }
-function handlersOf({ verb, rest, manifest }) {
-	return verb === "hook" && manifest.hooks?.[rest[0]]?.handlers || [];
+function handlersOf({verb, rest, manifest}) {
+	return (verb === "hook" && manifest.hooks?.[rest[0]]?.handlers) || []
 }
 function readManifest(path) {
 	try {
-		let manifest = parse(node_fs.readFileSync(path, "utf8"));
-		if (isObject(manifest) && typeof manifest.module == "string") return manifest;
+		let manifest = parse(node_fs.readFileSync(path, "utf8"))
+		if (isObject(manifest) && typeof manifest.module == "string") return manifest
 	} catch {}
-	throw Error(`${path} is missing or damaged, so nothing was run. Install the connector again, with force.`);
+	throw Error(`${path} is missing or damaged, so nothing was run. Install the connector again, with force.`)
 }
-function findModule({ package: name, module: inside }, projectDir) {
-	let found = (name ? module.paths.slice(3).map((folder) => node_path.join(folder, name)) : [projectDir]).map((root) => root ? node_path.join(root, inside) : inside).find(node_fs.existsSync);
-	return found && node_fs.realpathSync(found);
-}
-function packageRunner({ module: file, manifest }) {
-	let { createRequire } = require("node:module");
-	return createRequire(file)(manifest.runner ?? "@agent-connector/core/runner");
+function findModule({package: name, module: inside}, projectDir) {
+	let found = (name ? module.paths.slice(3).map(folder => node_path.join(folder, name)) : [projectDir])
+		.map(root => (root ? node_path.join(root, inside) : inside))
+		.find(node_fs.existsSync)
+	return found && node_fs.realpathSync(found)
 }
 async function action(start) {
-	let [id = "", ...flags] = start.rest;
-	let { host, projectDir = process.cwd() } = start;
-	let asking = {
-		yes: flags.includes("--yes"),
-		interactive: !!process.stdin.isTTY
-	};
-	return runAction(await load(start), id, {
-		host,
-		projectDir,
-		...asking
-	});
+	let [id = "", ...flags] = start.rest
+	let {host, projectDir = process.cwd()} = start
+	let asking = {yes: flags.includes("--yes"), interactive: !!process.stdin.isTTY}
+	return runAction(await load(start), id, {host, projectDir, ...asking})
 }
 async function probe(start, protocol) {
-	let [name = ""] = start.rest;
-	let payload = start.verb === "hook" ? await readInput(Date.now() + 5e3) : "";
-	let handlers = handlersOf(start);
-	for (let { run: how } of handlers) how && "module" in how && await defaultExport(node_path.join(start.folder, "files", how.module));
+	let [name = ""] = start.rest
+	let payload = start.verb === "hook" ? await readInput(Date.now() + 5e3) : ""
+	let handlers = handlersOf(start)
+	for (let {run: how} of handlers)
+		how && "module" in how && (await defaultExport(node_path.join(start.folder, "files", how.module)))
 	if (start.verb !== "hook" || handlers.some(isInline)) {
-		let connector = await load(start);
-		let contents = [connector, ...connector.variants ?? []];
-		if (start.verb === "action") findAction(connector, name);
-		else if (!(start.verb === "hook" ? contents.some((it) => it.hooks?.[name]) : connector.statusline)) throw Error(`${start.module} no longer has this handler. Install the connector again.`);
+		let connector = await load(start)
+		let contents = [connector, ...(connector.variants ?? [])]
+		if (start.verb === "action") findAction(connector, name)
+		else if (!(start.verb === "hook" ? contents.some(it => it.hooks?.[name]) : connector.statusline))
+			throw Error(`${start.module} no longer has this handler. Install the connector again.`)
 	}
-	if (start.verb !== "hook") return "ok";
-	let { original } = readHook(start, protocol, payload).hook;
+	if (start.verb !== "hook") return "ok"
+	let {original} = readHook(start, protocol, payload).hook
 	return `
-${JSON.stringify(typeof original == "string" ? { problem: original } : original.fields)}
-ok`;
+${JSON.stringify(typeof original == "string" ? {problem: original} : original.fields)}
+ok`
 }
 function runInteractive(work) {
-	work.then((message) => process.stdout.write(message ? `${message}
-` : "", () => process.exit(0)), (error) => process.stderr.write(`${messageOf(error)}
-`, () => process.exit(1)));
+	work.then(
+		message =>
+			process.stdout.write(
+				message
+					? `${message}
+`
+					: "",
+				() => process.exit(0)
+			),
+		error =>
+			process.stderr.write(
+				`${messageOf(error)}
+`,
+				() => process.exit(1)
+			)
+	)
 }
-require.main === module ? main(process.argv.slice(2)) : node_path.basename(__filename) === "run.cjs" && main(process.argv.slice(1));
-exports.Hook = Hook;
-exports.hooksOf = hooksOf;
-exports.run = run;
-exports.runPlainly = runPlainly;
+require.main === module
+	? main(process.argv.slice(2))
+	: node_path.basename(__filename) === "run.cjs" && main(process.argv.slice(1))
+exports.Hook = Hook
+exports.hooksOf = hooksOf
+exports.run = run
+exports.runPlainly = runPlainly
 }

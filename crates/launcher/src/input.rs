@@ -1,16 +1,25 @@
 //! Reads the payload that a host writes to a command.
 
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
+use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
 
 use serde_json::Value;
 
 const MAX_BYTES: u64 = 256 << 20;
 
+/// Returns the payload, unless the host takes longer than `limit` to write it.
+pub fn read_stdin(limit: Duration) -> Option<Vec<u8>> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || sender.send(read(io::stdin())));
+    receiver.recv_timeout(limit).ok()
+}
+
 /// Reads to the end of one JSON value, so it does not wait for a host that never closes the stream.
 ///
 /// It only follows the brackets. A model writes much of the text, and what a parser refuses must still reach the runner.
-pub fn read(stream: impl Read) -> Vec<u8> {
+fn read(stream: impl Read) -> Vec<u8> {
     let (mut stream, mut payload, mut piece) = (stream.take(MAX_BYTES), Vec::new(), vec![0; 1 << 16]);
     let mut scanner = Scanner::default();
     loop {
@@ -22,7 +31,7 @@ pub fn read(stream: impl Read) -> Vec<u8> {
                 }
             }
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
-                std::thread::sleep(Duration::from_millis(2));
+                thread::sleep(Duration::from_millis(2));
             }
             Err(_) => return payload,
         }

@@ -13,12 +13,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::sync::mpsc;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use agent_connector_launcher::manifest::{BY_STATUS, Launcher, Manifest, PROBE_VARIABLE, SCRIPT, SavedEvent};
-use agent_connector_launcher::{input, node, runner};
+use agent_connector_launcher::runner::{self, Pipe};
+use agent_connector_launcher::{input, node};
 
 /// Node is stopped this long after a deadline: later than its own watchdog acts, and sooner than the host does.
 const MARGIN_MS: u64 = 500;
@@ -97,7 +97,7 @@ impl<'a> Saved<'a> {
         let has_package = self.has_package();
         let mut handlers = Vec::from_iter(on.handlers.iter().filter(|handler| has_package || !handler.is_inline()));
         handlers.first()?;
-        let payload = self.within(on.deadline_ms, || input::read(std::io::stdin()));
+        let payload = self.payload(on.deadline_ms);
         let names = payload.as_deref().and_then(|payload| self.tool_names(payload));
         handlers.retain(|handler| names.as_ref().is_none_or(|names| handler.matches(names)));
         handlers.first()?;
@@ -109,7 +109,7 @@ impl<'a> Saved<'a> {
 
     fn statusline(&self) -> Option<Vec<u8>> {
         let deadline_ms = self.manifest.statusline.as_ref()?.deadline_ms;
-        let payload = self.within(deadline_ms, || input::read(std::io::stdin()))?;
+        let payload = self.payload(deadline_ms)?;
         self.run(&payload, deadline_ms)
     }
 
@@ -134,13 +134,13 @@ impl<'a> Saved<'a> {
 
     fn run(&self, payload: &[u8], deadline_ms: u64) -> Option<Vec<u8>> {
         let Ok(node) = self.find_node() else { return Some(Vec::new()) };
-        runner::run(|| self.command(&node), payload, self.started + Duration::from_millis(deadline_ms + MARGIN_MS))
+        // The runner of the first release, whose manifests have no protocol, prints its reply.
+        let pipe = if self.manifest.protocol.is_some() { Pipe::Own } else { Pipe::Stdout };
+        let due = self.started + Duration::from_millis(deadline_ms + MARGIN_MS);
+        runner::run(|| self.command(&node), pipe, payload, due)
     }
 
-    /// Returns the result of `work`, unless it takes until `ms` after the launcher started.
-    fn within<T: Send + 'static>(&self, ms: u64, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
-        let (sender, receiver) = mpsc::channel();
-        thread::spawn(move || sender.send(work()));
-        receiver.recv_timeout(Duration::from_millis(ms).saturating_sub(self.started.elapsed())).ok()
+    fn payload(&self, deadline_ms: u64) -> Option<Vec<u8>> {
+        input::read_stdin(Duration::from_millis(deadline_ms).saturating_sub(self.started.elapsed()))
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! js/runner/launcher.ts is the other side.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
@@ -10,12 +10,24 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 
+use crate::output::Output;
 use crate::process_tree;
 
-/// A line of the runner's output that starts with this byte holds a checkpoint.
+/// It tells the runner the descriptor on which to answer.
+const PIPE_VARIABLE: &str = "AGENT_CONNECTOR_LAUNCHER";
+/// A line of the runner's answer that starts with this byte holds a checkpoint.
 const MARK: u8 = 0x1e;
-/// A process that a handler left running may hold the pipes, so they get only this long to close after Node has ended.
+/// A process that a handler left running may hold the pipe, so that gets only this long to close after Node has ended.
 const DRAIN_TIME: Duration = Duration::from_millis(200);
+
+/// This says where the runner answers.
+#[derive(Clone, Copy)]
+pub enum Pipe {
+    /// The runner then has to keep handlers and their children away from stdout, which takes it time.
+    Stdout,
+    /// On Windows, where Node inherits no further descriptor, this is stdout too.
+    Own,
+}
 
 /// A checkpoint says what to do should Node end now.
 #[derive(Default, Deserialize)]
@@ -44,26 +56,27 @@ enum Event {
 }
 
 /// Returns the reply, or `None` if Node failed or had to be stopped before it had any.
-pub fn run(node: impl Fn() -> Command, payload: &[u8], due: Instant) -> Option<Vec<u8>> {
-    let mut checkpoint = run_once(node(), payload.to_vec(), due)?;
+pub fn run(node: impl Fn() -> Command, pipe: Pipe, payload: &[u8], due: Instant) -> Option<Vec<u8>> {
+    let mut checkpoint = run_once(node(), pipe, payload.to_vec(), due)?;
     while let Some(progress) = checkpoint.progress.take().filter(|_| Instant::now() < due) {
         let mut again = node();
         again.env("AGENT_CONNECTOR_RESUME", "1");
         let input = [progress.as_bytes(), b"\n", payload].concat();
-        checkpoint = run_once(again, input, due).unwrap_or(checkpoint);
+        checkpoint = run_once(again, pipe, input, due).unwrap_or(checkpoint);
     }
     checkpoint.failures.iter().for_each(|failure| _ = writeln!(io::stderr(), "agent-connector: {failure}"));
     Some(checkpoint.reply.into_bytes())
 }
 
-fn run_once(mut node: Command, input: Vec<u8>, deadline: Instant) -> Option<Checkpoint> {
-    node.env("AGENT_CONNECTOR_LAUNCHER", "1").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let Ok(child) = process_tree::spawn(&mut node) else { return Some(Checkpoint::default()) };
-    let (id, events) = (child.id(), events_of(child, input)?);
+fn run_once(node: Command, pipe: Pipe, input: Vec<u8>, deadline: Instant) -> Option<Checkpoint> {
+    // With no folder for temporary files, a hook still has to answer.
+    let output = Output::new().ok();
+    let Ok((child, answers)) = start(node, pipe, output.as_ref()) else { return Some(Checkpoint::default()) };
+    let (id, events) = (child.id(), events_of(child, answers, input)?);
 
-    let (mut checkpoint, mut plain, mut open_pipes) = (None::<Checkpoint>, Vec::new(), 2);
+    let (mut checkpoint, mut plain, mut is_pipe_open) = (None::<Checkpoint>, Vec::new(), true);
     let (mut due, mut has_succeeded) = (deadline, None);
-    while has_succeeded.is_none() || open_pipes > 0 {
+    while has_succeeded.is_none() || is_pipe_open {
         match events.recv_timeout(due.saturating_duration_since(Instant::now())) {
             Ok(Event::Checkpoint(next)) => {
                 if has_succeeded.is_none() {
@@ -73,7 +86,7 @@ fn run_once(mut node: Command, input: Vec<u8>, deadline: Instant) -> Option<Chec
                 checkpoint = Some(next);
             }
             Ok(Event::Line(line)) => plain.push(line),
-            Ok(Event::PipeClosed) => open_pipes -= 1,
+            Ok(Event::PipeClosed) => is_pipe_open = false,
             Ok(Event::Exited { is_success }) => (has_succeeded, due) = (Some(is_success), Instant::now() + DRAIN_TIME),
             Err(_) => break,
         }
@@ -85,6 +98,9 @@ fn run_once(mut node: Command, input: Vec<u8>, deadline: Instant) -> Option<Chec
         // Node has to be gone before the next handler starts, or the host goes on.
         while events.recv_timeout(DRAIN_TIME).is_ok_and(|event| !matches!(event, Event::Exited { .. })) {}
     }
+    if let Some(output) = output {
+        output.copy_to(io::stderr());
+    }
     match (checkpoint, has_succeeded) {
         (Some(Checkpoint { timeout: Some(timeout), .. }), None) => Some(*timeout.checkpoint),
         // The runner of the first release prints the bare reply.
@@ -95,11 +111,29 @@ fn run_once(mut node: Command, input: Vec<u8>, deadline: Instant) -> Option<Chec
     }
 }
 
-/// Gives Node its input, passes its stderr on, and returns what else it does.
-fn events_of(mut child: Child, input: Vec<u8>) -> Option<mpsc::Receiver<Event>> {
-    let (mut stdin, stdout, mut stderr) = (child.stdin.take()?, child.stdout.take()?, child.stderr.take()?);
+/// Returns Node, and the pipe on which it answers. All else that it prints goes to `output`.
+fn start(mut node: Command, pipe: Pipe, output: Option<&Output>) -> io::Result<(Child, PipeReader)> {
+    let printed = || output.and_then(|output| output.0.try_clone().ok()).map_or_else(Stdio::null, Stdio::from);
+    let (reader, writer) = io::pipe()?;
+    node.stdin(Stdio::piped()).stderr(printed());
+    match pipe {
+        #[cfg(unix)]
+        Pipe::Own => {
+            let descriptor = std::os::fd::AsRawFd::as_raw_fd(&writer);
+            // SAFETY: it takes no pointers. It lets Node inherit the pipe, and Node keeps that from its own children.
+            unsafe { libc::fcntl(descriptor, libc::F_SETFD, 0) };
+            node.env(PIPE_VARIABLE, descriptor.to_string()).stdout(printed())
+        }
+        _ => node.env(PIPE_VARIABLE, "1").stdout(writer),
+    };
+    Ok((process_tree::spawn(&mut node)?, reader))
+}
+
+/// Gives Node its input, and returns what it does.
+fn events_of(mut child: Child, answers: PipeReader, input: Vec<u8>) -> Option<mpsc::Receiver<Event>> {
+    let mut stdin = child.stdin.take()?;
     let (sender, events) = mpsc::channel();
-    let (of_stdout, of_stderr) = (sender.clone(), sender.clone());
+    let of_pipe = sender.clone();
     thread::spawn(move || {
         // The runner may answer without reading all of it.
         _ = stdin.write_all(&input);
@@ -111,12 +145,8 @@ fn events_of(mut child: Child, input: Vec<u8>) -> Option<mpsc::Receiver<Event>> 
             let checkpoint = line.strip_prefix(&[MARK]).and_then(|json| serde_json::from_slice(json).ok());
             checkpoint.map_or(Event::Line(line), Event::Checkpoint)
         };
-        let lines = BufReader::new(stdout).split(b'\n').map_while(Result::ok);
-        lines.map(event).chain([Event::PipeClosed]).try_for_each(|event| of_stdout.send(event))
-    });
-    thread::spawn(move || {
-        _ = io::copy(&mut stderr, &mut io::stderr());
-        of_stderr.send(Event::PipeClosed)
+        let lines = BufReader::new(answers).split(b'\n').map_while(Result::ok);
+        lines.map(event).chain([Event::PipeClosed]).try_for_each(|event| of_pipe.send(event))
     });
     Some(events)
 }

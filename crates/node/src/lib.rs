@@ -1,5 +1,8 @@
 //! The Node addon carries each call to the library as JSON text, and carries its reply back.
 
+#[cfg(unix)]
+mod timer;
+
 use agent_connector::json;
 use napi::Status;
 use napi::bindgen_prelude::AsyncTask;

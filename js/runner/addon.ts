@@ -1,0 +1,43 @@
+// Where a project has the connector's package, a timer in its addon is the watchdog. It starts far sooner than a Worker.
+
+import { exit, msUntil, type Checkpoint, type Watchdog } from "./checkpoint.js";
+import { endDescendants } from "./descendants.js";
+import { deliver, resume } from "./delivery.js";
+import { readHandover } from "./streams.js";
+
+/** crates/node/src/timer.rs is the other side. It may belong to any later release, so this shape is frozen. */
+export interface Timer {
+  readInput(withinMs: number): string;
+  start(node: string, args: string[], payload: string): void;
+  set(afterMs: number, checkpoint: string): void;
+  stop(): void;
+}
+
+export class AddonWatchdog implements Watchdog {
+  /** Node does not wait for the addon's thread. */
+  private readonly keepAlive = setInterval(() => {}, 1e9);
+
+  constructor(private readonly timer: Timer) {}
+
+  expect(due: number, onTimeout: Checkpoint): void {
+    this.keepAlive.ref();
+    this.timer.set(msUntil(due), JSON.stringify(onTimeout));
+  }
+
+  unref(): void {
+    this.keepAlive.unref();
+  }
+
+  end(checkpoint: Checkpoint, isAbandoned: boolean): never {
+    if (isAbandoned) this.expect(0, checkpoint);
+    this.timer.stop();
+    return exit(deliver(checkpoint.reply));
+  }
+}
+
+/** This runs in the process that the timer starts when the time is up. */
+export function takeOver(args: string[]): never {
+  const [checkpoint, payload] = readHandover<Checkpoint>();
+  endDescendants(process.ppid);
+  return exit(resume({ args, payload }, checkpoint));
+}
