@@ -1,7 +1,7 @@
 //! The Node addon carries each call to the library as JSON text, and carries its reply back.
 
 #[cfg(unix)]
-mod timer;
+pub mod timer;
 
 use agent_connector::json;
 use napi::Status;
