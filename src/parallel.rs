@@ -2,7 +2,7 @@
 
 use std::panic::resume_unwind;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 
 static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
@@ -15,8 +15,24 @@ pub fn join<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + Se
     })
 }
 
+/// Returns the result for each item, in their order.
+pub fn map<T: Sync, R: Send>(items: &[T], most_threads: usize, job: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    map_until(items, most_threads, || false, job)
+}
+
+/// Starts no further item once one has failed. Those that were under way still give their results.
+pub fn try_each<T: Sync, E: Send>(
+    items: &[T],
+    most_threads: usize,
+    job: impl Fn(&T) -> Result<(), E> + Sync,
+) -> Vec<Result<(), E>> {
+    let has_failed = AtomicBool::new(false);
+    let noting_failure = |item: &T| job(item).inspect_err(|_| has_failed.store(true, Ordering::Relaxed));
+    map_until(items, most_threads, || has_failed.load(Ordering::Relaxed), noting_failure)
+}
+
 /// Returns the results for the first items, in their order: for all of them, unless `enough` comes true first.
-pub fn map<T: Sync, R: Send>(
+pub fn map_until<T: Sync, R: Send>(
     items: &[T],
     most_threads: usize,
     enough: impl Fn() -> bool + Sync,

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::progress;
 use super::staging::{self, StagedRename};
@@ -22,7 +21,7 @@ const STEPS_PER_THREAD: usize = 64;
 const MOST_THREADS: usize = 4;
 
 /// This is one rename, with what the journal says of it.
-type Work<'a> = (&'a StagedRename<'a>, &'a JournalEntry);
+type JournaledRename<'a> = (&'a StagedRename<'a>, &'a JournalEntry);
 
 /// This says why a transaction was rolled back.
 #[derive(Debug)]
@@ -47,13 +46,14 @@ pub struct Transaction<'a> {
 
 impl Transaction<'_> {
     pub fn run(&self, ledger: &Location) -> Result<(), Failure> {
-        let renames = staging::group(self.steps);
-        let steps = staging::entries(&renames, self.stamp);
+        let grouped = staging::group(self.steps);
+        let steps = staging::entries(&grouped, self.stamp);
         let mut journal = Journal { version: journal::VERSION, ledger: ledger.clone(), steps, stamp: None };
         journal.stamp = self.write_pending(&journal)?.then(|| self.stamp.to_owned());
-        let work: Vec<Work> = renames.iter().zip(&journal.steps).collect();
-        let staged = work.iter().filter(|(_, entry)| entry.staged.is_some()).map(|(rename, _)| 1 + rename.inside.len());
-        progress::start(staged.sum::<usize>() + work.len());
+        let renames: Vec<JournaledRename> = grouped.iter().zip(&journal.steps).collect();
+        let staged =
+            renames.iter().filter(|(_, entry)| entry.staged.is_some()).map(|(rename, _)| 1 + rename.inside.len());
+        progress::start(staged.sum::<usize>() + renames.len());
         let files = JournalFiles::current(self.state);
         let JournalFiles { staging, committed, .. } = &files;
         let in_state = |error| Failure::Io { place: self.state.to_owned(), error };
@@ -61,7 +61,7 @@ impl Transaction<'_> {
         let prepared = self
             .write_journal(&journal, &files)
             .map_err(in_state)
-            .and_then(|()| self.stage_all(&work))
+            .and_then(|()| self.stage_all(&renames))
             .and_then(|()| self.writer.perform(Op::Rename { from: staging, to: committed }).map_err(in_state));
         if let Err(failure) = prepared {
             progress::stop();
@@ -69,9 +69,9 @@ impl Transaction<'_> {
             return Err(failure);
         }
 
-        let mut done = Vec::with_capacity(work.len());
+        let mut done = Vec::with_capacity(renames.len());
         let finished = (self.writer.perform(Op::SyncFolder(self.state)).map_err(in_state))
-            .and_then(|()| self.carry_out_all(&work, &mut done))
+            .and_then(|()| self.carry_out_all(&renames, &mut done))
             .and_then(|()| self.sync_folders());
         progress::stop();
         if let Err(failure) = finished {
@@ -109,30 +109,24 @@ impl Transaction<'_> {
         replace_unsynced(self.writer, &files.ledger, copy)
     }
 
-    fn stage_all(&self, work: &[Work]) -> Result<(), Failure> {
+    fn stage_all(&self, renames: &[JournaledRename]) -> Result<(), Failure> {
         // What has to wait for the disk goes first, so that the other threads can work meanwhile.
-        let mut work = work.to_vec();
-        work.sort_by_key(|(rename, _)| rename.step.durability == Durability::Generated);
-        let failed = AtomicBool::new(false);
-        let stage = |&(rename, entry): &Work| {
+        let mut renames = renames.to_vec();
+        renames.sort_by_key(|(rename, _)| rename.step.durability == Durability::Generated);
+        let stage = |&(rename, entry): &JournaledRename| {
             let Some(staged) = &entry.staged else { return Ok(()) };
             if matches!(rename.step.before, Node::File(_))
                 && rename.step.after != Node::Absent
                 && !may_write(&rename.step.path)
             {
-                failed.store(true, Ordering::Relaxed);
                 return Err(Failure::Io { place: rename.step.path.clone(), error: ErrorKind::PermissionDenied.into() });
             }
             let mut inside = rename.inside.iter().zip(&entry.inside);
-            let outcome = self
-                .stage(rename.step, staged)
-                .and_then(|()| inside.try_for_each(|(step, (name, _))| self.stage(step, &staged.join(name))));
-            failed.fetch_or(outcome.is_err(), Ordering::Relaxed);
-            outcome.map_err(|error| in_folder(staged, error))
+            self.stage(rename.step, staged)
+                .and_then(|()| inside.try_for_each(|(step, (name, _))| self.stage(step, &staged.join(name))))
+                .map_err(|error| in_folder(staged, error))
         };
-        parallel::map(&work, threads_for(self.steps.len()), || failed.load(Ordering::Relaxed), stage)
-            .into_iter()
-            .collect()
+        parallel::try_each(&renames, threads_for(self.steps.len()), stage).into_iter().collect()
     }
 
     fn stage(&self, step: &Step, path: &Path) -> io::Result<()> {
@@ -154,20 +148,22 @@ impl Transaction<'_> {
     }
 
     /// Adds to `done` what was carried out, also where something else then failed.
-    fn carry_out_all<'w>(&self, work: &[Work<'w>], done: &mut Vec<Work<'w>>) -> Result<(), Failure> {
+    fn carry_out_all<'w>(
+        &self,
+        renames: &[JournaledRename<'w>],
+        done: &mut Vec<JournaledRename<'w>>,
+    ) -> Result<(), Failure> {
         // To replace or remove a file is mostly to wait for the disk, and no file of ours has to wait for the next.
-        let is_independent = |(rename, _): &Work| {
+        let is_independent = |(rename, _): &JournaledRename| {
             rename.step.durability == Durability::Generated && matches!(rename.step.before, Node::File(_))
         };
-        let failed = AtomicBool::new(false);
-        let carry_out = |(rename, entry): &Work| {
+        let carry_out = |(rename, entry): &JournaledRename| {
             progress::advance();
             self.carry_out(rename.step, (&entry.before, &entry.after), entry.staged.as_deref())
-                .inspect_err(|_| failed.store(true, Ordering::Relaxed))
         };
-        for batch in work.chunk_by(|first, next| is_independent(first) && is_independent(next)) {
-            let outcomes = parallel::map(batch, threads_for(batch.len()), || failed.load(Ordering::Relaxed), carry_out);
-            done.extend(batch.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok()).map(|(work, _)| *work));
+        for batch in renames.chunk_by(|first, next| is_independent(first) && is_independent(next)) {
+            let outcomes = parallel::try_each(batch, threads_for(batch.len()), carry_out);
+            done.extend(batch.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok()).map(|(rename, _)| *rename));
             outcomes.into_iter().collect::<Result<(), Failure>>()?;
         }
         Ok(())
@@ -207,7 +203,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn roll_back(&self, done: &[Work]) -> Result<(), Failure> {
+    fn roll_back(&self, done: &[JournaledRename]) -> Result<(), Failure> {
         for (rename, entry) in done.iter().rev().filter(|(rename, _)| rename.step.durability != Durability::Backup) {
             rename.inside.iter().rev().try_for_each(|step| self.take_back(step, None))?;
             self.take_back(rename.step, entry.staged.as_deref())?;

@@ -77,7 +77,7 @@ fn hosts_of(targets: Targets) -> Result<Vec<&'static Host>> {
     let Targets::Named(names) = targets else { return Ok(host::all().collect()) };
     let find =
         |name: &String| host::require(name).map_err(|error| Error::call(error.code(), format!("targets: {error}")));
-    let found = parallel::map(&names, names.len() / ROWS_PER_THREAD, || false, find);
+    let found = parallel::map(&names, names.len() / ROWS_PER_THREAD, find);
     let mut hosts: Vec<&Host> = found.into_iter().collect::<Result<_>>()?;
     hosts.sort_by_key(|host| &host.id);
     hosts.dedup_by_key(|host| &host.id);

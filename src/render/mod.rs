@@ -82,7 +82,7 @@ pub fn render(input: &RenderInput) -> Rendered {
     let is_used = |surface: &Surface| input.surfaces.contains(surface) && input.items.declares(*surface);
     let surfaces: Vec<Surface> = Surface::all().filter(is_used).collect();
     let mut rendered = Rendered::default();
-    for mut part in parallel::map(&surfaces, MOST_THREADS, || false, |&surface| render_surface(input, surface)) {
+    for mut part in parallel::map(&surfaces, MOST_THREADS, |&surface| render_surface(input, surface)) {
         rendered.claims.append(&mut part.claims);
         rendered.notes.append(&mut part.notes);
         rendered.next_steps.append(&mut part.next_steps);

@@ -51,7 +51,7 @@ pub fn each<T: Send>(
         }
     };
 
-    parallel::map(logs, MAX_THREADS, enough, |log| {
+    parallel::map_until(logs, MAX_THREADS, enough, |log| {
         let result = job(log);
         advance(log);
         result
