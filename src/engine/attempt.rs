@@ -56,14 +56,13 @@ pub(super) struct Plan {
     pub next_steps: Vec<String>,
     pub steps: Vec<Step>,
     pub stamp: String,
-    /// This is the ledger as the steps leave it.
-    pub ledger: Ledger,
     /// These are the folders in which a file of the ledger is written, or was found again after a move.
     pub folders: PathSet,
     /// Skills have to be copied to these paths, where the plan has links.
     pub unlinkable: PathSet,
 }
 
+/// Returns the plan, and the ledger as its steps leave it.
 pub(super) fn plan(
     context: &CallContext,
     options: &WriteOptions,
@@ -71,7 +70,7 @@ pub(super) fn plan(
     snapshot: &Snapshot,
     request: PlanRequest,
     blocked: &Blocked,
-) -> Result<Plan, Diagnostic> {
+) -> Result<(Plan, Ledger), Diagnostic> {
     let history = History::of(&context.env, &snapshot.state);
     let id = history.next_id();
     let time = humantime::format_rfc3339_seconds(context.env.now).to_string();
@@ -135,7 +134,7 @@ pub(super) fn plan(
     let next_steps = next_steps(request.next_steps, &changes);
     changes.extend(request.notes);
     changes.sort_by_cached_key(|change| change.subject.surface);
-    Ok(Plan { changes, next_steps, steps, stamp, ledger, folders, unlinkable })
+    Ok((Plan { changes, next_steps, steps, stamp, folders, unlinkable }, ledger))
 }
 
 /// Adds the ledger and the history entry to the overlay, so that they are written with the rest or not at all.

@@ -8,7 +8,6 @@ mod repair;
 mod snapshot;
 
 use std::io::{self, ErrorKind};
-use std::mem;
 use std::path::Path;
 
 pub use self::attempt::PlanRequest;
@@ -17,7 +16,7 @@ pub use self::context::CallContext;
 pub use self::options::{ContextOptions, System, Targets, WriteOptions};
 pub use self::snapshot::Snapshot;
 use crate::apply::transaction::{Failure, Transaction};
-use crate::apply::writer::{Writer, remove_tree, replace_unsynced};
+use crate::apply::writer::{remove_tree, replace_unsynced};
 use crate::code::Code;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fs::disk::Disk;
@@ -31,6 +30,7 @@ use crate::report::{Change, ChangeKind, Report, Subject};
 use crate::state::backups;
 use crate::state::folder_ids::FolderIds;
 use crate::state::history::History;
+use crate::state::ledger::{Ledger, Location};
 
 /// A plan may be overtaken this often by someone else's write.
 const MAX_RACES: usize = 8;
@@ -92,9 +92,9 @@ fn attempt(
     let (mut blocked, mut can_link, mut races) = (Blocked::default(), true, 0);
     let mut unlinkable = PathSet::default();
     loop {
-        let mut snapshot = Snapshot { can_link, unlinkable: unlinkable.clone(), ..Snapshot::take(&context.env)? };
+        let snapshot = Snapshot { can_link, unlinkable: unlinkable.clone(), ..Snapshot::take(&context.env)? };
         let request = decide(&snapshot).map_err(Halt::WrongCall)?;
-        let mut plan = plan(context, options, operation, &snapshot, request, &blocked)?;
+        let (plan, ledger) = plan(context, options, operation, &snapshot, request, &blocked)?;
         if plan.unlinkable.paths().any(|path| !unlinkable.contains(path)) {
             unlinkable.add_all(plan.unlinkable.paths());
             continue;
@@ -107,30 +107,14 @@ fn attempt(
             return Ok(plan);
         }
 
-        // A killed run with another state folder may have had the same time and number.
-        let stamp = &format!("{}-{}", plan.stamp, std::process::id());
-        let transaction = Transaction { writer: &*context.writer, state: &snapshot.state, steps: &plan.steps, stamp };
-        // The transaction mostly waits for the disk, and to free a large ledger takes a tenth of a run.
-        let (before, after) = (mem::take(&mut snapshot.ledger), mem::take(&mut plan.ledger));
-        let ids_path = &FolderIds::path(&snapshot.state, &snapshot.location);
-        let finish_with_ledgers = || {
-            let folder_ids = FolderIds::load(ids_path, &snapshot.disk).limited_to(&after);
-            drop((before, after));
-            folder_ids
-        };
-        let (outcome, folder_ids) = parallel::join(|| transaction.run(&snapshot.location), finish_with_ledgers);
-        match outcome {
-            Ok(()) => {
-                remove_expired(context, &plan, &snapshot);
-                // Without the record, more files count as the user's, so a failure here harms nothing.
-                _ = record_folders(folder_ids, &plan, &snapshot, &*context.writer);
-                return Ok(plan);
-            }
+        let (state, location) = (snapshot.state.clone(), snapshot.location.clone());
+        match carry_out(context, &plan, snapshot, ledger) {
+            Ok(()) => return Ok(plan),
             Err(Failure::Changed(_)) if races < MAX_RACES => races += 1,
             Err(Failure::NoLinks) if can_link => can_link = false,
             Err(Failure::Changed(path)) => blocked.everything = Some(WriteObstacle::KeepsChanging(path)),
             Err(Failure::NoLinks) => blocked.everything = Some(WriteObstacle::NoLinks(context.env.root().to_owned())),
-            Err(Failure::Io { place, error }) => block(&mut blocked, &place, &error, &snapshot),
+            Err(Failure::Io { place, error }) => block(&mut blocked, &place, &error, &state, &location),
             Err(Failure::Stuck { place, error }) => {
                 let detail = format!(
                     "{} could not be put back: {error}; fix that and run again, which finishes the work.",
@@ -144,17 +128,35 @@ fn attempt(
     }
 }
 
-/// A folder has its id only once it is on the disk, so this follows the transaction.
-fn record_folders(mut ids: FolderIds, plan: &Plan, snapshot: &Snapshot, writer: &dyn Writer) -> io::Result<()> {
-    ids.add(plan.folders.paths(), &snapshot.disk);
-    if let Some(step) = plan.steps.iter().rfind(|step| step.path == snapshot.location.path) {
+/// Runs the plan's transaction. `after` is the ledger as that leaves it.
+fn carry_out(context: &CallContext, plan: &Plan, snapshot: Snapshot, after: Ledger) -> Result<(), Failure> {
+    let Snapshot { disk, state, location, ledger: before, .. } = snapshot;
+    // A killed run with another state folder may have had the same time and number.
+    let stamp = &format!("{}-{}", plan.stamp, std::process::id());
+    let transaction = Transaction { writer: &*context.writer, state: &state, steps: &plan.steps, stamp };
+    let ids_path = FolderIds::path(&state, &location);
+    // The transaction mostly waits for the disk, and to free a large ledger takes a tenth of a run.
+    let finish_with_ledgers = || {
+        let ids = FolderIds::load(&ids_path, &disk).limited_to(&after);
+        drop((before, after));
+        ids
+    };
+    let (outcome, mut ids) = parallel::join(|| transaction.run(&location), finish_with_ledgers);
+    outcome?;
+    remove_expired(context, plan, &state);
+
+    // A folder has its id only once it is on the disk, so this follows the transaction.
+    ids.add(plan.folders.paths(), &disk);
+    if let Some(step) = plan.steps.iter().rfind(|step| step.path == location.path) {
         ids.ledger_hash = if let Node::File(file) = &step.after { Some(hash::quick(&*file.bytes)) } else { None };
     }
-    replace_unsynced(writer, &FolderIds::path(&snapshot.state, &snapshot.location), ids.to_bytes().as_deref())
+    // Without the record, more files count as the user's, so a failure here harms nothing.
+    _ = replace_unsynced(&*context.writer, &ids_path, ids.to_bytes().as_deref());
+    Ok(())
 }
 
 /// What cannot be removed now goes next time.
-fn remove_expired(context: &CallContext, plan: &Plan, Snapshot { state, .. }: &Snapshot) {
+fn remove_expired(context: &CallContext, plan: &Plan, state: &Path) {
     let mut expired = History::of(&context.env, state).expired();
     let folder = backups::folder(state);
     if plan.steps.iter().any(|step| paths::is_below(&folder, &step.path)) {
@@ -164,11 +166,10 @@ fn remove_expired(context: &CallContext, plan: &Plan, Snapshot { state, .. }: &S
 }
 
 /// A place that will not take writes costs only its own files. Any other failure costs the whole operation.
-fn block(blocked: &mut Blocked, place: &Path, error: &io::Error, snapshot: &Snapshot) {
+fn block(blocked: &mut Blocked, place: &Path, error: &io::Error, state: &Path, ledger: &Location) {
     let is_local =
         matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::ResourceBusy);
-    let holds_our_records = place.starts_with(&snapshot.state)
-        || snapshot.location.path.starts_with(place) && snapshot.location.project.is_some();
+    let holds_our_records = place.starts_with(state) || ledger.path.starts_with(place) && ledger.project.is_some();
     if is_local && !holds_our_records && !blocked.paths.contains_key(place) {
         blocked.paths.insert(
             place.to_owned(),

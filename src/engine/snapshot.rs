@@ -91,7 +91,7 @@ impl<'a> Snapshot<'a> {
 
     /// What only we made is no sign of a host, at either scope.
     pub fn detect(&self) -> Vec<Detected> {
-        let mut created = self.ledger.created();
+        let mut created = PathSet::clone(self.created());
         // The home's markers count at every scope, and a project's only at its own.
         for scope in self
             .env
@@ -118,11 +118,15 @@ impl<'a> Snapshot<'a> {
             })
         });
         PriorInstall {
-            created: self.created.get_or_init(|| self.ledger.created().into()).clone(),
+            created: self.created().clone(),
             other_hosts_items: kept.collect(),
             own_keys: self.ledger.keys_of(owner),
             unlinkable: self.unlinkable.clone(),
         }
+    }
+
+    fn created(&self) -> &Arc<PathSet> {
+        self.created.get_or_init(|| self.ledger.created().into())
     }
 
     fn is_only_ours(&self, path: &Path, created: &PathSet) -> bool {

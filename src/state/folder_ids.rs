@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::ledger::{Ledger, Location};
@@ -16,10 +17,10 @@ use crate::fs::view::View;
 const VERSION: u32 = 1;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct FolderIds {
+pub struct FolderIds<Folders = BTreeMap<String, String>> {
     version: u32,
     /// Maps a folder's real path to its [id](View::folder_id).
-    folders: BTreeMap<String, String>,
+    folders: Folders,
     /// This is the hash of the ledger as this machine last wrote it. If it differs, Git has changed the ledger since.
     #[serde(default)]
     pub ledger_hash: Option<String>,
@@ -31,20 +32,13 @@ impl FolderIds {
         state.join("folders").join(format!("{}.json", hash::short(ledger.path.as_os_str().as_encoded_bytes())))
     }
 
-    /// A record that is missing, damaged or newer counts as empty.
     pub fn load(path: &Path, view: &dyn View) -> FolderIds {
-        let stored = view.text(path).and_then(|text| serde_json::from_str::<FolderIds>(&text).ok());
-        stored.filter(|stored| stored.version <= VERSION).unwrap_or_default()
+        read(path, view)
     }
 
     /// Loads the ledger's hash alone, which every run needs.
     pub fn load_ledger_hash(path: &Path, view: &dyn View) -> Option<String> {
-        #[derive(Deserialize)]
-        struct Header {
-            version: u32,
-            ledger_hash: Option<String>,
-        }
-        serde_json::from_str::<Header>(&view.text(path)?).ok().filter(|stored| stored.version <= VERSION)?.ledger_hash
+        read::<IgnoredAny>(path, view).ledger_hash
     }
 
     /// Tells whether the folder at `now` is the very one that we wrote into at `then`.
@@ -70,4 +64,10 @@ impl FolderIds {
         (!self.folders.is_empty() || self.ledger_hash.is_some())
             .then(|| serde_json::to_vec(self).expect("it has only string keys"))
     }
+}
+
+/// A record that is missing, damaged or newer counts as empty.
+fn read<Folders: Default + DeserializeOwned>(path: &Path, view: &dyn View) -> FolderIds<Folders> {
+    let stored = view.text(path).and_then(|text| serde_json::from_str::<FolderIds<Folders>>(&text).ok());
+    stored.filter(|stored| stored.version <= VERSION).unwrap_or_default()
 }
