@@ -24,7 +24,7 @@ const LAYERS = [
   ["fs"],
   ["report", "env"],
   ["error", "destination"],
-  ["code", "hook_event", "ids", "surface", "memo", "parallel"],
+  ["code", "hook_event", "ids", "surface", "defaults", "memo", "parallel"],
 ];
 /** Rendering and planning meet only at `claim`. */
 const KEPT_APART = { render: ["plan", "state"] };

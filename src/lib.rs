@@ -22,6 +22,7 @@ mod apply;
 mod claim;
 mod code;
 mod connector;
+mod defaults;
 mod destination;
 // The fuzzers call the editors.
 #[doc(hidden)]

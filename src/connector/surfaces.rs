@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::Audience;
+use crate::defaults::is_default;
 use crate::edit::block;
 use crate::fs::view::{Bytes, File};
 
@@ -51,10 +52,6 @@ pub enum Enforce {
 
 /// This file makes a folder a skill.
 pub const SKILL_FILE: &str = "SKILL.md";
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -158,7 +158,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// A second thread goes ahead of the plan. It reads each file that is on record, and parses each new one.
+    /// Meanwhile a second thread reads each file that is on record, and parses each new one, before the plan needs it.
     pub fn plan_owner(&mut self, claimed: OwnerClaims) {
         let whole_file = |claim: &Claim| match &claim.desired {
             Desired::File { bytes, .. } => {
@@ -171,7 +171,7 @@ impl<'a> Planner<'a> {
             return self.plan_claims(claimed);
         }
         let (disk, meanings) = (self.disk, self.meanings.clone());
-        let go_ahead = move || {
+        let read_ahead = move || {
             for (path, new_bytes) in files {
                 match new_bytes {
                     Some(bytes) => drop(meanings.of_file(&path, &bytes)),
@@ -179,7 +179,7 @@ impl<'a> Planner<'a> {
                 }
             }
         };
-        parallel::join(|| self.plan_claims(claimed), go_ahead);
+        parallel::join(|| self.plan_claims(claimed), read_ahead);
     }
 
     fn plan_claims(&mut self, mut claimed: OwnerClaims) {

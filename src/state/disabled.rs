@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::fields;
-use super::ledger::{Location, is_default};
+use super::ledger::Location;
 use crate::claim::{Claim, Desired, Ownership};
 use crate::code::Code;
 use crate::connector::SKILL_FILE;
+use crate::defaults::is_default;
 use crate::edit::Format;
 use crate::env::Env;
 use crate::error::Diagnostic;

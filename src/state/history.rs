@@ -11,9 +11,10 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::fingerprint::Fingerprint;
-use super::ledger::{Installed, SlotRecord, is_default};
+use super::ledger::{Installed, SlotRecord};
 use super::slot::{Content, Slot};
 use crate::claim::Ownership;
+use crate::defaults::is_default;
 use crate::destination::Destination;
 use crate::edit::Format;
 use crate::env::Env;

@@ -1,6 +1,6 @@
 //! Holds the records of a ledger's files, so that they can be found by path and by owner.
 //!
-//! Each thing in the store is an owner. Without the second way in, a sync would read every record once for each.
+//! Each thing in the store is an owner. Without the index by owner, a sync would read every record once for each.
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};

@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub use self::files::FileRecords;
 pub use self::location::Location;
 pub use self::merge::Merge;
-pub use self::record::{FileRecord, Installed, OrUnknown, Origin, SlotRecord, Undecoded, UnknownKeys, is_default};
+pub use self::record::{FileRecord, Installed, OrUnknown, Origin, SlotRecord, Undecoded, UnknownKeys};
 use crate::code::Code;
 use crate::env::Env;
 use crate::error::Diagnostic;

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::claim::Ownership;
 use crate::code::Code;
+use crate::defaults::is_default;
 use crate::edit::{EmptyLayouts, Format};
 use crate::ids::{HostId, Owner};
 use crate::report::Subject;
@@ -178,10 +179,6 @@ pub struct SlotRecord {
     pub displaced: Option<String>,
     #[serde(flatten)]
     pub unknown: UnknownKeys,
-}
-
-pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl SlotRecord {

@@ -9,9 +9,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::layout::LinePerSlot;
-use super::record::is_default;
 use super::{FileRecord, Installed, Ledger, Location, OrUnknown, SlotRecord, Undecoded, UnknownKeys, merge};
 use crate::code::Code;
+use crate::defaults::is_default;
 use crate::edit::{EmptyLayouts, Format};
 use crate::error::Diagnostic;
 

@@ -65,7 +65,7 @@ pub fn show(store: &Store) -> Result<PermissionsShown> {
             warnings,
         })
     };
-    let hosts = store.named_or(crate::host::all().filter(is_default).collect()).into_iter().filter_map(shown);
+    let hosts = store.named_or(crate::host::all().filter(is_synced_by_default).collect()).into_iter().filter_map(shown);
     Ok(PermissionsShown { path: store.path(FILE), hosts: hosts.collect(), profile })
 }
 
@@ -78,7 +78,8 @@ pub fn sync(store: &Store) -> Result<StoreChanges> {
         Ok(None) => return Err(missing(store)),
         Err(error) => return Ok(StoreChanges::failed(FILE, &store.path(FILE), &error)),
     };
-    let mut hosts = store.named_or(synced.into_iter().chain(store.detected().into_iter().filter(is_default)).collect());
+    let mut hosts =
+        store.named_or(synced.into_iter().chain(store.detected().into_iter().filter(is_synced_by_default)).collect());
     let mut rendered = Rendered::default();
     hosts.retain(|host| {
         let takes_them = host.permissions.is_some() && !store.env.destination().is_in_project;
@@ -104,7 +105,7 @@ pub fn sync(store: &Store) -> Result<StoreChanges> {
 }
 
 /// The other hosts get the rules only once a call has named them.
-fn is_default(host: &&Host) -> bool {
+fn is_synced_by_default(host: &&Host) -> bool {
     host.permissions.as_ref().is_some_and(|row| row.store_default)
 }
 
