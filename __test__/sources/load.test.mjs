@@ -275,3 +275,27 @@ test("a folder with nothing in it, a missing one and a broken manifest each say 
     message: /plugin\.json: line 2/,
   });
 });
+
+test("many skills, which are read on several cores, keep their files and the order of their warnings", (t) => {
+  const all = Array.from({ length: 80 }, (_, index) => `s${String(index).padStart(2, "0")}`);
+  const filesOf = (name) => [
+    [`skills/${name}/SKILL.md`, skill(name)],
+    [`skills/${name}/notes.md`, name],
+    [`skills/${name}/.env`, "KEY=1"],
+  ];
+  const { config, warnings } = load(t, Object.fromEntries(all.flatMap(filesOf)));
+  assert.deepEqual(
+    config.skills.map(({ name, resources }) => [name, resources]),
+    all.map((name) => [name, { "notes.md": name }]),
+  );
+  assert.deepEqual(warnings.match(/s\d\d/g), all);
+});
+
+test("the first skill that is past the limit of files is named", (t) => {
+  const filesOf = (_, index) => [
+    [`skills/s${100 + index}/SKILL.md`, skill(`s${100 + index}`)],
+    ...Array.from({ length: 249 }, (__, note) => [`skills/s${100 + index}/${note}.md`, ""]),
+  ];
+  const files = Object.fromEntries(Array.from({ length: 44 }, filesOf).flat());
+  assert.throws(() => load(t, files), { code: "too-large", message: /^With "s140", .*10,000 files/ });
+});

@@ -36,9 +36,13 @@ use crate::env::Env;
 use crate::error::Diagnostic;
 use crate::fs::view::View;
 use crate::host::Host;
+use crate::parallel;
 use crate::state::ledger::Ledger;
 use crate::state::secrets::Secrets;
 use crate::surface::Surface;
+
+/// Fewer items than this are read sooner than a thread starts.
+const ITEMS_PER_THREAD: usize = 16;
 
 /// With an id, this is a valid definition.
 #[derive(Debug, Default, Serialize)]
@@ -146,6 +150,23 @@ impl<'a> HostReader<'a> {
         let mut seen = BTreeSet::new();
         self.warnings.retain(|warning| seen.insert(warning.detail.clone()));
         Ingested { config, warnings: self.warnings }
+    }
+
+    /// Reads many items on more than one core, until there are `enough`. The warnings keep the order of the items.
+    fn read_each<T: Sync, R: Send>(
+        &mut self,
+        items: &[T],
+        enough: impl Fn() -> bool + Sync,
+        read: impl Fn(&mut HostReader, &T) -> R + Sync,
+    ) -> Vec<R> {
+        let with_own_warnings = |item: &T| {
+            let mut reader = HostReader { secrets: self.secrets.clone(), warnings: Vec::new(), ..*self };
+            (read(&mut reader, item), reader.warnings)
+        };
+        let (results, warnings): (_, Vec<_>) =
+            parallel::map_until(items, items.len() / ITEMS_PER_THREAD, enough, with_own_warnings).into_iter().unzip();
+        self.warnings.extend(warnings.into_iter().flatten());
+        results
     }
 
     fn warn(&mut self, path: &Path, message: impl Display) {

@@ -239,20 +239,16 @@ impl<'a> ItemReader<'a> {
     }
 
     /// The first skill of each name counts, since repositories keep a copy for each host.
-    pub fn add_skills(&mut self, folders: Vec<PathBuf>) {
+    pub fn add_skills(&mut self, mut folders: Vec<PathBuf>) {
         let mut names = BTreeSet::from_iter(self.skills.iter().map(|found| found.name.clone()));
-        for folder in folders {
-            let path = folder.join(SKILL_FILE);
-            let Some(skill) = (!self.is_installed(&path)).then(|| self.reader.skill_file(&folder)).flatten() else {
-                continue;
-            };
+        folders.retain(|folder| !self.is_installed(&folder.join(SKILL_FILE)));
+        let skills = self.reader.read_each(&folders, || false, |reader, folder| reader.skill_file(folder));
+        for (folder, skill) in folders.iter().zip(skills) {
+            let Some(skill) = skill else { continue };
             let is_hidden = skill.extra.get("metadata").is_some_and(|metadata| metadata["internal"] == true);
             if !is_hidden && names.insert(skill.name.clone()) {
-                self.skills.push(FoundItem {
-                    name: skill.name.clone(),
-                    item: self.reader.fitted_skill(&path, skill),
-                    path,
-                });
+                let (name, path) = (skill.name.clone(), folder.join(SKILL_FILE));
+                self.skills.push(FoundItem { name, item: self.reader.fitted_skill(&path, skill), path });
             }
         }
     }
