@@ -97,9 +97,10 @@ impl SlotContext<'_> {
             return Verdict::write(WriteKind::Create, format!("Adds {label}."), Write::Put(content), Some(record))
                 .backed_up(self.found.duplicates > 0);
         };
-        let is_wanted = record.fingerprint.matches(self.path, found);
+        // This may have to parse the file, so it is asked last.
+        let is_wanted = || record.fingerprint.matches(self.path, found);
         match state {
-            SlotState::Foreign if is_wanted => Verdict::keep(
+            SlotState::Foreign if is_wanted() => Verdict::keep(
                 ChangeKind::Skip,
                 Code::Unchanged,
                 format!("You already have {label} as wanted, and it stays yours."),
@@ -116,11 +117,11 @@ impl SlotContext<'_> {
                 );
                 Verdict::keep(ChangeKind::Warn, Code::Foreign, detail, None)
             }
-            SlotState::Edited if !is_wanted && self.force => {
+            SlotState::Edited if self.force && !is_wanted() => {
                 let detail = format!("Replaces {label}, which was edited, after a backup.");
                 Verdict::write(WriteKind::Replace, detail, self.update(content), Some(record)).backed_up(true)
             }
-            SlotState::Edited if !is_wanted => {
+            SlotState::Edited if !is_wanted() => {
                 let detail = format!(
                     "Kept {label}, which was edited since we wrote it; use force to replace it after a backup."
                 );
@@ -135,7 +136,10 @@ impl SlotContext<'_> {
                 let detail = format!("Moves {label} behind the rules that it has to beat.");
                 Verdict::write(WriteKind::Update, detail, Write::Last(content), Some(record))
             }
-            _ if !is_wanted || self.is_outdated(state, found, &record.fingerprint) || is_too_open(found, &content) => {
+            _ if self.is_outdated(state, found, &record.fingerprint)
+                || is_too_open(found, &content)
+                || !is_wanted() =>
+            {
                 Verdict::write(WriteKind::Update, format!("Updates {label}."), self.update(content), Some(record))
                     .backed_up(self.found.duplicates > 0 || self.may_hide_edit())
             }
@@ -262,7 +266,7 @@ impl SlotContext<'_> {
         new.any(|pointer| entry.pointer(pointer).is_some() && !wanted.has_field(pointer, entry))
     }
 
-    /// Tells whether something is left to write, although the content means what we want.
+    /// Tells whether something is left to write, even if the content means what we want.
     fn is_outdated(&self, state: SlotState, found: &Content, wanted: &Fingerprint) -> bool {
         let last = self.record.map(|record| &record.fingerprint);
         let has_dropped_field = |last: &Fingerprint| {

@@ -34,6 +34,7 @@ mod order;
 pub mod overlay;
 pub mod own_writes;
 mod owner_claims;
+mod read_ahead;
 mod save;
 mod shared_links;
 mod task;
@@ -54,7 +55,8 @@ use self::gather::TasksByFile;
 use self::order::Pass;
 use self::overlay::Overlay;
 pub use self::owner_claims::OwnerClaims;
-use crate::claim::{Claim, Desired};
+use self::read_ahead::ReadAhead;
+use crate::claim::Claim;
 use crate::code::Code;
 use crate::edit::meaning::Meanings;
 use crate::env::Env;
@@ -71,8 +73,6 @@ use crate::state::ledger::{Installed, Ledger, OrUnknown};
 use crate::state::secrets::Secrets;
 use crate::state::slot::OpenAs;
 use crate::surface::Surface;
-
-const FILES_WORTH_A_THREAD: usize = 32;
 
 pub struct PlanOptions<'a> {
     pub force: bool,
@@ -158,28 +158,10 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Meanwhile a second thread reads each file that is on record, and parses each new one, before the plan needs it.
     pub fn plan_owner(&mut self, claimed: OwnerClaims) {
-        let whole_file = |claim: &Claim| match &claim.desired {
-            Desired::File { bytes, .. } => {
-                Some((claim.path.clone(), (!self.ledger.files.contains(&claim.path)).then(|| bytes.clone())))
-            }
-            _ => None,
-        };
-        let files: Vec<_> = claimed.claims.iter().filter_map(whole_file).collect();
-        if files.len() < FILES_WORTH_A_THREAD {
-            return self.plan_claims(claimed);
-        }
+        let Some(read_ahead) = ReadAhead::of(&claimed, &self.ledger) else { return self.plan_claims(claimed) };
         let (disk, meanings) = (self.disk, self.meanings.clone());
-        let read_ahead = move || {
-            for (path, new_bytes) in files {
-                match new_bytes {
-                    Some(bytes) => drop(meanings.of_file(&path, &bytes)),
-                    None => drop(disk.node(&path)),
-                }
-            }
-        };
-        parallel::join(|| self.plan_claims(claimed), read_ahead);
+        parallel::join(|| self.plan_claims(claimed), || read_ahead.run(disk, &meanings));
     }
 
     fn plan_claims(&mut self, mut claimed: OwnerClaims) {

@@ -79,7 +79,8 @@ impl Planner<'_> {
 
     /// Removes the folders that we made, are empty now, and are not about to be filled again.
     fn remove_empty_folders(&mut self, pending: &TasksByFile) {
-        let above = self.vacated.paths().flat_map(|path| path.ancestors().skip(1));
+        let parents = PathSet::of(self.vacated.paths().filter_map(Path::parent));
+        let above = parents.paths().flat_map(Path::ancestors);
         // The connectors' folders are ours even if an earlier uninstall left them for the user's data.
         let connectors = self.disk.real_path(&command::all_folders(self.env));
         let is_ours = |folder: &&Path| self.ledger.folders.contains(folder) || paths::is_within(&connectors, folder);
