@@ -23,18 +23,32 @@ pub fn map<T: Sync, R: Send>(items: &[T], most_threads: usize, job: impl Fn(&T) 
 /// Starts no further item once one has failed. Those that were under way still give their results.
 pub fn try_each<T: Sync, E: Send>(
     items: &[T],
-    most_threads: usize,
+    threads: usize,
     job: impl Fn(&T) -> Result<(), E> + Sync,
 ) -> Vec<Result<(), E>> {
     let has_failed = AtomicBool::new(false);
     let noting_failure = |item: &T| job(item).inspect_err(|_| has_failed.store(true, Ordering::Relaxed));
-    map_until(items, most_threads, || has_failed.load(Ordering::Relaxed), noting_failure)
+    on_threads(items, threads, || has_failed.load(Ordering::Relaxed), noting_failure)
 }
 
 /// Returns the results for the first items, in their order: for all of them, unless `enough` comes true first.
 pub fn map_until<T: Sync, R: Send>(
     items: &[T],
     most_threads: usize,
+    enough: impl Fn() -> bool + Sync,
+    job: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
+    on_threads(items, within_cores(most_threads.min(items.len())), enough, job)
+}
+
+/// To count the cores takes time, so this does it only for more than one thread.
+pub fn within_cores(threads: usize) -> usize {
+    if threads > 1 { CORES.min(threads) } else { 1 }
+}
+
+fn on_threads<T: Sync, R: Send>(
+    items: &[T],
+    threads: usize,
     enough: impl Fn() -> bool + Sync,
     job: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
@@ -48,12 +62,8 @@ pub fn map_until<T: Sync, R: Send>(
         }
         results
     };
-    let threads = match most_threads.min(items.len()) {
-        0 | 1 => 1,
-        wanted => CORES.min(wanted),
-    };
     let mut results = thread::scope(|scope| {
-        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
+        let helpers: Vec<_> = (1..threads.min(items.len())).map(|_| scope.spawn(work)).collect();
         let mut results = work();
         results
             .extend(helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic))));

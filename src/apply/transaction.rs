@@ -18,7 +18,9 @@ use crate::state::pending::Pending;
 
 /// Fewer steps than this are done sooner than a thread starts.
 const STEPS_PER_THREAD: usize = 64;
-const MOST_THREADS: usize = 4;
+const MOST_STAGING_THREADS: usize = 4;
+/// Threads that mostly wait for the disk need no core each.
+const MOST_WAITING_THREADS: usize = 8;
 
 /// This is one rename, with what the journal says of it.
 type JournaledRename<'a> = (&'a StagedRename<'a>, &'a JournalEntry);
@@ -126,7 +128,8 @@ impl Transaction<'_> {
                 .and_then(|()| inside.try_for_each(|(step, (name, _))| self.stage(step, &staged.join(name))))
                 .map_err(|error| in_folder(staged, error))
         };
-        parallel::try_each(&renames, threads_for(self.steps.len()), stage).into_iter().collect()
+        let threads = parallel::within_cores((self.steps.len() / STEPS_PER_THREAD).min(MOST_STAGING_THREADS));
+        parallel::try_each(&renames, threads, stage).into_iter().collect()
     }
 
     fn stage(&self, step: &Step, path: &Path) -> io::Result<()> {
@@ -162,7 +165,8 @@ impl Transaction<'_> {
             self.carry_out(rename.step, (&entry.before, &entry.after), entry.staged.as_deref())
         };
         for batch in renames.chunk_by(|first, next| is_independent(first) && is_independent(next)) {
-            let outcomes = parallel::try_each(batch, threads_for(batch.len()), carry_out);
+            let threads = (batch.len() / STEPS_PER_THREAD).min(MOST_WAITING_THREADS);
+            let outcomes = parallel::try_each(batch, threads, carry_out);
             done.extend(batch.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok()).map(|(rename, _)| *rename));
             outcomes.into_iter().collect::<Result<(), Failure>>()?;
         }
@@ -231,10 +235,6 @@ impl Transaction<'_> {
     fn clear(&self, journal: &Journal, files: &JournalFiles) {
         _ = clear(self.writer, journal, files);
     }
-}
-
-fn threads_for(steps: usize) -> usize {
-    (steps / STEPS_PER_THREAD).min(MOST_THREADS)
 }
 
 /// Removes what is still staged, and then the journal.
