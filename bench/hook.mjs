@@ -22,6 +22,21 @@ writeSkills(box, "project/1000", 1000);
 box.write("project/own/guard.mjs", `export default ${HANDLER};\n`);
 const script = box.write("project/own/guard.sh", SCRIPT);
 
+function connectorModule(id, fields) {
+  // Node takes a seventh of its start to import this as an ES module, so only those that need it do.
+  const imports = fields.includes("readdirSync") ? 'import { readdirSync } from "node:fs";\n' : "";
+  return `${imports}import * as core from "@agent-connector/core";
+const { defineConnector, loadConnector, loadSkill } = core;
+const at = (path) => new URL(path, import.meta.url);
+export default defineConnector({ ${fields}, id: "${id}" });\n`;
+}
+
+// Here the package's name leads to a stand-in that does nothing.
+const standIn = "project/bare/node_modules/@agent-connector/core";
+box.write(`${standIn}/package.json`, '{ "exports": "./index.mjs" }');
+box.write(`${standIn}/index.mjs`, "export const defineConnector = (it) => it, loadSkill = defineConnector;\n");
+box.write("project/bare/connector.mjs", connectorModule("bare", withSkills("../100")));
+
 // These do only what a hook cannot do without, and so show the least that one can cost.
 const floor = (name, code) => box.write(`${name}.cjs`, code);
 const EXIT = "process.reallyExit(0)";
@@ -32,6 +47,7 @@ const FLOORS = {
     `new (require("node:worker_threads").Worker)("", { eval: true }); require("./project/own/guard.mjs"); ${EXIT}`,
   ),
   "start /bin/true": floor("child", `require("node:child_process").spawn("/bin/true").on("close", () => ${EXIT})`),
+  "load the connector of 100 skills": floor("connector", `require("./project/bare/connector.mjs"); ${EXIT}`),
 };
 
 const calling = (name, line, tool_name = "Bash", command = "x".repeat(1000)) => ({
@@ -48,17 +64,12 @@ let installed = 0;
 function saved(fields, scope, checkout = root) {
   box.useBuild(checkout);
   const id = `bench-${installed++}`;
-  // Node takes a seventh of its start to import this as an ES module, so only those that need it do.
-  const imports = fields.includes("readdirSync") ? 'import { readdirSync } from "node:fs";\n' : "";
-  const source = `${imports}import * as core from "@agent-connector/core";
-const { defineConnector, loadConnector, loadSkill } = core;
-const at = (path) => new URL(path, import.meta.url);
-export default defineConnector({ ${fields}, id: "${id}" });\n`;
+  const module = box.write(`project/${id}.mjs`, connectorModule(id, fields));
   const flags = ["--scope", scope, "--targets", "claude-code", "--surfaces", "hooks"];
   // In this process an install would take memory, and so slow the start of every case, the baseline too.
   runOnce(box, {
     name: id,
-    args: [binOf(checkout), "install", "--connector", box.write(`project/${id}.mjs`, source), ...flags],
+    args: [binOf(checkout), "install", "--connector", module, ...flags],
   });
   const settings = readFileSync(join(scope === "user" ? homeDir : projectDir, ".claude", "settings.json"), "utf8");
   const [{ command }] = JSON.parse(settings).hooks.PreToolUse.at(-1).hooks;

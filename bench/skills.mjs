@@ -8,6 +8,30 @@ const box = scratch();
 const changed = ({ stdout }) => assert.match(stdout, /changed [\d,]+ files?/i);
 const unchanged = ({ stdout }) => assert.match(stdout, /nothing to do|changed nothing/i);
 
+const READ_ALL = `const fs = require("node:fs");
+for (const folder of process.argv.slice(1))
+  for (const entry of fs.readdirSync(folder, { recursive: true, withFileTypes: true }))
+    if (entry.isFile()) fs.readFileSync(entry.parentPath + "/" + entry.name);`;
+
+/** These only read the same files, or only remove them, and so show the disk's share. */
+function floorsOf([add, , update], source) {
+  return [
+    {
+      name: "Node alone: read the source and the copies",
+      args: ["-e", READ_ALL, source, box.projectDir],
+      before: () => runOnce(box, add),
+    },
+    {
+      name: "`rm -r` of the updated copies, against the add",
+      command: "/bin/rm",
+      args: ["-r", box.projectDir],
+      before: () => runOnce(box, update),
+      against: add,
+      check: box.empty,
+    },
+  ];
+}
+
 // A connector may have 10,000 files, so the large case is as near to ten times the first as that allows.
 for (const [count, runs, isBudgeted] of [
   [20, 7, false],
@@ -30,7 +54,8 @@ for (const [count, runs, isBudgeted] of [
     },
     { name: "Uninstall, against the add", args: [bin, "uninstall", "acme"], ...against },
   ];
-  compare(`${count} skills of 8 files each, into ${SEVEN.length} hosts`, box, runs, [NODE_ALONE, ...cases]);
+  const floors = isBudgeted ? floorsOf(cases, `${box.dir}/source-${count}`) : [];
+  compare(`${count} skills of 8 files each, into ${SEVEN.length} hosts`, box, runs, [NODE_ALONE, ...cases, ...floors]);
   for (const each of cases) reportPeak(box, each, budget(200));
 }
 
