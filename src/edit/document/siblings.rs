@@ -26,22 +26,33 @@ impl Document {
         let new: Vec<(&[PathSegment], &Value)> =
             paths.iter().zip(members).map(|(at, (_, value))| (&**at, *value)).collect();
 
-        // The first makes or opens the container, so that the rest only have to follow it.
         self.atomically(|document| {
+            if length > 0 && document.try_append_together(at, &new) {
+                return Ok(());
+            }
+            // The first makes or opens the container, so that the rest only have to follow it.
             document.insert(new[0].0, new[0].1)?;
             let rest = &new[1..];
-            let splices = |(path, value): &(&[PathSegment], &Value)| {
-                let path = if key.is_some() { path } else { rest[0].0 };
-                document.syntax.insert(document.text(), path, value, &mut document.empty_layouts.get(at)).ok()
-            };
-            let planned: Option<Vec<Vec<Splice>>> = rest.iter().map(splices).collect();
-            let changes: Vec<Change> = rest.iter().map(|&(at, value)| Change { at, value: Some(value) }).collect();
-            if planned.is_some_and(|planned| document.try_together(&planned.concat(), &changes)) {
-                rest.iter().for_each(|(at, _)| document.empty_layouts.forget(at));
+            if document.try_append_together(at, rest) {
                 return Ok(());
             }
             rest.iter().try_for_each(|(at, value)| document.insert(at, value))
         })
+    }
+
+    /// Tells whether one edit could put all of these behind the members that the container has.
+    fn try_append_together(&mut self, at: &[PathSegment], new: &[(&[PathSegment], &Value)]) -> bool {
+        let splices = |&(path, value): &(&[PathSegment], &Value)| {
+            let path = if matches!(path.last(), Some(PathSegment::Index(_))) { new[0].0 } else { path };
+            self.syntax.insert(self.text(), path, value, &mut self.empty_layouts.get(at)).ok()
+        };
+        let planned: Option<Vec<Vec<Splice>>> = new.iter().map(splices).collect();
+        let changes: Vec<Change> = new.iter().map(|&(at, value)| Change { at, value: Some(value) }).collect();
+        let has_worked = planned.is_some_and(|planned| self.try_together(&planned.concat(), &changes));
+        if has_worked {
+            new.iter().for_each(|(at, _)| self.empty_layouts.forget(at));
+        }
+        has_worked
     }
 
     /// Updates, in one edit, those of the members that differ only in single values, as in most upgrades. The caller
