@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
 
 use crate::destination::Scope;
 use crate::env::Env;
@@ -15,7 +14,7 @@ use crate::fs::without::Without;
 use crate::host::{self, Detected, Host};
 use crate::ids::{HostId, Owner};
 use crate::plan::{merge, own_writes};
-use crate::render::PriorInstall;
+use crate::render::{CreatedPaths, PriorInstall};
 use crate::report::Subject;
 use crate::state::folder_ids::FolderIds;
 use crate::state::history::History;
@@ -32,8 +31,6 @@ pub struct Snapshot<'a> {
     pub can_link: bool,
     /// An attempt has shown that a skill cannot be linked at these paths.
     pub unlinkable: PathSet,
-    /// This remembers what the ledger says that we made, since each thing in the store asks.
-    pub(super) created: OnceLock<Arc<PathSet>>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -74,7 +71,6 @@ impl<'a> Snapshot<'a> {
             ledger: Ledger::default(),
             can_link: true,
             unlinkable: PathSet::default(),
-            created: OnceLock::new(),
         }
     }
 
@@ -91,7 +87,7 @@ impl<'a> Snapshot<'a> {
 
     /// What only we made is no sign of a host, at either scope.
     pub fn detect(&self) -> Vec<Detected> {
-        let mut created = PathSet::clone(self.created());
+        let mut created = self.ledger.created();
         // The home's markers count at every scope, and a project's only at its own.
         for scope in self
             .env
@@ -109,7 +105,7 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Returns what renderers need to know of the ledger, for a run that is only about `only_hosts`.
-    pub fn prior(&self, owner: &Owner, only_hosts: Option<&BTreeSet<HostId>>) -> PriorInstall {
+    pub fn prior(&self, owner: &Owner, only_hosts: Option<&BTreeSet<HostId>>) -> PriorInstall<'_> {
         let kept = only_hosts.into_iter().flat_map(|only_hosts| {
             self.ledger.slots_of(owner).filter_map(move |(path, record)| {
                 let Subject { mut hosts, surface, name } = record.subject(owner);
@@ -118,20 +114,22 @@ impl<'a> Snapshot<'a> {
             })
         });
         PriorInstall {
-            created: self.created().clone(),
+            created: Some(&self.ledger),
             other_hosts_items: kept.collect(),
             own_keys: self.ledger.keys_of(owner),
             unlinkable: self.unlinkable.clone(),
         }
     }
 
-    fn created(&self) -> &Arc<PathSet> {
-        self.created.get_or_init(|| self.ledger.created().into())
-    }
-
     fn is_only_ours(&self, path: &Path, created: &PathSet) -> bool {
         created.contains(path)
             && (self.disk.link(path).is_some()
                 || self.disk.list(path).iter().all(|name| self.is_only_ours(&path.join(name), created)))
+    }
+}
+
+impl CreatedPaths for Ledger {
+    fn contains(&self, path: &Path) -> bool {
+        self.files.get(path).is_some_and(|file| file.created) || self.folders.contains(path)
     }
 }

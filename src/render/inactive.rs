@@ -110,7 +110,7 @@ fn warn_of_hidden_rules(out: &mut SurfaceRenderer, host: &Host) {
         !env.destination().is_in_project || rules.hides.iter().any(|name| view.exists(&env.project.join(name)));
     for folder in out.resolve(host, &row.places.at(env.scope).rules).into_iter().filter(|_| matters) {
         let is_ours = claims_of(out, host).any(|claim| paths::is_below(&folder, &claim.path));
-        if is_ours && view.list(&folder).iter().all(|name| prior.created.contains(&folder.join(name))) {
+        if is_ours && view.list(&folder).iter().all(|name| prior.has_created(&folder.join(name))) {
             let (shown, hidden) = (out.show(&folder), rules.hides.join(" and "));
             let detail = format!(
                 "A file in {shown} hides a project's {hidden} from {}; move their text into a folder of rules.",

@@ -25,8 +25,7 @@ mod syntax;
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 pub use manifests::handlers;
 pub use mcp::{is_script, server_slot};
@@ -57,7 +56,7 @@ pub struct RenderInput<'a> {
     pub skills: SkillMode,
     pub env: &'a Env,
     pub view: &'a dyn View,
-    pub prior: &'a PriorInstall,
+    pub prior: &'a PriorInstall<'a>,
     pub location: &'a HandlerLocation,
     /// The planner fills these in. Renderers only warn of what a host would make of one.
     pub secrets: &'a BTreeMap<String, String>,
@@ -109,14 +108,24 @@ fn render_surface(input: RenderInput, surface: Surface) -> Rendered {
 }
 
 /// This is what the ledger says of the files that a view shows.
-#[derive(Debug, Default)]
-pub struct PriorInstall {
-    /// These are files, links and folders that we brought into being, for any connector.
-    pub created: Arc<PathSet>,
+#[derive(Default)]
+pub struct PriorInstall<'a> {
+    pub created: Option<&'a dyn CreatedPaths>,
     /// This is what this connector has installed for hosts that this run leaves as they are.
     pub other_hosts_items: Vec<(PathBuf, Subject)>,
     /// These are the keys that this connector wrote, each with its file.
     pub own_keys: BTreeSet<(PathBuf, Vec<String>)>,
     /// An earlier attempt found that no link can go at these real paths.
     pub unlinkable: PathSet,
+}
+
+/// These are the files, links and folders that we brought into being, for any connector.
+pub trait CreatedPaths: Sync {
+    fn contains(&self, path: &Path) -> bool;
+}
+
+impl PriorInstall<'_> {
+    fn has_created(&self, path: &Path) -> bool {
+        self.created.is_some_and(|created| created.contains(path))
+    }
 }

@@ -102,7 +102,7 @@ fn fresh_claims(reader: &HostReader, items: &Items, installed: &Installed) -> Ve
         skills: SkillMode::Copies,
         env: reader.env,
         view: reader.view,
-        prior: &PriorInstall { created: reader.ledger.created().into(), ..PriorInstall::default() },
+        prior: &PriorInstall { created: Some(reader.ledger), ..PriorInstall::default() },
         location: &Default::default(),
         secrets: &reader.secrets,
     };

@@ -50,7 +50,7 @@ pub struct BundleInput<'a> {
     /// Its project is the tree.
     pub env: &'a Env,
     pub view: &'a dyn View,
-    pub prior: &'a PriorInstall,
+    pub prior: &'a PriorInstall<'a>,
 }
 
 /// A bundle is the claims of all formats.

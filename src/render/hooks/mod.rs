@@ -112,7 +112,7 @@ fn warn_of_hiding(out: &mut SurfaceRenderer, host: &Host, ours: &Path) {
                 "{name} ignores {shown} in a project with a hook file of its own, such as {other_shown}; install at project scope there."
             );
             out.warn_at(Code::Inactive, host, ours, detail);
-        } else if !view.exists(ours) || prior.created.contains(ours) {
+        } else if !view.exists(ours) || prior.has_created(ours) {
             let detail = format!(
                 "{shown} hides {other_shown} from {name} in this project; copy the hooks that you need here into it, or install at user scope instead."
             );

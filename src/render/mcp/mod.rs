@@ -160,7 +160,7 @@ fn warn_of_hiding(out: &mut SurfaceRenderer, made: &BTreeSet<PathBuf>) {
         let candidates = out.resolve(host, row.places.own(env.scope));
         let mut there = candidates.iter().filter(|file| made.contains(*file) || view.exists(file));
         let (Some(first), Some(hidden)) = (there.next(), there.next()) else { continue };
-        let is_ours = |file: &PathBuf| prior.created.contains(file) || !view.exists(file);
+        let is_ours = |file: &PathBuf| prior.has_created(file) || !view.exists(file);
         if made.contains(first) && is_ours(first) {
             let (shown, hidden, name) = (out.show(first), out.show(hidden), &host.name);
             let detail = format!("{shown} hides {hidden} from {name}; move the servers of {hidden} into {shown}.");

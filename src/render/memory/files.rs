@@ -70,7 +70,7 @@ impl<'a> Files<'a> {
         Facts {
             is_file: true,
             is_blank: text.trim().is_empty(),
-            is_ours: prior.created.contains(&real) && users_text.trim().is_empty(),
+            is_ours: prior.has_created(&real) && users_text.trim().is_empty(),
             block_ids: blocks.into_iter().map(|block| block.id).collect(),
             mentions: mentions(&users_text),
             real: flattened_link.as_ref().map_or(real, |target| view.real_path(target)),

@@ -197,9 +197,7 @@ impl SkillFolders {
             *form = SkillMode::Copies;
             // Where the user's own skill is in the way, the plan says so.
             let skill = view.real_path(&place.join(SKILL_FILE));
-            if (view.exists(&place) && !view.is_folder(&place))
-                || (view.exists(&skill) && !prior.created.contains(&skill))
-            {
+            if (view.exists(&place) && !view.is_folder(&place)) || (view.exists(&skill) && !prior.has_created(&skill)) {
                 continue;
             }
             let subject =

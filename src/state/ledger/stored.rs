@@ -16,6 +16,8 @@ use crate::edit::{EmptyLayouts, Format};
 use crate::error::Diagnostic;
 
 const VERSION: u32 = 1;
+/// With this much room for each file, the text of a large ledger seldom has to be moved as it grows.
+const USUAL_RECORD_BYTES: usize = 400;
 
 /// This is a ledger as it is on disk.
 #[derive(Serialize, Deserialize)]
@@ -103,7 +105,7 @@ impl Ledger {
             folders: self.folders.paths().map(|folder| location.stored(folder)).collect(),
             unknown: self.unknown.clone(),
         };
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(stored.files.len() * USUAL_RECORD_BYTES);
         let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, LinePerSlot::default());
         stored.serialize(&mut serializer).expect("a ledger has only string keys");
         bytes.push(b'\n');
