@@ -88,3 +88,17 @@ test("after Node has crashed in one handler, the launcher runs the next", posix,
   await box.install(`hooks: { PreToolUse: [{ handler() { process.kill(process.pid, "SIGKILL"); } }, ${DENY}] }`);
   assert.equal((await box.bash("claude-code")).verdict, "deny");
 });
+
+test("the addon's timer takes the calls that a runner in someone's project makes", posix, (t) => {
+  const box = machine(t);
+  const second = "process.stdout.write(fs.readFileSync(0)); process.exitCode = 2";
+  const start = `const timer = require("@agent-connector/core/runner").timer();
+    timer.start(process.execPath, ["-e", ${JSON.stringify(second)}], timer.readInput(10_000));
+    fs.writeSync(1, "printed");`;
+  const run = (rest) => {
+    const { status, stdout, stderr } = box.node(["-e", start + rest], { input: '{"a":1}' });
+    return [status, stdout, stderr];
+  };
+  assert.deepEqual(run('timer.set(10, "checkpoint"); for (;;);'), [2, 'checkpoint\n{"a":1}', "printed"]);
+  assert.deepEqual(run('timer.set(60_000, ""); timer.stop(); fs.writeSync(1, "reply")'), [0, "reply", "printed"]);
+});
