@@ -56,9 +56,9 @@ for (const [entry, { values }] of Object.entries(ENTRIES)) {
   });
 }
 
-test("the runner has only `main`, which the saved commands of every release call", async () => {
+test("the runner has only `main` and `timer`, which saved commands call", async () => {
   const runner = require(specifier("./runner"));
-  assert.deepEqual(Object.keys(runner), ["main"]);
+  assert.deepEqual(Object.keys(runner), ["main", "timer"]);
   assert.equal((await import(specifier("./runner"))).main, runner.main);
 });
 
