@@ -135,13 +135,14 @@ fn carry_out(context: &CallContext, plan: &Plan, snapshot: Snapshot, after: Ledg
     let stamp = &format!("{}-{}", plan.stamp, std::process::id());
     let transaction = Transaction { writer: &*context.writer, state: &state, steps: &plan.steps, stamp };
     let ids_path = FolderIds::path(&state, &location);
-    // The transaction mostly waits for the disk, and to free a large ledger takes a tenth of a run.
+    // The transaction mostly waits for the disk, and to free a large ledger takes a tenth of a run. That has to happen on
+    // this thread, which allocated it: on another it takes so long that the transaction waits for it.
     let finish_with_ledgers = || {
         let ids = FolderIds::load(&ids_path, &disk).limited_to(&after);
         drop((before, after));
         ids
     };
-    let (outcome, mut ids) = parallel::join(|| transaction.run(&location), finish_with_ledgers);
+    let (mut ids, outcome) = parallel::join(finish_with_ledgers, || transaction.run(&location));
     outcome?;
     remove_expired(context, plan, &state);
 
