@@ -124,6 +124,17 @@ test("a clone's file of a disabled item writes nowhere that a host's row does no
   assert.equal(box.exists(".husky"), false);
 });
 
+for (const scope of ["project", "local"]) {
+  test(`at ${scope} scope, both ways say to restart the hosts whose files changed`, async (t) => {
+    const { options } = await setUp(t, { targets: ["claude-code"] });
+    for (const operation of [disable, enable]) {
+      const steps = async () => (await operation(["server:acme"], { ...options, scope })).nextSteps;
+      assert.deepEqual(await steps(), ["Restart Claude Code to load the changes."]);
+      assert.deepEqual(await steps(), []);
+    }
+  });
+}
+
 test("at local scope the hosts' own switches are used, and no committed file changes", async (t) => {
   const { box, options } = await setUp(t);
   const git = repository(box);

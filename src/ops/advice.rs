@@ -1,5 +1,7 @@
 //! Says what the person who installs should know, beyond the files that change.
 
+use std::collections::BTreeSet;
+
 use super::choices::Decided;
 use crate::claim::{Claim, NextStep};
 use crate::code::Code;
@@ -8,7 +10,7 @@ use crate::engine::Snapshot;
 use crate::fs::view::View;
 use crate::handlers::own_files::{GITIGNORE, data_folder};
 use crate::host::{self, Host};
-use crate::ids::Owner;
+use crate::ids::{HostId, Owner};
 use crate::report::{Change, Subject};
 use crate::surface::Surface;
 
@@ -17,6 +19,12 @@ const MANY_COPIES: usize = 20;
 
 pub fn step(hosts: &[&Host], surface: Option<Surface>, text: String) -> NextStep {
     NextStep { subject: Subject { hosts: host::ids_of(hosts).into_iter().collect(), surface, name: None }, text }
+}
+
+/// Returns a step for each host that reads its files only as it starts. A report keeps those whose files changed.
+pub fn restarts(hosts: &BTreeSet<HostId>) -> Vec<NextStep> {
+    let restarting = host::known(hosts).into_iter().filter(|host| host.restart);
+    restarting.map(|host| step(&[host], None, host.restart_step())).collect()
 }
 
 /// Returns the author's own steps.

@@ -15,8 +15,8 @@ use crate::engine::{CallContext, PlanRequest, Snapshot};
 use crate::fs::paths;
 use crate::host::{self, Host, OffSwitch, fill};
 use crate::ids::{Name, Owner};
-use crate::ops::local;
 use crate::ops::saved::Documents;
+use crate::ops::{advice, local};
 use crate::plan::OwnerClaims;
 use crate::report::{Change, Subject};
 use crate::state::ledger::{Installed, SlotRecord};
@@ -61,7 +61,7 @@ pub fn request(
         }
     }
     state.everywhere = &state.everywhere & &state.disabled;
-    let next_steps = set_aside::restarts(&claims);
+    let next_steps = advice::restarts(&recorded);
     let mut claimed =
         OwnerClaims { installed: (!state.disabled.is_empty()).then_some(state), ..OwnerClaims::new(owner, claims) };
     notes.extend(local::leave_tracked_files(&mut claimed, &context.tracked_files(), snapshot));

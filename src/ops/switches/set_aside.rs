@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::find::Item;
-use crate::claim::{Claim, Desired, NextStep, Ownership};
+use crate::claim::{Claim, Desired, Ownership};
 use crate::code::Code;
 use crate::engine::{PlanRequest, Snapshot};
 use crate::fs::links::Follower;
 use crate::fs::paths;
-use crate::host::{self, Host};
 use crate::ids::{Name, Owner};
 use crate::ops::advice;
 use crate::plan::OwnerClaims;
@@ -72,7 +71,9 @@ pub fn take_out(id: &Name, items: &[Item], force: bool, snapshot: &Snapshot) -> 
         installed.disabled.insert(item.selector());
         covered.push(item);
     }
-    PlanRequest { owners: vec![claims_about(owner, installed, claims, &covered)], notes, ..PlanRequest::default() }
+    let next_steps = advice::restarts(&installed.hosts);
+    let owners = vec![claims_about(owner, installed, claims, &covered)];
+    PlanRequest { owners, notes, next_steps, ..PlanRequest::default() }
 }
 
 /// Moves disabled items back into the hosts' files.
@@ -94,15 +95,9 @@ pub fn bring_back(id: &Name, items: &[Item], snapshot: &Snapshot) -> PlanRequest
         claims.extend(aside.unwrap_or_default().claims(item.surface, &installed.hosts, &snapshot.location));
         covered.push(item);
     }
-    request.next_steps = restarts(&claims);
+    request.next_steps = advice::restarts(&installed.hosts);
     request.owners.push(OwnerClaims { needs_vetting: true, ..claims_about(owner, installed, claims, &covered) });
     request
-}
-
-pub fn restarts(claims: &[Claim]) -> Vec<NextStep> {
-    let hosts = claims.iter().flat_map(|claim| &claim.subject.hosts).filter_map(|id| host::find(id));
-    let step = |host| advice::step(&[host], None, Host::restart_step(host));
-    hosts.filter(|host| host.restart).map(step).collect()
 }
 
 fn ledger_entry(id: &Name, snapshot: &Snapshot) -> (Owner, Installed) {
