@@ -75,6 +75,17 @@ test("an address as a browser shows it, with escapes and a place on the page", a
   assert.deepEqual(skillsIn(box), ["c"]);
 });
 
+for (const place of ["#readme", "?tab=readme-ov-file#install"]) {
+  test(`${place} after a repository's address is no ref`, async (t) => {
+    const box = withSources(t);
+    box.repository("github/me/tools", SKILLS);
+    box.fakeGitHub();
+    await add(`https://github.com/me/tools${place}`, box.call);
+    assert.deepEqual(skillsIn(box), ["a", "b"]);
+    assert.equal((await sourceOf(box.call)).ref, undefined);
+  });
+}
+
 test("a ref is a branch, a tag, or a commit's whole or short id", async (t) => {
   const box = withSources(t);
   const source = box.repository("source", SKILLS);

@@ -52,6 +52,10 @@ impl Address {
         let url = url.strip_prefix("git+").unwrap_or(url).trim_end_matches('/');
         let short = ["github:", "github.com/"].iter().find_map(|start| url.strip_prefix(start)).unwrap_or(url);
         let on_github = url.strip_prefix(GITHUB).map(|rest| rest.split('?').next().unwrap_or(rest));
+        // A browser's address has a query, and the home page that npm gives a package ends in `#readme`.
+        if on_github.is_some() && (url.contains('?') || reference.as_deref() == Some("readme")) {
+            reference = None;
+        }
         let is_word = |word: &str| {
             !word.is_empty()
                 && !word.starts_with('-')
