@@ -28,7 +28,7 @@ compare("Import and install, project scope", box, 31, [
 
 for (const times of [1, 10, 100]) {
   const fresh = installing(`Install ${times}`, reference(times), { before: box.empty });
-  compare(`${times} × the content`, box, times < 100 ? 7 : 3, [
+  compare(`${times} × the content`, box, times < 100 ? 21 : 5, [
     NODE_ALONE,
     { ...fresh, name: "Install" },
     { name: "Again, nothing to do", args: fresh.args, check: unchanged },
@@ -46,7 +46,7 @@ for (const count of [1, 10, 100]) {
     const options = { homeDir: box.homeDir, projectDir: box.projectDir, targets: HOSTS };
     assert.ok((await install(defineConnector(reference(1, `c${installed}`)), options)).ok);
   }
-  compare(`Beside ${count} installed`, box, 7, [NODE_ALONE, newcomer, leaving]);
+  compare(`Beside ${count} installed`, box, 21, [NODE_ALONE, newcomer, leaving]);
 }
 
 /** Like the file of someone who has used Claude Code for long: many projects, each with a history of prompts. */
