@@ -42,6 +42,11 @@ export async function callAsync<Name extends keyof Calls>(
   return unwrap(await reply.finally(watcher?.()));
 }
 
+/** Has another thread parse the hosts' rows, for a caller that has other work to do before it needs them. */
+export function parseRowsAhead(hosts: Calls["parseRows"]["request"]): void {
+  void addon().callAsync("parseRows", JSON.stringify(hosts));
+}
+
 /** Returns what the core may know of this process. It looks nothing up itself. */
 export function system(): System {
   const launcher = join(binariesDir(), sep === "\\" ? "launcher.exe" : "launcher");

@@ -43,6 +43,7 @@ export interface Calls {
   listBlocks: { request: ListBlocks; reply: Array<ListedBlock> };
   loadConnector: { request: LoadRequest; reply: LoadedConnector };
   loadSkill: { request: string; reply: Json };
+  parseRows: { request: Array<string> | null; reply: null };
   percentWritten: { request: null; reply: number | null };
   preview: { request: SourceRequest; reply: Preview };
   projectDefinition: { request: SourceRequest; reply: LoadedConnector | null };

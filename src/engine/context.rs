@@ -15,11 +15,7 @@ use crate::fs::disk::Disk;
 use crate::fs::view::View;
 use crate::handlers::location::Programs;
 use crate::host::{self, Host};
-use crate::parallel;
 use crate::source::TrackedFiles;
-
-/// To parse fewer rows than this takes less time than to start a thread.
-const ROWS_PER_THREAD: usize = 8;
 
 /// A context is the place in which calls work: a home, a project, a scope and the hosts.
 #[derive(Clone)]
@@ -77,8 +73,7 @@ fn hosts_of(targets: Targets) -> Result<Vec<&'static Host>> {
     let Targets::Named(names) = targets else { return Ok(host::all().collect()) };
     let find =
         |name: &String| host::require(name).map_err(|error| Error::call(error.code(), format!("targets: {error}")));
-    let found = parallel::map(&names, names.len() / ROWS_PER_THREAD, find);
-    let mut hosts: Vec<&Host> = found.into_iter().collect::<Result<_>>()?;
+    let mut hosts: Vec<&Host> = names.iter().map(find).collect::<Result<_>>()?;
     hosts.sort_by_key(|host| &host.id);
     hosts.dedup_by_key(|host| &host.id);
     Ok(hosts)

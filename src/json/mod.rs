@@ -61,6 +61,7 @@ calls! {
     "explain" => operations::explain,
     "questions" => operations::questions,
     "hosts" => operations::hosts,
+    "parseRows" => operations::parse_rows,
     "ingest" => operations::ingest,
     "edits" => operations::edits,
     "runLifecycle" => operations::run_lifecycle,

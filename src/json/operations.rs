@@ -160,6 +160,15 @@ pub fn hosts((): ()) -> Result<Vec<HostInfo>> {
     Ok(host::hosts())
 }
 
+/// Parses the rows of these hosts, or else of all, ahead of the call that needs them. That call reports a wrong name.
+pub fn parse_rows(names: Option<Vec<String>>) -> Result<()> {
+    match names {
+        Some(names) => names.iter().for_each(|name| _ = host::find(name)),
+        None => host::all().for_each(drop),
+    }
+    Ok(())
+}
+
 pub fn percent_written((): ()) -> Result<Option<usize>> {
     Ok(progress::percent_written())
 }
