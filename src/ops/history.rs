@@ -97,7 +97,7 @@ fn leave_links_to_others(entry: &mut HistoryEntry, Snapshot { ledger, .. }: &Sna
         let target = paths::join(change.path.parent()?, &paths::slashed(target));
         let files = ledger.files.below(&target).chain(ledger.files.below(&change.path));
         let mut records = files.flat_map(|(_, file)| &file.slots);
-        records.find(|record| !record.owners.contains_key(&change.owner))?.co_owner(&change.owner).cloned()
+        records.find(|record| !record.owners.contains(&change.owner))?.co_owner(&change.owner).cloned()
     };
     let warning = |it: SlotChange| {
         let detail = format!("Left the link, since {} now has that skill; uninstall that first.", other_owner(&it)?);

@@ -113,7 +113,7 @@ impl Planner<'_> {
         let is_hook = matches!(slot, Slot::Item { .. }) && subject.surface == Some(Surface::Hooks);
         let file = is_hook.then(|| self.ledger.files.get(path))?.filter(|file| file.get(slot).is_none())?;
         let is_earlier = |record: &&SlotRecord| {
-            record.slot.is_beside(slot) && record.name == subject.name && record.owners.keys().eq([owner])
+            record.slot.is_beside(slot) && record.name == subject.name && record.owners.ids().eq([owner])
         };
         file.slots.iter().find(is_earlier).map(|record| record.slot.clone())
     }

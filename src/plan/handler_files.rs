@@ -34,7 +34,7 @@ impl Planner<'_> {
         let remaining: BTreeSet<_> = (owners.iter())
             .flat_map(|owner| self.ledger.slots_of(owner).map(move |(_, record)| (owner, record)))
             .filter_map(|(owner, record)| {
-                Some((owner, &record.owners[owner], record.surface()?.facts().form == ItemForm::Handler))
+                Some((owner, record.owners.hosts_of(owner), record.surface()?.facts().form == ItemForm::Handler))
             })
             .flat_map(|(owner, hosts, runs)| hosts.iter().map(move |host| (owner, host.clone(), runs)))
             .collect();

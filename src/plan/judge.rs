@@ -12,7 +12,6 @@ use crate::claim::Ownership;
 use crate::code::Code;
 use crate::edit::meaning::{self, Meanings};
 use crate::fs::view::{EXECUTABLE, File, PLAIN};
-use crate::ids::HostId;
 use crate::report::ChangeKind;
 use crate::state::fields;
 use crate::state::fingerprint::Fingerprint;
@@ -84,9 +83,9 @@ impl SlotContext<'_> {
             if !self.force {
                 let detail =
                     format!("{rival} already has other content in {label}, and keeps it; use force to take it over.");
-                return Verdict::keep(ChangeKind::Warn, Code::Conflict, detail, self.record_for(BTreeSet::new()));
+                return Verdict::keep(ChangeKind::Warn, Code::Conflict, detail, self.record_without_covered_hosts());
             }
-            record.owners.retain(|id, _| id == owner);
+            record.owners.retain(|id| id == owner);
         }
 
         let state = match SlotState::of(self.path, self.found, self.record) {
@@ -158,8 +157,8 @@ impl SlotContext<'_> {
 
     pub fn release(&self) -> Verdict {
         let label = self.task.slot.label();
-        if let Some(record) = self.record_for(BTreeSet::new()) {
-            let staying: BTreeSet<&str> = record.owners.values().flatten().map(|id| &**id).collect();
+        if let Some(record) = self.record_without_covered_hosts() {
+            let staying: BTreeSet<&str> = record.owners.hosts().map(|id| &**id).collect();
             let (action, detail) = match record.co_owner(&self.task.owner) {
                 Some(other) => (ChangeKind::Skip, format!("Left {label}, which {other} still uses.")),
                 None => {
@@ -306,9 +305,8 @@ impl SlotContext<'_> {
 
     fn record_of(&self, ownership: Ownership, fingerprint: Fingerprint, secrets: Templates) -> SlotRecord {
         let Task { owner, slot, subject, .. } = self.task;
-        let hosts: BTreeSet<HostId> = subject.hosts.iter().cloned().collect();
-        let mut owners = self.record_for(hosts).map(|record| record.owners).unwrap_or_default();
-        owners.entry(owner.clone()).or_insert_with(|| subject.hosts.iter().cloned().collect());
+        let mut owners = self.record_without_covered_hosts().map(|record| record.owners).unwrap_or_default();
+        owners.add(owner, &subject.hosts);
         // A shared slot keeps the name that its first owner gave it, or each owner's run would rewrite the ledger.
         let shared = self.record.filter(|last| last.fingerprint == fingerprint && last.co_owner(owner).is_some());
         SlotRecord {
@@ -324,14 +322,15 @@ impl SlotContext<'_> {
         }
     }
 
-    /// Returns the last record, with the owner holding the slot for `hosts` and those that this run does not cover. It
-    /// is `None` if no one is left.
-    fn record_for(&self, mut hosts: BTreeSet<HostId>) -> Option<SlotRecord> {
+    /// Returns the last record, with the owner holding the slot only for the hosts that this run does not cover. It is
+    /// `None` if no one is left.
+    fn record_without_covered_hosts(&self) -> Option<SlotRecord> {
         let mut record = self.record?.clone();
-        let last = record.owners.remove(&self.task.owner).unwrap_or_default();
-        hosts.extend(self.task.uncovered(&last));
-        if !hosts.is_empty() {
-            record.owners.insert(self.task.owner.clone(), hosts);
+        let hosts = self.task.uncovered(record.owners.hosts_of(&self.task.owner));
+        if hosts.is_empty() {
+            record.owners.remove(&self.task.owner);
+        } else {
+            record.owners.set(self.task.owner.clone(), hosts);
         }
         (!record.owners.is_empty()).then_some(record)
     }

@@ -108,7 +108,7 @@ fn each_state_of_a_slot_gets_its_verdict() {
                     (Some(_), false) => Writes,
                     (Some(_), true) => BacksUpAndWrites,
                 };
-                let left = Vec::from_iter(verdict.record.iter().flat_map(|it| it.owners.keys().map(Owner::to_string)));
+                let left = Vec::from_iter(verdict.record.iter().flat_map(|it| it.owners.ids().map(Owner::to_string)));
                 assert_eq!(
                     (verdict.code, actual, left.join(" ")),
                     (code, effect, owners.join(" ")),

@@ -32,7 +32,11 @@ pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
     for path in disputed {
         let Some(mut file) = ledger.files.remove(&path).map(Arc::unwrap_or_clone) else { continue };
         for (winner, is_second) in settle_file(&path, &mut file, &disk) {
-            winner.owners.into_keys().for_each(|id| *balance.entry(id).or_default() += if is_second { 1 } else { -1 });
+            winner
+                .owners
+                .ids()
+                .cloned()
+                .for_each(|id| *balance.entry(id).or_default() += if is_second { 1 } else { -1 });
             ledger.merge.get_or_insert_default();
         }
         ledger.files.insert(&path, file.into());
@@ -103,8 +107,10 @@ fn settle_file(path: &Path, file: &mut FileRecord, disk: &Slots) -> Vec<(SlotRec
         }
         let is_second = fit(&second) > fit(first);
         let loser = if is_second { std::mem::replace(first, second) } else { second };
-        for (owner, hosts) in loser.owners {
-            first.owners.entry(owner).and_modify(|own| own.extend(hosts));
+        for (owner, hosts) in loser.owners.iter() {
+            if first.owners.contains(owner) {
+                first.owners.add(owner, hosts);
+            }
         }
         first.displaced = first.displaced.take().or(loser.displaced);
         winners.push((first.clone(), is_second));
@@ -115,7 +121,7 @@ fn settle_file(path: &Path, file: &mut FileRecord, disk: &Slots) -> Vec<(SlotRec
 fn removed_owners(ledger: &Ledger, disk: &Slots) -> BTreeSet<Owner> {
     let Some(merge) = ledger.merge.as_ref().filter(|merge| merge.had_markers) else { return BTreeSet::new() };
     let owners = |records: fn(&FileRecord) -> &[SlotRecord]| {
-        BTreeSet::from_iter(ledger.files.iter().flat_map(|(_, file)| records(file)).flat_map(|it| it.owners.keys()))
+        BTreeSet::from_iter(ledger.files.iter().flat_map(|(_, file)| records(file)).flat_map(|it| it.owners.ids()))
     };
     let (disputing, mut doubtful) = (owners(|file| &file.alternatives), owners(|file| &file.slots));
     doubtful.retain(|id| !ledger.connectors.contains_key(*id));

@@ -228,13 +228,13 @@ impl<'a> Planner<'a> {
 
     fn holds(&self, owner: &Owner, path: &Path) -> bool {
         let recorded = self.ledger.files.get(path);
-        recorded.is_some_and(|file| file.slots.iter().any(|slot| slot.owners.contains_key(owner)))
+        recorded.is_some_and(|file| file.slots.iter().any(|slot| slot.owners.contains(owner)))
             || self.handed_over.contains(path)
     }
 
     /// Returns an owner of `path`, or of anything below it.
     fn holder<'s>(&'s self, path: &'s Path) -> Option<&'s Owner> {
-        self.ledger.first_within(path)?.slots.first()?.owners.keys().next()
+        self.ledger.first_within(path)?.slots.first()?.owners.ids().next()
     }
 
     /// Only a release that knows a slot's kind can take it out.

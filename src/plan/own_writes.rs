@@ -59,7 +59,7 @@ pub fn add_from_killed_run(ledger: &mut Ledger, unwritten: &Ledger, env: &Env, v
         }
         let mut file = FileRecord { slots: old.map(|old| old.slots).unwrap_or_default(), ..FileRecord::clone(new) };
         for record in written {
-            owners.extend(record.owners.keys());
+            owners.extend(record.owners.ids());
             file.put(&record.slot, Some(record.clone()));
         }
         ledger.files.insert(path, Arc::new(file));

@@ -7,6 +7,7 @@ use crate::claim::{Claim, Desired};
 use crate::fs::links::Follower;
 use crate::fs::paths::PathSet;
 use crate::fs::view::View;
+use crate::ids::HostId;
 use crate::plan::TasksByFile;
 use crate::plan::gather::release;
 use crate::state::slot::{OpenAs, Slot};
@@ -14,8 +15,9 @@ use crate::state::slot::{OpenAs, Slot};
 impl Planner<'_> {
     /// Returns a claim on each link that these claims pass through, and that stays for another owner or host.
     pub(super) fn links_passed(&self, claimed: &OwnerClaims) -> Vec<Claim> {
-        let stays = |owner, hosts| {
-            owner != &claimed.owner || claimed.only_hosts.as_ref().is_some_and(|only| !only.is_superset(hosts))
+        let stays = |owner, hosts: &[HostId]| {
+            owner != &claimed.owner
+                || claimed.only_hosts.as_ref().is_some_and(|only| hosts.iter().any(|host| !only.contains(host)))
         };
         let is_staying = |link: &PathBuf| {
             let record = self.ledger.files.get(link).and_then(|file| file.get(&Slot::Link));
@@ -59,7 +61,7 @@ impl Planner<'_> {
             {
                 continue;
             }
-            for owner in record.owners.keys().filter(|owner| self.may_be_ours(owner, path, record)) {
+            for owner in record.owners.ids().filter(|owner| self.may_be_ours(owner, path, record)) {
                 pending.add(
                     path.to_owned(),
                     release(&OwnerClaims::new(owner.clone(), Vec::new()), Slot::Link, record.subject(owner)),

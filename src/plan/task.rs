@@ -53,8 +53,9 @@ impl Task {
     }
 
     /// Returns the hosts for which the owner holds on to a slot, whatever this run wants.
-    pub fn uncovered(&self, hosts: &BTreeSet<HostId>) -> BTreeSet<HostId> {
-        self.only_hosts.as_ref().map(|only_hosts| hosts - only_hosts).unwrap_or_default()
+    pub fn uncovered(&self, hosts: &[HostId]) -> Vec<HostId> {
+        let is_uncovered = |host: &&HostId| self.only_hosts.as_ref().is_some_and(|only| !only.contains(*host));
+        hosts.iter().filter(is_uncovered).cloned().collect()
     }
 }
 

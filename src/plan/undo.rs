@@ -49,7 +49,7 @@ impl SlotChange {
             ownership: verdict.record.as_ref().map(|record| record.ownership).unwrap_or_default(),
             record_before: context.record.cloned(),
             after,
-            owners_after: verdict.record.iter().flat_map(|record| record.owners.keys().cloned()).collect(),
+            owners_after: verdict.record.iter().flat_map(|record| record.owners.ids().cloned()).collect(),
             written: verdict.write.is_some(),
         })
     }
@@ -58,9 +58,9 @@ impl SlotChange {
     fn record(&self, now: Option<&SlotRecord>) -> Option<SlotRecord> {
         let mut record = self.record_before.as_ref().or(now)?.clone();
         let was_ours = self.record_before.is_some();
-        record.owners.retain(|id, _| was_ours && (*id == self.owner || !self.owners_after.contains(id)));
-        let others = now.iter().flat_map(|now| &now.owners).filter(|(id, _)| **id != self.owner);
-        record.owners.extend(others.map(|(id, hosts)| (id.clone(), hosts.clone())));
+        record.owners.retain(|id| was_ours && (*id == self.owner || !self.owners_after.contains(id)));
+        let others = now.iter().flat_map(|now| now.owners.iter()).filter(|(id, _)| **id != self.owner);
+        others.for_each(|(id, hosts)| record.owners.set(id.clone(), hosts.to_vec()));
         (!record.owners.is_empty()).then_some(record)
     }
 }
@@ -82,7 +82,7 @@ impl SlotContext<'_> {
     }
 
     pub fn revert(&self, undo: &SlotChange) -> Verdict {
-        let only_joined = !undo.record_before.as_ref().is_some_and(|last| last.owners.contains_key(&undo.owner));
+        let only_joined = !undo.record_before.as_ref().is_some_and(|last| last.owners.contains(&undo.owner));
         let rival = self.record.and_then(|now| now.co_owner(&undo.owner));
         let needs_no_old_content = undo.before.is_none() || (only_joined && (!undo.written || rival.is_some()));
         if needs_no_old_content && self.record.is_some() && (only_joined || rival.is_some()) {
@@ -164,7 +164,7 @@ impl SlotContext<'_> {
     /// The owner came to a slot that was empty or already served: undoing that is leaving it.
     fn revert_arrival(&self, undo: &SlotChange) -> Verdict {
         let label = undo.slot.label();
-        let now = self.record.filter(|now| now.owners.contains_key(&undo.owner));
+        let now = self.record.filter(|now| now.owners.contains(&undo.owner));
         let Some(now) = now else {
             return Verdict::keep(
                 ChangeKind::Skip,

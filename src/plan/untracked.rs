@@ -11,7 +11,7 @@ use crate::state::slot::Content;
 
 impl SlotContext<'_> {
     pub fn hand_over(&self, content: &Content, replaces: Option<&Bytes>) -> Verdict {
-        if let Some(owner) = self.record.and_then(|record| record.owners.keys().next()) {
+        if let Some(owner) = self.record.and_then(|record| record.owners.ids().next()) {
             return self.held_by(owner);
         }
         let write = Write::Put(self.with_mode(content.clone()));

@@ -68,7 +68,7 @@ impl Planner<'_> {
             (_, Some(OrUnknown::Unknown(_))) => false,
             (slot, &Some(OrUnknown::Known(surface))) => {
                 // A skill's real copy may lie in another host's folder than that of the host which links to it.
-                let named = record.owners.values().flatten().filter_map(|id| host::find(id));
+                let named = record.owners.hosts().filter_map(|id| host::find(id));
                 named.chain(host::all()).any(|host| {
                     let places = self.places.get(&(host.id.clone(), surface), || self.places_of(host, surface).into());
                     match slot {

@@ -155,7 +155,7 @@ impl HostReader<'_> {
         let is_for_host = |slot: &SlotRecord| {
             slot.surface() == Some(Surface::Memory)
                 && matches!(slot.slot, Slot::Block { .. })
-                && slot.owners.values().any(|hosts| hosts.contains(&host.id))
+                && slot.owners.hosts().any(|id| *id == host.id)
         };
         files.extend(
             self.ledger

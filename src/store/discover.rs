@@ -259,7 +259,7 @@ fn walk(store: &Store, root: &Path, named: bool) -> Vec<Resource> {
 fn finish(store: &Store, found: Vec<Resource>, search: &Search, records: &Records) -> Result<Vec<Resource>> {
     let ledgers = Vec::from_iter(Scope::all().rev().map(|scope| store.ledger(scope)));
     let owner =
-        |path: &Path| ledgers.iter().find_map(|ledger| ledger.files.get(path)?.slots.first()?.owners.keys().next());
+        |path: &Path| ledgers.iter().find_map(|ledger| ledger.files.get(path)?.slots.first()?.owners.ids().next());
 
     let mut seen = BTreeSet::new();
     let mut resources = Vec::new();

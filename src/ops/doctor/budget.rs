@@ -15,7 +15,7 @@ use crate::surface::Surface;
 pub fn check_all(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
     let blocks = snapshot.ledger.slots_of(id).filter(|(_, record)| record.surface() == Some(Surface::Memory));
     let readers: BTreeSet<_> =
-        blocks.flat_map(|(path, record)| record.owners[id].iter().map(move |host| (path, host))).collect();
+        blocks.flat_map(|(path, record)| record.owners.hosts_of(id).iter().map(move |host| (path, host))).collect();
     let mut checks = Vec::new();
     for (path, host) in readers.into_iter().filter_map(|(path, host)| Some((path, host::find(host)?))) {
         let text = || snapshot.disk.text(path).unwrap_or_default();

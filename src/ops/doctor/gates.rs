@@ -29,7 +29,8 @@ pub fn check_all(id: &Owner, cwd: &Path, snapshot: &Snapshot) -> Vec<Check> {
         checks.extend(turned_off(id, host, snapshot));
         for gate in host.gates.iter().filter(|gate| applies(gate, snapshot.env)) {
             let guarded = snapshot.ledger.slots_of(id).filter(|(_, record)| {
-                record.owners[id].contains(&host.id) && record.surface().is_some_and(|it| gate.surfaces.contains(&it))
+                record.owners.hosts_of(id).contains(&host.id)
+                    && record.surface().is_some_and(|it| gate.surfaces.contains(&it))
             });
             // The state folder holds only what the hosts' own entries point to.
             let guarded = guarded.filter(|(path, _)| !path.starts_with(&snapshot.state));
@@ -50,7 +51,7 @@ fn applies(gate: &Gate, env: &Env) -> bool {
 
 /// Warns of each surface on which we have something, and which the host's settings turn off.
 fn turned_off(id: &Owner, host: &Host, Snapshot { env, disk, ledger, .. }: &Snapshot) -> Vec<Check> {
-    let ours = ledger.slots_of(id).filter(|(_, record)| record.owners[id].contains(&host.id));
+    let ours = ledger.slots_of(id).filter(|(_, record)| record.owners.hosts_of(id).contains(&host.id));
     let warning = |surface| {
         let (file, detail) = host.turned_off(surface, env, disk)?;
         Some(check(id, Status::Warn, Code::Inactive, Subject::new([&host.id], surface, None), detail).at(file))
@@ -70,7 +71,7 @@ fn subfolder_warning(
     let settings = disk.real_path(&host.resolve(settings?, env, disk)?);
     let is_below = paths::is_below(&env.project, &disk.real_path(cwd));
     let matters = |surface: &Surface| is_below || *surface == Surface::Permissions;
-    let ours = ledger.files.get(&settings)?.slots.iter().filter(|record| record.owners.contains_key(id));
+    let ours = ledger.files.get(&settings)?.slots.iter().filter(|record| record.owners.contains(id));
     let surfaces = BTreeSet::from_iter(ours.filter_map(SlotRecord::surface).filter(matters));
     let nouns = Vec::from_iter(surfaces.iter().map(|surface| surface.facts().noun)).join(" and ");
     let detail = format!(

@@ -19,7 +19,7 @@ pub fn check_all(id: &Owner, snapshot: &Snapshot) -> Vec<Check> {
     let boundary = WriteBoundary::new(snapshot.env, &snapshot.disk);
     let mut checks = Vec::new();
     for (path, file) in snapshot.ledger.files.iter() {
-        let records: Vec<&SlotRecord> = file.slots.iter().filter(|record| record.owners.contains_key(id)).collect();
+        let records: Vec<&SlotRecord> = file.slots.iter().filter(|record| record.owners.contains(id)).collect();
         let Some(first) = records.first() else { continue };
         let opened = open(path, file, first, &boundary, snapshot);
         for record in records {

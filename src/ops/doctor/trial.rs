@@ -49,7 +49,7 @@ pub fn all(id: &Owner, manifests: &Manifests, snapshot: &Snapshot) -> Vec<Trial>
     let mut trials = BTreeMap::new();
     for (path, record) in snapshot.ledger.slots_of(id) {
         let Some(surface) = record.surface().filter(|it| it.facts().form == ItemForm::Handler) else { continue };
-        for host in record.owners[id].iter().filter_map(|id| host::find(id)) {
+        for host in record.owners.hosts_of(id).iter().filter_map(|id| host::find(id)) {
             let manifest = manifests.of_host(host);
             let mut add = |event, is_ours, start| {
                 trials.insert((&host.id, surface, event), Trial { host, surface, event, is_ours, start });

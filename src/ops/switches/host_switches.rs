@@ -45,7 +45,7 @@ pub fn request(
         let (before, slots) = (claims.len(), Vec::from_iter(item.slots(&team_owner, &team.ledger)));
         for host in host::known(&state.hosts) {
             let own = Vec::from_iter(
-                slots.iter().copied().filter(|(_, record)| record.owners[&team_owner].contains(&host.id)),
+                slots.iter().copied().filter(|(_, record)| record.owners.hosts_of(&team_owner).contains(&host.id)),
             );
             let is_unnamed_hook = item.surface == Surface::Hooks && host.hooks.is_some();
             let switched = Switched { host, item: &item, slots: &own, team };

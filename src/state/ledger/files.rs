@@ -47,7 +47,7 @@ impl FileRecords {
 impl FileRecord {
     fn owners(&self) -> impl Iterator<Item = Owner> {
         let undecoded = self.undecoded.iter().flat_map(|(_, record)| record.owners());
-        self.slots.iter().flat_map(|record| record.owners.keys().cloned()).chain(undecoded)
+        self.slots.iter().flat_map(|record| record.owners.ids().cloned()).chain(undecoded)
     }
 }
 

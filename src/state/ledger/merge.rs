@@ -121,7 +121,7 @@ impl FileRecord {
         else {
             return self.alternatives.push(record);
         };
-        record.owners.into_iter().for_each(|(owner, hosts)| same.owners.entry(owner).or_default().extend(hosts));
+        record.owners.iter().for_each(|(owner, hosts)| same.owners.add(owner, hosts));
         same.displaced = same.displaced.take().or(record.displaced);
         same.unknown.extend(record.unknown);
     }

@@ -6,7 +6,9 @@
 mod files;
 mod layout;
 mod location;
+mod members;
 mod merge;
+mod owners;
 mod record;
 mod stored;
 
@@ -17,6 +19,7 @@ use std::sync::Arc;
 pub use self::files::FileRecords;
 pub use self::location::Location;
 pub use self::merge::Merge;
+pub use self::owners::SlotOwners;
 pub use self::record::{FileRecord, Installed, OrUnknown, Origin, SlotRecord, Undecoded, UnknownKeys};
 use crate::code::Code;
 use crate::env::Env;
@@ -90,7 +93,7 @@ impl Ledger {
         self.files
             .of(owner)
             .flat_map(|(path, file)| file.slots.iter().map(move |record| (path, record)))
-            .filter(move |(_, record)| record.owners.contains_key(owner))
+            .filter(move |(_, record)| record.owners.contains(owner))
     }
 
     /// Returns the members of maps that the owner has, each with its file.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::SlotOwners;
 use crate::claim::Ownership;
 use crate::code::Code;
 use crate::defaults::is_default;
@@ -166,8 +167,7 @@ pub struct SlotRecord {
     pub surface: Option<OrUnknown<Surface>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// Maps each owner to the hosts that it wants the slot for.
-    pub owners: BTreeMap<Owner, BTreeSet<HostId>>,
+    pub owners: SlotOwners,
     #[serde(default, rename = "hold", skip_serializing_if = "is_default")]
     pub ownership: Ownership,
     #[serde(rename = "print")]
@@ -189,11 +189,13 @@ impl SlotRecord {
         ownership: Ownership,
         fingerprint: Fingerprint,
     ) -> SlotRecord {
+        let mut owners = SlotOwners::default();
+        owners.set(owner, subject.hosts);
         SlotRecord {
             slot,
             surface: subject.surface.map(OrUnknown::Known),
             name: subject.name,
-            owners: [(owner, subject.hosts.into_iter().collect())].into(),
+            owners,
             ownership,
             fingerprint,
             secrets: Templates::new(),
@@ -208,13 +210,13 @@ impl SlotRecord {
     }
 
     pub fn subject(&self, owner: &Owner) -> Subject {
-        let hosts = self.owners.get(owner).into_iter().flatten().cloned().collect();
+        let hosts = self.owners.hosts_of(owner).to_vec();
         Subject { hosts, surface: self.surface(), name: self.name.clone() }
     }
 
     /// Returns an owner of the slot other than `owner`.
     pub fn co_owner(&self, owner: &Owner) -> Option<&Owner> {
-        self.owners.keys().find(|other| *other != owner)
+        self.owners.ids().find(|other| *other != owner)
     }
 }
 

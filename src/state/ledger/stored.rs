@@ -1,14 +1,14 @@
 //! Reads a ledger from its text, and prints it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::marker::PhantomData;
 use std::sync::Arc;
 
-use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::layout::LinePerSlot;
+use super::members::Members;
 use super::{FileRecord, Installed, Ledger, Location, OrUnknown, SlotRecord, Undecoded, UnknownKeys, merge};
 use crate::code::Code;
 use crate::defaults::is_default;
@@ -199,32 +199,5 @@ impl<'de, T: DeserializeOwned, const LENIENT: bool> Deserialize<'de> for Read<T,
         }
         let value = Value::deserialize(deserializer)?;
         Ok(Read(T::deserialize(&value).map_err(|error| Undecoded { cause: error.to_string(), value })))
-    }
-}
-
-/// These are the members of a JSON object. A key that a merge has left there twice is here twice.
-struct Members<T>(Vec<(String, T)>);
-
-impl<T> Default for Members<T> {
-    fn default() -> Self {
-        Members(Vec::new())
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Members<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Collect<T>(PhantomData<T>);
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Collect<T> {
-            type Value = Members<T>;
-
-            fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-                out.write_str("a map")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Members<T>, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Members)
-            }
-        }
-        deserializer.deserialize_map(Collect(PhantomData))
     }
 }

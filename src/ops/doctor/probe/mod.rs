@@ -112,7 +112,7 @@ fn saved_entries<'a>(id: &'a Owner, hosts: &[&'static Host], snapshot: &'a Snaps
     let documents = Documents::new(snapshot);
     let mut entries = Vec::new();
     for (path, record) in snapshot.ledger.slots_of(id).filter(|(_, record)| record.surface() == Some(Surface::Mcp)) {
-        for &host in hosts.iter().filter(|host| record.owners[id].contains(&host.id)) {
+        for &host in hosts.iter().filter(|host| record.owners.hosts_of(id).contains(&host.id)) {
             let read = || {
                 let row = host.mcp.as_ref()?;
                 let saved = match &record.slot {
