@@ -42,7 +42,7 @@ export async function callAsync<Name extends keyof Calls>(
   return unwrap(await reply.finally(watcher?.()));
 }
 
-/** Has another thread parse the hosts' rows, for a caller that has other work to do before it needs them. */
+/** Starts to parse these hosts' rows, or with `null` all rows, on another thread. A later call finds them ready. */
 export function parseRowsAhead(hosts: Calls["parseRows"]["request"]): void {
   void addon().callAsync("parseRows", JSON.stringify(hosts));
 }

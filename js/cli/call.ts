@@ -2,7 +2,6 @@
 
 import { resolve } from "node:path";
 import type { Context, HostId, Scope, Surface } from "../../index.js";
-import { parseRowsAhead } from "../api/native.js";
 import { writes } from "../api/reports.js";
 import { SURFACES } from "../generated/surfaces.js";
 import { chosenConnector, importConnector } from "./connector.js";
@@ -45,7 +44,6 @@ export function makeCall(program: Program, operands: string[], flags: Call["flag
       return !flags.yes && !flags.json && Boolean(terminal() && process.stdin.isTTY);
     },
     async connector() {
-      parseRowsAhead(Array.isArray(context.targets) ? context.targets : null);
       const connector = await (program.module
         ? importConnector(program.module)
         : chosenConnector(flags.connector as string | undefined, context));

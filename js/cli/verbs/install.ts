@@ -1,6 +1,6 @@
 import type { Connector, HostId, InstallOptions, Report } from "../../../index.js";
 import { failure } from "../../api/errors.js";
-import { callAsync } from "../../api/native.js";
+import { callAsync, parseRowsAhead } from "../../api/native.js";
 import { detect, request } from "../../api/operations.js";
 import type { BriefReport } from "../../generated/calls.js";
 import { listFlag, surfacesFlag } from "../call.js";
@@ -22,7 +22,10 @@ export const INSTALL_FLAGS = {
 
 export default {
   flags: { ...INSTALL_FLAGS, ...STRICT_FLAG },
-  run: async (call) => runInstall(call, await call.connector()),
+  async run(call) {
+    parseRowsAhead(Array.isArray(call.context.targets) ? call.context.targets : null);
+    return runInstall(call, await call.connector());
+  },
 } satisfies Verb;
 
 export async function runInstall(call: Call, connector: Connector): Promise<number> {
