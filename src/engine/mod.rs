@@ -135,8 +135,8 @@ fn carry_out(context: &CallContext, plan: &Plan, snapshot: Snapshot, after: Ledg
     let stamp = &format!("{}-{}", plan.stamp, std::process::id());
     let transaction = Transaction { writer: &*context.writer, state: &state, steps: &plan.steps, stamp };
     let ids_path = FolderIds::path(&state, &location);
-    // The transaction mostly waits for the disk, and to free a large ledger takes a tenth of a run. That has to happen on
-    // this thread, which allocated it: on another it takes so long that the transaction waits for it.
+    // The transaction mostly waits for the disk, so the ledgers are freed meanwhile. This thread allocated them, and
+    // frees them much faster than another would.
     let finish_with_ledgers = || {
         let ids = FolderIds::load(&ids_path, &disk).limited_to(&after);
         drop((before, after));

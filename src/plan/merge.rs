@@ -32,11 +32,9 @@ pub fn settle(ledger: &mut Ledger, env: &Env, view: &dyn View) {
     for path in disputed {
         let Some(mut file) = ledger.files.remove(&path).map(Arc::unwrap_or_clone) else { continue };
         for (winner, is_second) in settle_file(&path, &mut file, &disk) {
-            winner
-                .owners
-                .ids()
-                .cloned()
-                .for_each(|id| *balance.entry(id).or_default() += if is_second { 1 } else { -1 });
+            for id in winner.owners.ids() {
+                *balance.entry(id.clone()).or_default() += if is_second { 1 } else { -1 };
+            }
             ledger.merge.get_or_insert_default();
         }
         ledger.files.insert(&path, file.into());

@@ -7,7 +7,7 @@ use crate::ids::{HostId, Owner};
 
 /// The owners are sorted, and so are the hosts of each.
 ///
-/// Nearly every slot has one owner. A tree would make room for eleven, in each of a large ledger's 20,000 slots.
+/// This is a list because nearly every slot has one owner. A `BTreeMap` allocates room for eleven entries at once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(from = "Members<Vec<HostId>>")]
 pub struct SlotOwners(Vec<(Owner, Vec<HostId>)>);
@@ -39,7 +39,7 @@ impl SlotOwners {
         self.position(owner).map_or(&[], |index| &self.0[index].1)
     }
 
-    /// Has the owner hold the slot for these hosts, and for no others.
+    /// Replaces the owner's hosts, and adds the owner if it is new.
     pub fn set(&mut self, owner: Owner, mut hosts: Vec<HostId>) {
         hosts.sort();
         hosts.dedup();
@@ -52,7 +52,7 @@ impl SlotOwners {
         }
     }
 
-    /// Has the owner hold the slot for these hosts too.
+    /// Adds to the owner's hosts, and adds the owner if it is new.
     pub fn add(&mut self, owner: &Owner, hosts: &[HostId]) {
         self.set(owner.clone(), [self.hosts_of(owner), hosts].concat());
     }
