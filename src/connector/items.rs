@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{
-    ActionDef, Command, Hook, Memory, Permissions, PromptSyntax, Resource, Run, Server, Skill, Statusline, Subagent,
+    ActionDef, Command, Hook, Memory, Permissions, PromptSyntax, ResourceFile, Run, Server, Skill, Statusline, Subagent,
 };
 use crate::hook_event::HookEvent;
 use crate::ids::HostId;
@@ -196,7 +196,7 @@ impl Items {
                 *text = text.replace(from.as_ref(), &to);
             }
         }
-        for Resource { bytes, .. } in self.skills.iter_mut().flat_map(|skill| skill.resources.values_mut()) {
+        for ResourceFile { bytes, .. } in self.skills.iter_mut().flat_map(|skill| skill.resources.values_mut()) {
             if let Some(text) = str::from_utf8(bytes).ok().filter(|text| text.contains(from.as_ref())) {
                 *bytes = text.replace(from.as_ref(), &to).into_bytes().into();
             }

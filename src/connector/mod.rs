@@ -38,7 +38,7 @@ pub use self::server::{Server, ToolFilter, Transport};
 pub use self::size::{MAX_BYTES, MAX_FILES, Size};
 pub use self::suggest::suggestion;
 pub use self::surfaces::{
-    Command, Enforce, Memory, PromptSyntax, Resource, SKILL_FILE, Skill, SkillFiles, Subagent, ToolPolicy,
+    Command, Enforce, Memory, PromptSyntax, ResourceFile, SKILL_FILE, Skill, SkillFiles, Subagent, ToolPolicy,
 };
 use crate::destination::Scope;
 use crate::error::Result;

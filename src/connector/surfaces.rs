@@ -103,7 +103,7 @@ pub struct Skill {
     pub body: String,
     /// Each resource is under its path inside the skill's folder, with `/` and no `.` or `..`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub resources: BTreeMap<String, Resource>,
+    pub resources: BTreeMap<String, ResourceFile>,
     /// The skill was read from this `SKILL.md`, which hosts get as it is while nothing in it has to change.
     #[serde(skip)]
     pub original: Option<Bytes>,
@@ -112,7 +112,7 @@ pub struct Skill {
 /// These are the fields of a skill that come from the files in its folder.
 #[derive(Clone)]
 pub struct SkillFiles {
-    pub resources: BTreeMap<String, Resource>,
+    pub resources: BTreeMap<String, ResourceFile>,
     pub original: Option<Bytes>,
 }
 
@@ -123,20 +123,20 @@ impl Skill {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Resource {
+pub struct ResourceFile {
     pub bytes: Bytes,
     pub executable: bool,
     /// It was read from a file that not everyone may read, so only its owner may read a copy.
     pub private: bool,
 }
 
-impl From<File> for Resource {
-    fn from(file: File) -> Resource {
-        Resource { executable: file.is_executable(), private: !file.is_public(), bytes: file.bytes }
+impl From<File> for ResourceFile {
+    fn from(file: File) -> ResourceFile {
+        ResourceFile { executable: file.is_executable(), private: !file.is_public(), bytes: file.bytes }
     }
 }
 
-impl Serialize for Resource {
+impl Serialize for ResourceFile {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let content = match str::from_utf8(&self.bytes) {
             Ok(text) if !text.contains('\0') => json!(text),

@@ -9,7 +9,7 @@ use crate::code::Code;
 use crate::connector::choices::{OwnPaths, rename_in};
 use crate::connector::folder::FileSearch;
 use crate::connector::paths::relative;
-use crate::connector::{Items, Resource, Root, Run};
+use crate::connector::{Items, ResourceFile, Root, Run};
 use crate::env::Env;
 use crate::error::Diagnostic;
 use crate::fs::view::{Kind, View};
@@ -42,7 +42,7 @@ pub struct OwnFiles {
     /// This is the real path of the root.
     pub source: PathBuf,
     /// Each file is under its path inside the root.
-    pub files: BTreeMap<String, Resource>,
+    pub files: BTreeMap<String, ResourceFile>,
     /// Node reads the source's `.js` files as this type, which a package.json outside the copy gives them.
     pub package_type: Option<&'static str>,
     /// These say which files are left out, and why.

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::admit::{Admission, Item};
 use super::{FoundItem, HostReader, plain, source};
 use crate::claim::{Desired, Ownership};
-use crate::connector::{Permissions, Resource, SKILL_FILE};
+use crate::connector::{Permissions, ResourceFile, SKILL_FILE};
 use crate::edit::{self, frontmatter};
 use crate::error::Diagnostic;
 use crate::fs::{files, paths};
@@ -30,7 +30,7 @@ pub struct ProjectItem {
     /// Only the host whose file it is knows these further fields.
     pub extra: Map<String, Value>,
     /// It becomes these plain files, each under its path in the definition's folder. The first is the main one.
-    pub plain_files: Vec<(String, Resource)>,
+    pub plain_files: Vec<(String, ResourceFile)>,
     /// These are the files, keys or elements that hold it now.
     pub originals: Vec<(PathBuf, Desired)>,
     /// This says why it cannot be taken over as it is.
@@ -93,7 +93,7 @@ impl HostReader<'_> {
     fn admitted<T: Item>(
         &mut self,
         found: Vec<FoundItem<T>>,
-        describe: impl Fn(&T) -> (Vec<(String, Resource)>, Map<String, Value>),
+        describe: impl Fn(&T) -> (Vec<(String, ResourceFile)>, Map<String, Value>),
     ) -> Vec<ProjectItem> {
         let mut items = Vec::new();
         for found in found {
@@ -250,9 +250,9 @@ impl HostReader<'_> {
     }
 }
 
-fn text_file(folder: &str, name: &str, text: String) -> Vec<(String, Resource)> {
+fn text_file(folder: &str, name: &str, text: String) -> Vec<(String, ResourceFile)> {
     vec![(
         format!("{folder}/{name}.md"),
-        Resource { bytes: text.into_bytes().into(), executable: false, private: false },
+        ResourceFile { bytes: text.into_bytes().into(), executable: false, private: false },
     )]
 }

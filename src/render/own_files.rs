@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::RenderInput;
 use crate::claim::{Claim, Desired, Rendered};
-use crate::connector::Resource;
+use crate::connector::ResourceFile;
 use crate::fs::paths::{self, PathSet};
 use crate::handlers::own_files::{GITIGNORE, data_folder, root_folder};
 use crate::handlers::{OWN_FILES_NAME, command};
@@ -35,7 +35,7 @@ pub fn add(input: &RenderInput, rendered: &mut Rendered) {
 
     let mut claim = |path: PathBuf, desired| rendered.claims.push(Claim::new(path, desired, subject.clone()));
     let (folder, copy) = (command::folder(env, &items.id), root_folder(env, &items.id));
-    for (name, Resource { bytes, executable, private }) in &own.files {
+    for (name, ResourceFile { bytes, executable, private }) in &own.files {
         if !(holds_outputs && outputs.contains(&view.real_path(&paths::join(&own.source, name)))) {
             let desired = Desired::File { bytes: bytes.clone(), executable: *executable, private: *private };
             claim(paths::join(&copy, name), desired);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Store;
 use crate::claim::{Claim, Desired};
 use crate::code::Code;
-use crate::connector::Resource;
+use crate::connector::ResourceFile;
 use crate::error::{Error, Result};
 use crate::fs::files;
 use crate::ids::Name;
@@ -18,13 +18,13 @@ pub fn checked_name(name: &str) -> Result<Name> {
         .ok_or_else(|| Error::call(Code::InvalidOption, format!("{name:?} cannot be a name in the store: {rule}.")))
 }
 
-pub fn plain(text: impl Into<String>) -> Resource {
-    Resource { bytes: text.into().into_bytes().into(), executable: false, private: false }
+pub fn plain(text: impl Into<String>) -> ResourceFile {
+    ResourceFile { bytes: text.into().into_bytes().into(), executable: false, private: false }
 }
 
 /// Returns text that was made from the file at `source`, and so is as private as that.
-pub fn made_from(store: &Store, source: &Path, text: impl Into<String>) -> Resource {
-    Resource { private: is_private(store, source), ..plain(text) }
+pub fn made_from(store: &Store, source: &Path, text: impl Into<String>) -> ResourceFile {
+    ResourceFile { private: is_private(store, source), ..plain(text) }
 }
 
 pub fn is_private(store: &Store, path: &Path) -> bool {
@@ -36,7 +36,7 @@ pub fn named(name: &str) -> Subject {
 }
 
 /// Claims a file that we keep up to date, and so own.
-pub fn generated(path: PathBuf, file: Resource, private: bool, name: &str) -> Claim {
+pub fn generated(path: PathBuf, file: ResourceFile, private: bool, name: &str) -> Claim {
     Claim::new(
         path,
         Desired::File { bytes: file.bytes, executable: file.executable, private: private || file.private },
@@ -45,7 +45,13 @@ pub fn generated(path: PathBuf, file: Resource, private: bool, name: &str) -> Cl
 }
 
 /// Claims a file that is the person's from now on. It takes the place of `old`, and of nothing else without force.
-pub fn handed_over(path: PathBuf, file: Resource, private: bool, old: Option<&Resource>, subject: Subject) -> Claim {
+pub fn handed_over(
+    path: PathBuf,
+    file: ResourceFile,
+    private: bool,
+    old: Option<&ResourceFile>,
+    subject: Subject,
+) -> Claim {
     let replaces = old.map(|old| old.bytes.clone());
     Claim::new(
         path,

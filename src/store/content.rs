@@ -9,7 +9,7 @@ use serde_json::json;
 use super::resource::ResourceKind;
 use super::{Store, claims};
 use crate::code::Code;
-use crate::connector::{Resource, SKILL_FILE, Skill};
+use crate::connector::{ResourceFile, SKILL_FILE, Skill};
 use crate::destination::Scope;
 use crate::edit::{frontmatter, meaning};
 use crate::error::Diagnostic;
@@ -21,7 +21,7 @@ use crate::read::{self, plain};
 /// This is what adopting one thing would put in the store.
 pub struct StoredContent {
     /// Each file is under its path inside a skill's folder. An agent is one file, with an empty path.
-    pub files: BTreeMap<String, Resource>,
+    pub files: BTreeMap<String, ResourceFile>,
     /// This is what did not survive a change of dialect.
     pub losses: Vec<Diagnostic>,
 }
@@ -55,7 +55,7 @@ impl StoredContent {
 
     /// Returns a hash that is equal for two contents that differ only in line ends and formatting.
     pub fn meaning(&self) -> String {
-        let of_file = |(name, file): (&String, &Resource)| {
+        let of_file = |(name, file): (&String, &ResourceFile)| {
             let main = matches!(name.as_str(), "" | SKILL_FILE)
                 .then(|| frontmatter::read(str::from_utf8(&file.bytes).ok()?).ok());
             let meaning = match main.flatten() {

@@ -9,7 +9,7 @@ use ts_rs::TS;
 use super::records::{self, Records};
 use super::{Store, StoreChanges, claims};
 use crate::code::Code;
-use crate::connector::Resource;
+use crate::connector::ResourceFile;
 use crate::error::{Diagnostic, Result};
 use crate::fs::{files, hash};
 use crate::host::Host;
@@ -57,7 +57,7 @@ fn host_id<S: serde::Serializer>(host: &&Host, serializer: S) -> Result<S::Ok, S
 }
 
 /// These are the host's file and the store's.
-type Sides = Result<[Option<Resource>; 2], Diagnostic>;
+type Sides = Result<[Option<ResourceFile>; 2], Diagnostic>;
 
 pub fn list(store: &Store, project: Option<&str>) -> Result<Vec<MemoryFile>> {
     Ok(compare(store, project, &Records::load(store)?).into_iter().map(|(memory, _)| memory).collect())
@@ -77,7 +77,7 @@ fn compare(store: &Store, project: Option<&str>, records: &Records) -> Vec<(Memo
                 folders.iter().flat_map(|it| files::with_ext(store.view, it, ".md")).map(|it| it.0).collect();
             for file in names.into_iter().map(|name| format!("{name}.md")) {
                 let [host_path, store_path] = folders.each_ref().map(|folder| folder.join(&file));
-                let read = |path| files::optional(files::read(store.view, path).map(Resource::from));
+                let read = |path| files::optional(files::read(store.view, path).map(ResourceFile::from));
                 let sides = read(&host_path).and_then(|ours| Ok([ours, read(&store_path)?]));
                 let state = state(&sides, records.memories.get(&format!("{key}/{file}")));
                 compared.push((MemoryFile { project: key.clone(), file, host, host_path, store_path, state }, sides));
@@ -101,7 +101,7 @@ fn state(sides: &Sides, agreed: Option<&String>) -> MemoryState {
 }
 
 /// Saving a file with other line ends or a byte order mark is no change.
-fn hash_of(file: &Resource) -> String {
+fn hash_of(file: &ResourceFile) -> String {
     str::from_utf8(&file.bytes).map_or_else(
         |_| hash::short(&*file.bytes),
         |text| hash::short(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),

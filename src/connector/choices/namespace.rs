@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::connector::{Items, Resource};
+use crate::connector::{Items, ResourceFile};
 use crate::surface::Surface;
 
 /// Returns the name under which hosts get an item.
@@ -64,7 +64,7 @@ fn references(items: &Items, written: &str, namespace: Option<&str>, prefixed: &
 }
 
 /// Replaces the references in a file with the installed names, if it is text.
-pub fn rename_in(file: &mut Resource, references: &BTreeMap<String, String>) {
+pub fn rename_in(file: &mut ResourceFile, references: &BTreeMap<String, String>) {
     if let Some(text) = str::from_utf8(&file.bytes).ok().and_then(|text| renamed(text, references)) {
         file.bytes = text.into_bytes().into();
     }

@@ -13,7 +13,7 @@ use crate::connector::check::{Field, MAX_NAME, Object, quote};
 use crate::connector::paths::{self, SkillFolder};
 use crate::connector::permissions::objection;
 use crate::connector::{
-    Audience, Command, Decision, Enforce, Memory, Permissions, PromptSyntax, Resource, Skill, Subagent, ToolPolicy,
+    Audience, Command, Decision, Enforce, Memory, Permissions, PromptSyntax, ResourceFile, Skill, Subagent, ToolPolicy,
     globs,
 };
 use crate::fs::view::Bytes;
@@ -202,7 +202,7 @@ fn memory_content(field: &Field) -> Option<String> {
     Some(text)
 }
 
-fn resources(map: &Field) -> Option<BTreeMap<String, Resource>> {
+fn resources(map: &Field) -> Option<BTreeMap<String, ResourceFile>> {
     let mut folder = SkillFolder::default();
     let entry = |(key, field): (&str, Field)| {
         let path = folder.add(key).map_err(|why| map.fail(format!("the key {} {why}", quote(key)))).ok();
@@ -211,12 +211,12 @@ fn resources(map: &Field) -> Option<BTreeMap<String, Resource>> {
     Some(map.entries().into_iter().filter_map(entry).collect())
 }
 
-fn resource(field: &Field) -> Option<Resource> {
+fn resource(field: &Field) -> Option<ResourceFile> {
     if !field.value.is_object() || field.tag().is_some() {
-        return Some(Resource { bytes: bytes(field)?, executable: false, private: false });
+        return Some(ResourceFile { bytes: bytes(field)?, executable: false, private: false });
     }
     let object = field.object(&["content", "executable"])?;
-    Some(Resource {
+    Some(ResourceFile {
         private: false,
         bytes: object.required("content", bytes),
         executable: object.or_default("executable", Field::flag),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::claim::{Claim, Desired};
-use crate::connector::Resource;
+use crate::connector::ResourceFile;
 use crate::edit::{self, Format};
 use crate::error::Diagnostic;
 use crate::fs::view::{File, Node, View};
@@ -16,7 +16,7 @@ use crate::surface::Surface;
 
 /// This is a machine with only what some claims ask for.
 pub struct Rendering<'a> {
-    files: BTreeMap<PathBuf, Resource>,
+    files: BTreeMap<PathBuf, ResourceFile>,
     /// Rows choose some paths by what exists, and must choose here as they do there.
     machine: &'a dyn View,
 }
@@ -29,7 +29,7 @@ impl<'a> Rendering<'a> {
             let (format, at, value) = match desired {
                 Desired::Key { format, at, value, .. } | Desired::Item { format, at, value, .. } => (format, at, value),
                 Desired::File { bytes, executable, .. } => {
-                    let file = Resource { bytes: bytes.clone(), executable: *executable, private: false };
+                    let file = ResourceFile { bytes: bytes.clone(), executable: *executable, private: false };
                     files.insert(path.clone(), file);
                     continue;
                 }
@@ -46,12 +46,12 @@ impl<'a> Rendering<'a> {
         }
         for (path, (format, document)) in documents {
             let bytes = edit::print(format, &document).unwrap_or_default().into_bytes().into();
-            files.insert(path.to_owned(), Resource { bytes, executable: false, private: false });
+            files.insert(path.to_owned(), ResourceFile { bytes, executable: false, private: false });
         }
         Rendering { files, machine }
     }
 
-    fn under<'s>(&'s self, folder: &'s Path) -> impl Iterator<Item = (&'s Path, &'s Resource)> {
+    fn under<'s>(&'s self, folder: &'s Path) -> impl Iterator<Item = (&'s Path, &'s ResourceFile)> {
         self.files
             .range(folder.to_owned()..)
             .map_while(move |(path, file)| Some((path.strip_prefix(folder).ok()?, file)))
@@ -69,7 +69,7 @@ impl<'a> Rendering<'a> {
 
 impl View for Rendering<'_> {
     fn node(&self, path: &Path) -> Result<Node, Diagnostic> {
-        let file = |file: &Resource| {
+        let file = |file: &ResourceFile| {
             Node::File(File { bytes: file.bytes.clone(), mode: if file.executable { 0o700 } else { 0o600 } })
         };
         let otherwise = || if self.under(path).next().is_some() { Node::Folder } else { Node::Absent };

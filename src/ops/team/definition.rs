@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::survey::{Group, Survey};
 use crate::claim::{Claim, Desired};
 use crate::connector::paths::is_device;
-use crate::connector::{Connector, MAX_NAME, Resource, slug};
+use crate::connector::{Connector, MAX_NAME, ResourceFile, slug};
 use crate::destination::DEFINITION_FILE;
 use crate::engine::Snapshot;
 use crate::error::Result;
@@ -37,7 +37,7 @@ pub struct Definition {
     pub folder: PathBuf,
     /// This is what every later install will read from the files.
     pub connector: Connector,
-    files: Vec<(PathBuf, Resource)>,
+    files: Vec<(PathBuf, ResourceFile)>,
 }
 
 impl Definition {
@@ -71,7 +71,7 @@ impl Definition {
 
     /// The files are the team's from the start, so no ledger records them.
     pub fn claims(&self) -> impl Iterator<Item = Claim> {
-        self.files.iter().map(|(path, Resource { bytes, executable, .. })| {
+        self.files.iter().map(|(path, ResourceFile { bytes, executable, .. })| {
             let desired = Desired::UntrackedFile {
                 bytes: bytes.clone(),
                 executable: *executable,
@@ -96,12 +96,12 @@ fn free_id(Snapshot { env, ledger, .. }: &Snapshot) -> Name {
     ids.find(|id| !ledger.connectors.contains_key(&Owner::Connector(id.clone()))).unwrap_or_default()
 }
 
-fn text(text: String) -> Resource {
-    Resource { bytes: text.into_bytes().into(), executable: false, private: false }
+fn text(text: String) -> ResourceFile {
+    ResourceFile { bytes: text.into_bytes().into(), executable: false, private: false }
 }
 
 /// Reads the definition as it will be once these files are on the disk.
-fn load(files: &[(PathBuf, Resource)], fields: &Value, project: &Path, disk: &dyn View) -> Result<Value> {
+fn load(files: &[(PathBuf, ResourceFile)], fields: &Value, project: &Path, disk: &dyn View) -> Result<Value> {
     let mut view = Overlay::new(disk);
     for (path, file) in files.iter().chain([&(project.join(DEFINITION_FILE), text(fields.to_string()))]) {
         let mode = if file.executable { EXECUTABLE } else { PLAIN };

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::code::Code;
 use crate::connector::folder::FileSearch;
-use crate::connector::{Resource, SKILL_FILE, Skill, ToolPolicy};
+use crate::connector::{ResourceFile, SKILL_FILE, Skill, ToolPolicy};
 use crate::edit::frontmatter;
 use crate::error::Diagnostic;
 use crate::fs::view::View;
@@ -19,7 +19,7 @@ pub fn load(view: &dyn View, folder: &Path) -> Result<Skill, Diagnostic> {
 }
 
 /// Returns every file of the skill as it is, by its path inside the folder.
-pub fn files(view: &dyn View, folder: &Path) -> Result<BTreeMap<String, Resource>, Diagnostic> {
+pub fn files(view: &dyn View, folder: &Path) -> Result<BTreeMap<String, ResourceFile>, Diagnostic> {
     if !view.is_file(&folder.join(SKILL_FILE)) {
         let detail = format!("{} is not a folder with a SKILL.md; pass the skill's own folder.", folder.display());
         return Err(Diagnostic::new(Code::NotFound, detail).at(folder));
@@ -40,7 +40,7 @@ pub(in crate::read) fn real_folders(view: &dyn View, folder: &Path) -> Vec<PathB
     [real].into_iter().chain(beside_main.map(Path::to_owned)).collect()
 }
 
-pub fn from_files(folder: &Path, files: &BTreeMap<String, Resource>) -> Result<Skill, Diagnostic> {
+pub fn from_files(folder: &Path, files: &BTreeMap<String, ResourceFile>) -> Result<Skill, Diagnostic> {
     let (path, mut resources) = (folder.join(SKILL_FILE), files.clone());
     let misspelt =
         || Diagnostic::new(Code::NotFound, format!("{} must be spelled SKILL.md.", path.display())).at(&path);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::plugin::{Parts, Plugin};
 use crate::claim::Desired;
-use crate::connector::{Items, Memory, PromptSyntax, Resource, SKILL_FILE};
+use crate::connector::{Items, Memory, PromptSyntax, ResourceFile, SKILL_FILE};
 use crate::edit::frontmatter;
 use crate::fs::paths::{self, join};
 use crate::handlers::plugin::FILES;
@@ -81,7 +81,7 @@ fn put_skill(plugin: &Plugin, out: &mut SurfaceRenderer, item: Item) {
     out.claim(host, Some(name), folder.join(SKILL_FILE), Desired::text(text));
     let mut files = if let Item::Skill(skill) = item { skill.resources.clone() } else { Default::default() };
     files.extend(item.sidecars(&[host]));
-    for (path, Resource { bytes, executable, .. }) in files {
+    for (path, ResourceFile { bytes, executable, .. }) in files {
         let desired = Desired::File { bytes, executable, private: false };
         out.claim_beside(host, Some(name), join(&folder, &path), desired, &folder.join(SKILL_FILE));
     }

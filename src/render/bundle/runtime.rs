@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::plugin::{Parts, Plugin};
 use crate::claim::{Desired, Rendered};
-use crate::connector::{Items, Resource};
+use crate::connector::{Items, ResourceFile};
 use crate::handlers::SCRIPT_TEXT;
 use crate::handlers::own_files::{GITIGNORE, OwnFiles};
 use crate::handlers::plugin::{FILES, ORIGIN_FILE, ORIGIN_VERSION};
@@ -15,7 +15,7 @@ use crate::render::own_files::KEEP_COPY;
 use crate::surface::Surface;
 
 pub fn add(plugin: &Plugin, items: &Items, own: &OwnFiles, parts: &Parts, rendered: &mut Rendered) {
-    let mut files = Vec::from_iter(own.files.iter().map(|(name, Resource { bytes, executable, .. })| {
+    let mut files = Vec::from_iter(own.files.iter().map(|(name, ResourceFile { bytes, executable, .. })| {
         (format!("{FILES}/{name}"), Desired::File { bytes: bytes.clone(), executable: *executable, private: false })
     }));
     if !files.is_empty() {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use crate::connector::{Command, Enforce, PromptSyntax, Resource, Skill, ToolPolicy};
+use crate::connector::{Command, Enforce, PromptSyntax, ResourceFile, Skill, ToolPolicy};
 use crate::edit::frontmatter;
 use crate::fs::paths;
 use crate::host::{Host, ManualFile, Skills, Syntax};
@@ -177,19 +177,19 @@ impl<'a> Item<'a> {
     }
 
     /// Returns the files that some of these hosts need beside SKILL.md. One may be the author's own, with a setting added.
-    pub fn sidecars(self, readers: &[&Host]) -> BTreeMap<String, Resource> {
+    pub fn sidecars(self, readers: &[&Host]) -> BTreeMap<String, ResourceFile> {
         let files = readers.iter().filter_map(|host| dialect(host)?.manual_file.as_ref()).filter(|_| self.is_manual());
         let sidecar = |file: &ManualFile| {
             let bytes = match self.resource(&file.path) {
                 Some(own) => file.added_to(&own.bytes)?,
                 None => file.text.as_bytes().to_vec(),
             };
-            Some((file.path.clone(), Resource { bytes: bytes.into(), executable: false, private: false }))
+            Some((file.path.clone(), ResourceFile { bytes: bytes.into(), executable: false, private: false }))
         };
         files.filter_map(sidecar).collect()
     }
 
-    fn resource(self, path: &str) -> Option<&'a Resource> {
+    fn resource(self, path: &str) -> Option<&'a ResourceFile> {
         if let Item::Skill(skill) = self { skill.resources.get(path) } else { None }
     }
 

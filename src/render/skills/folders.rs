@@ -7,7 +7,7 @@ use super::choice::{Role, SkillHost, choose_folders};
 use super::file::{Item, STUB};
 use crate::claim::{Claim, Desired};
 use crate::code::Code;
-use crate::connector::{Command, Resource, SKILL_FILE};
+use crate::connector::{Command, ResourceFile, SKILL_FILE};
 use crate::fs::paths::{PathMap, join, relative};
 use crate::host::Host;
 use crate::ids::HostId;
@@ -306,9 +306,9 @@ fn claim_resources<'a>(
     out: &mut SurfaceRenderer,
     skill: &Path,
     subject: &Subject,
-    files: impl Iterator<Item = (&'a String, &'a Resource)>,
+    files: impl Iterator<Item = (&'a String, &'a ResourceFile)>,
 ) {
-    out.claims.extend(files.map(|(path, Resource { bytes, executable, private })| {
+    out.claims.extend(files.map(|(path, ResourceFile { bytes, executable, private })| {
         let file = Desired::File { bytes: bytes.clone(), executable: *executable, private: *private };
         Claim { requires: Some(skill.join(SKILL_FILE)), ..Claim::new(join(skill, path), file, subject.clone()) }
     }));

@@ -20,7 +20,7 @@ use super::inert::{self, Risk};
 use crate::code::Code;
 use crate::connector::choices::{DATA, ROOT};
 use crate::connector::paths::is_private;
-use crate::connector::{Items, Resource};
+use crate::connector::{Items, ResourceFile};
 use crate::engine::{CallContext, PlanRequest, Snapshot};
 use crate::error::{Diagnostic, Result};
 use crate::fs::hash;
@@ -237,7 +237,7 @@ fn parts(risks: &BTreeSet<Risk>, Prepared { items, location, .. }: &Prepared) ->
         BTreeMap::from_iter(texts.into_iter().map(|(label, texts)| (label, hash::hex(json!(texts).to_string(), 32))));
     if any_runs(risks) {
         let of_file =
-            |file: &Resource| format!("{}{}", hash::hex(&*file.bytes, 32), if file.executable { "x" } else { "" });
+            |file: &ResourceFile| format!("{}{}", hash::hex(&*file.bytes, 32), if file.executable { "x" } else { "" });
         parts.extend(location.own_files.files.iter().map(|(path, file)| (format!("./{path}"), of_file(file))));
         for skill in &items.skills {
             for (path, file) in &skill.resources {
