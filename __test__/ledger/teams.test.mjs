@@ -131,6 +131,12 @@ for (const [what, spoil, code, advice] of [
     "ledger-newer",
     /upgrade @agent-connector\/core/,
   ],
+  [
+    "a path of 30,000 folders",
+    (text) => text.replace('"files": {', `"files": {"${"a/".repeat(30_000)}b.md": {},`),
+    "ledger-unreadable",
+    /past the limit of 4 KiB, which starts with "a\/a\/[a/]{56}"; take that entry out/,
+  ],
   ["its end cut off", (text) => text.slice(0, 200), "ledger-unreadable", /line \d+.*restore it/],
 ]) {
   test(`a ledger with ${what} stops everything, and the error says what to do`, async (t) => {

@@ -13,6 +13,12 @@ function load(t, files, options) {
   return { config, names, folder, warnings: warnings.join("\n").replaceAll(folder, "").replaceAll("\\", "/") };
 }
 
+test("a manifest's path of 100,000 folders costs only what it names", (t) => {
+  const manifest = json({ name: "kit", commands: `./${"a/".repeat(100_000)}b` });
+  const { names } = load(t, { ...KIT, ".claude-plugin/plugin.json": manifest });
+  assert.deepEqual(names("skills"), ["tdd"]);
+});
+
 test("a plugin's name is its id and its namespace, and its variables become ours", (t) => {
   const { config, folder, warnings } = load(t, KIT);
   assert.deepEqual(config, {

@@ -40,6 +40,7 @@ const OF_FILES = [
   ["Nesting in a document", "src/edit/mod.rs", "MAX_DEPTH", levels],
   ["Nesting of TOML's brackets", "src/edit/toml/mod.rs", "PARSER_MAX_DEPTH", levels],
   ["A chain of symbolic links", "src/fs/links.rs", "MAX_LINKS", count("links")],
+  ["A path in a ledger", "src/state/ledger/location.rs", "MAX_PATH_BYTES", bytes],
   ["One line of a session's log", "src/sessions/read.rs", "MAX_LINE_BYTES", bytes],
 ];
 const OF_PROGRAMS = [

@@ -8,12 +8,15 @@ use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
 use super::busy::while_busy;
+use super::links;
 use super::view::{File, Kind, Node, View, mode};
 use crate::code::Code;
 use crate::error::Diagnostic;
 use crate::memo::Memo;
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
+/// The system opens no path with more bytes than this.
+const LONGEST_PATH: usize = if cfg!(windows) { 3 * 32_767 } else { 4096 };
 const PIECE_BYTES: usize = 128 << 10;
 /// A file younger than this may be one that its host is still writing.
 const SETTLING_TIME: Duration = Duration::from_millis(250);
@@ -24,6 +27,7 @@ pub struct Disk {
     #[cfg(any(windows, target_os = "macos"))]
     spellings: Memo<OsString, Option<OsString>>,
     nodes: Memo<OsString, Result<Node, Diagnostic>>,
+    real_folders: Memo<OsString, Result<PathBuf, Diagnostic>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -47,6 +51,10 @@ impl Disk {
     }
 
     fn stat(&self, path: &Path) -> Stat {
+        // A file from elsewhere may name such a path. To remember each folder in it takes the square of its length.
+        if path.as_os_str().len() > LONGEST_PATH {
+            return Stat::Absent;
+        }
         self.stats.get(path.as_os_str(), || {
             if path.parent().is_some_and(|parent| self.stats.known(parent.as_os_str()) == Some(Stat::Absent)) {
                 return Stat::Absent;
@@ -110,6 +118,11 @@ impl View for Disk {
         };
         matches!(self.stat(path), Stat::Folder | Stat::File { .. })
             .then(|| self.spellings.get(path.as_os_str(), look))?
+    }
+
+    fn real_path(&self, path: &Path) -> PathBuf {
+        let real_folder = |folder: &Path| self.real_folders.get(folder.as_os_str(), || links::follow(folder, self));
+        links::follow_in_folder(path, self, real_folder).unwrap_or_else(|_| path.to_owned())
     }
 
     fn size(&self, path: &Path) -> u64 {

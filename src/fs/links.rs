@@ -17,6 +17,17 @@ pub fn follow(path: &Path, view: &(impl View + ?Sized)) -> Result<PathBuf, Diagn
     walk(PathBuf::with_capacity(path.as_os_str().len()), path.components(), view, &mut 0)
 }
 
+/// Works like [`follow`], but takes the real location of the path's folder from `real_folder`, which may remember it.
+pub fn follow_in_folder(
+    path: &Path,
+    view: &dyn View,
+    real_folder: impl FnOnce(&Path) -> Result<PathBuf, Diagnostic>,
+) -> Result<PathBuf, Diagnostic> {
+    let mut components = path.components();
+    let Some(last @ Component::Normal(_)) = components.next_back() else { return follow(path, view) };
+    walk(real_folder(components.as_path())?, [last], view, &mut 0)
+}
+
 fn walk<'a>(
     mut real: PathBuf,
     rest: impl IntoIterator<Item = Component<'a>>,
@@ -71,9 +82,7 @@ impl<'a> Follower<'a> {
 
     /// Works like [`follow`].
     pub fn follow(&mut self, path: &Path) -> Result<PathBuf, Diagnostic> {
-        let mut components = path.components();
-        let Some(last @ Component::Normal(_)) = components.next_back() else { return follow(path, self.view) };
-        walk(self.folder(components.as_path())?, [last], self.view, &mut 0)
+        follow_in_folder(path, self.view, |folder| self.folder(folder))
     }
 
     pub fn folder(&mut self, path: &Path) -> Result<PathBuf, Diagnostic> {

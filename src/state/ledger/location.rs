@@ -11,6 +11,9 @@ use crate::error::Diagnostic;
 use crate::fs::paths;
 use crate::fs::view::{PLAIN, PRIVATE, View};
 
+/// Linux opens no longer path, and to follow the links in one takes time and stack for each of its names.
+const MAX_PATH_BYTES: usize = 4 << 10;
+
 /// A location is where a ledger lies, and the project that its paths are relative to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Location {
@@ -46,6 +49,12 @@ impl Location {
     }
 
     pub fn absolute(&self, stored: &str) -> Result<PathBuf, Diagnostic> {
+        if stored.len() > MAX_PATH_BYTES {
+            let start: String = stored.chars().take(60).collect();
+            let problem =
+                format!("names a path past the limit of 4 KiB, which starts with {start:?}; take that entry out");
+            return Err(self.problem(Code::LedgerUnreadable, problem));
+        }
         let is_plain = |part: &str| !matches!(part, "" | "." | "..");
         let is_portable = memchr::memchr3(b'\\', b':', 0, stored.as_bytes()).is_none();
         match &self.project {
