@@ -73,7 +73,7 @@ fn put_skill(plugin: &Plugin, out: &mut SurfaceRenderer, item: Item) {
         return out.leave_out(host, name, &why);
     }
     let folder = plugin.path(plugin.place(Surface::Skills).unwrap_or_default()).join(name);
-    let mut text = item.text(&[host]);
+    let mut text = item.text(&item.content(&[host]));
     if text.contains(&plugin.tokens.root) {
         let path = paths::slashed(&paths::relative(&folder, &plugin.path(FILES)));
         text = format!("{}{}{path}\n", text.trim_end(), plugin.tokens.skill_legend());

@@ -30,6 +30,13 @@ pub enum Item<'a> {
     Command(&'a Command),
 }
 
+/// This is what one copy's SKILL.md says.
+#[derive(PartialEq)]
+pub struct SkillContent<'a> {
+    fields: Map<String, Value>,
+    body: Cow<'a, str>,
+}
+
 fn honors(host: &Host, key: &str) -> bool {
     host.skills.as_ref().is_some_and(|skills| skills.honors.iter().any(|honored| honored == key))
 }
@@ -149,13 +156,16 @@ impl<'a> Item<'a> {
         }
     }
 
-    pub fn text(self, readers: &[&Host]) -> String {
+    pub fn content(self, readers: &[&Host]) -> SkillContent<'a> {
         let mut body = self.body(readers, &mut Vec::new());
         if readers.iter().any(|host| self.is_unenforced_on(host)) {
             body = with_limits(&body, None, &self.tools().deny, false).into();
         }
-        let fields = self.fields(readers);
-        self.original(&fields, &body).map_or_else(|| frontmatter::write(&fields, &body), str::to_owned)
+        SkillContent { fields: self.fields(readers), body }
+    }
+
+    pub fn text(self, SkillContent { fields, body }: &SkillContent) -> String {
+        self.original(fields, body).map_or_else(|| frontmatter::write(fields, body), str::to_owned)
     }
 
     /// Returns the author's own file, if every host would read it as these fields and this body.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::choice::{Role, SkillHost, choose_folders};
-use super::file::{Item, STUB};
+use super::file::{Item, STUB, SkillContent};
 use crate::claim::{Claim, Desired};
 use crate::code::Code;
 use crate::connector::{Command, ResourceFile, SKILL_FILE};
@@ -241,6 +241,8 @@ impl SkillFolders {
         };
         let real_folder = self.folders[real].join(name);
         let mut warned: Vec<&str> = Vec::new();
+        // Most copies say the same, and so share one file.
+        let mut last_file: Option<(SkillContent, Desired)> = None;
         for (&folder, &form) in forms {
             // The real copy is also for the hosts that come to it through a link or a stub.
             let leads_here = |(other, form): (&usize, &SkillMode)| {
@@ -261,11 +263,11 @@ impl SkillFolders {
                 SkillMode::Copies => {
                     let resources = if let Item::Skill(skill) = item { Some(&skill.resources) } else { None };
                     let sidecars = item.sidecars(&readers);
-                    out.claims.push(Claim::new(
-                        place.join(SKILL_FILE),
-                        Desired::text(item.text(&readers)),
-                        subject.clone(),
-                    ));
+                    let content = item.content(&readers);
+                    let same = last_file.take().filter(|(last, _)| *last == content);
+                    let file = same.map_or_else(|| Desired::text(item.text(&content)), |(_, file)| file);
+                    last_file = Some((content, file.clone()));
+                    out.claims.push(Claim::new(place.join(SKILL_FILE), file, subject.clone()));
                     let own = resources.into_iter().flatten().filter(|(path, _)| !sidecars.contains_key(*path));
                     claim_resources(out, &place, &subject, own.chain(&sidecars));
                     for host in owners {

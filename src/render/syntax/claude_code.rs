@@ -147,8 +147,9 @@ impl Translator<'_> {
 
 fn pieces(text: &str) -> Vec<Piece<'_>> {
     let (mut pieces, mut done, mut is_fenced, mut is_in_span) = (Vec::new(), 0, false, false);
-    for (at, sign) in text.match_indices(['$', '{', '!', '@', '\\', '`', '\n']) {
-        let rest = &text[at..];
+    let is_sign = |(_, byte): &(usize, u8)| matches!(byte, b'$' | b'{' | b'!' | b'@' | b'\\' | b'`' | b'\n');
+    for (at, _) in text.bytes().enumerate().filter(is_sign) {
+        let (sign, rest) = (&text[at..=at], &text[at..]);
         let starts_line = || text[..at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|it| it == '\n');
         let found = match sign {
             _ if at < done => None,
