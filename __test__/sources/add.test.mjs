@@ -37,6 +37,19 @@ for (const scope of ["project", "user"]) {
   });
 }
 
+test("of two sources that are added at once, neither takes the other out of the ledger", async (t) => {
+  const box = withSources(t);
+  const [first, ...others] = ["a", "b", "c"].map((name) =>
+    box.repository(name, { [`skills/${name}/SKILL.md`]: skill(name) }),
+  );
+  await add(first.url, box.call);
+  await Promise.all(others.map(({ url }) => add(url, box.call)));
+  assert.deepEqual(
+    (await status(box.call)).map(({ id }) => id),
+    ["a", "b", "c"],
+  );
+});
+
 test("a skill arrives byte for byte, whatever Git is told to do to files", posix, async (t) => {
   const box = withSources(t, {
     "~/.gitconfig": '[filter "x"]\n\tsmudge = touch ran; cat\n[core]\n\tautocrlf = true\n',

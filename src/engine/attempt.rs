@@ -56,8 +56,8 @@ pub(super) struct Plan {
     pub next_steps: Vec<String>,
     pub steps: Vec<Step>,
     pub stamp: String,
-    /// These are the folders in which a file of the ledger is written, or was found again after a move.
-    pub folders: PathSet,
+    /// These are the new paths of folders that the user has moved with our files in them.
+    followed: PathSet,
     /// Skills have to be copied to these paths, where the plan has links.
     pub unlinkable: PathSet,
 }
@@ -127,14 +127,11 @@ pub(super) fn plan(
         }
         steps = planner.overlay.into_steps();
     }
-    let (ledger, unlinkable) = (planner.ledger, planner.unlinkable);
-    let mut folders = PathSet::of(planner.followed.paths().filter(|folder| ledger.first_within(folder).is_some()));
-    folders
-        .add_all(steps.iter().filter(|step| ledger.files.contains(&step.path)).filter_map(|step| step.path.parent()));
+    let Planner { ledger, unlinkable, followed, .. } = planner;
     let next_steps = next_steps(request.next_steps, &changes);
     changes.extend(request.notes);
     changes.sort_by_cached_key(|change| change.subject.surface);
-    Ok((Plan { changes, next_steps, steps, stamp, folders, unlinkable }, ledger))
+    Ok((Plan { changes, next_steps, steps, stamp, followed, unlinkable }, ledger))
 }
 
 /// Adds the ledger and the history entry to the overlay, so that they are written with the rest or not at all.
@@ -216,6 +213,14 @@ fn next_steps(offered: Vec<NextStep>, changes: &[Change]) -> Vec<String> {
 }
 
 impl Plan {
+    /// Returns the folders in which a file of the ledger is written, or was found again after a move.
+    pub fn folders(&self, ledger: &Ledger) -> PathSet {
+        let mut folders = PathSet::of(self.followed.paths().filter(|folder| ledger.first_within(folder).is_some()));
+        let recorded = self.steps.iter().filter(|step| ledger.files.contains(&step.path));
+        folders.add_all(recorded.filter_map(|step| step.path.parent()));
+        folders
+    }
+
     /// Returns the files that look as they would if we had caught their host in the middle of writing them.
     pub fn half_written(&self) -> BTreeSet<&Path> {
         let unparsable = self

@@ -25,12 +25,12 @@ use crate::fs::paths::{self, PathSet};
 use crate::fs::view::Node;
 use crate::ids::Owner;
 use crate::parallel;
-use crate::plan::{Blocked, WriteObstacle};
+use crate::plan::{Blocked, WriteObstacle, read_ahead};
 use crate::report::{Change, ChangeKind, Report, Subject};
 use crate::state::backups;
 use crate::state::folder_ids::FolderIds;
 use crate::state::history::History;
-use crate::state::ledger::{Ledger, Location};
+use crate::state::ledger::{Ledger, Location, ParsedLedger};
 
 /// A plan may be overtaken this often by someone else's write.
 const MAX_RACES: usize = 8;
@@ -56,6 +56,18 @@ pub fn run(
     owner: Option<&Owner>,
     decide: impl Fn(&Snapshot) -> Result<PlanRequest>,
 ) -> Result<Report> {
+    run_reusing(None, context, options, operation, owner, &decide)
+}
+
+/// Works like [`run`], with a ledger that was parsed while the operation waited for something else.
+pub fn run_reusing(
+    parsed: Option<ParsedLedger>,
+    context: &CallContext,
+    options: &WriteOptions,
+    operation: &str,
+    owner: Option<&Owner>,
+    decide: &dyn Fn(&Snapshot) -> Result<PlanRequest>,
+) -> Result<Report> {
     let env = &context.env;
     if env.destination().is_in_project && env.project == env.home {
         let message = format!(
@@ -64,7 +76,10 @@ pub fn run(
         );
         return Err(Error::call(Code::ProjectIsHome, message));
     }
-    let (changes, next_steps) = match attempt(context, options, operation, &decide) {
+    let decide = |snapshot: &Snapshot| {
+        read_ahead::stat_recorded_during(|| decide(snapshot), owner, &snapshot.ledger, &snapshot.disk)
+    };
+    let (changes, next_steps) = match attempt(parsed, context, options, operation, &decide) {
         Ok(plan) => (plan.changes, plan.next_steps),
         Err(Halt::WrongCall(error)) => return Err(error),
         Err(Halt::Refused(Diagnostic { code, detail, .. })) => {
@@ -83,6 +98,7 @@ pub fn run(
 }
 
 fn attempt(
+    mut parsed: Option<ParsedLedger>,
     context: &CallContext,
     options: &WriteOptions,
     operation: &str,
@@ -92,7 +108,8 @@ fn attempt(
     let (mut blocked, mut can_link, mut races) = (Blocked::default(), true, 0);
     let mut unlinkable = PathSet::default();
     loop {
-        let snapshot = Snapshot { can_link, unlinkable: unlinkable.clone(), ..Snapshot::take(&context.env)? };
+        let snapshot = Snapshot::take_reusing(parsed.take(), &context.env)?;
+        let snapshot = Snapshot { can_link, unlinkable: unlinkable.clone(), ..snapshot };
         let request = decide(&snapshot).map_err(Halt::WrongCall)?;
         let (plan, ledger) = plan(context, options, operation, &snapshot, request, &blocked)?;
         if plan.unlinkable.paths().any(|path| !unlinkable.contains(path)) {
@@ -138,16 +155,16 @@ fn carry_out(context: &CallContext, plan: &Plan, snapshot: Snapshot, after: Ledg
     // The transaction mostly waits for the disk, so the ledgers are freed meanwhile. This thread allocated them, and
     // frees them much faster than another would.
     let finish_with_ledgers = || {
-        let ids = FolderIds::load(&ids_path, &disk).limited_to(&after);
+        let found = (FolderIds::load(&ids_path, &disk).limited_to(&after), plan.folders(&after));
         drop((before, after));
-        ids
+        found
     };
-    let (mut ids, outcome) = parallel::join(finish_with_ledgers, || transaction.run(&location));
+    let ((mut ids, folders), outcome) = parallel::join(finish_with_ledgers, || transaction.run(&location));
     outcome?;
     remove_expired(context, plan, &state);
 
     // A folder has its id only once it is on the disk, so this follows the transaction.
-    ids.add(plan.folders.paths(), &disk);
+    ids.add(folders.paths(), &disk);
     if let Some(step) = plan.steps.iter().rfind(|step| step.path == location.path) {
         ids.ledger_hash = if let Node::File(file) = &step.after { Some(hash::quick(&*file.bytes)) } else { None };
     }

@@ -18,7 +18,7 @@ use crate::render::{CreatedPaths, PriorInstall};
 use crate::report::Subject;
 use crate::state::folder_ids::FolderIds;
 use crate::state::history::History;
-use crate::state::ledger::{Ledger, Location};
+use crate::state::ledger::{Ledger, Location, ParsedLedger};
 
 pub struct Snapshot<'a> {
     pub env: &'a Env,
@@ -35,8 +35,15 @@ pub struct Snapshot<'a> {
 
 impl<'a> Snapshot<'a> {
     pub fn take(env: &'a Env) -> Result<Snapshot<'a>, Diagnostic> {
+        Snapshot::take_reusing(None, env)
+    }
+
+    pub(super) fn take_reusing(parsed: Option<ParsedLedger>, env: &'a Env) -> Result<Snapshot<'a>, Diagnostic> {
         let mut snapshot = Snapshot::without_ledger(env);
-        snapshot.ledger = Ledger::load(&snapshot.location, &snapshot.disk)?;
+        snapshot.ledger = match parsed {
+            Some(parsed) => parsed.or_newer(&snapshot.location, &snapshot.disk)?,
+            None => Ledger::load(&snapshot.location, &snapshot.disk)?,
+        };
         merge::settle(&mut snapshot.ledger, env, &snapshot.disk);
         if env.destination().is_committed && snapshot.is_ledger_from_elsewhere() {
             let writes = History::of(env, &snapshot.state).last_writes();

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::blocked::WriteObstacle;
 use super::entries::item_id;
-use super::judge::SlotContext;
+use super::judge::{SlotContext, already_has};
 use super::open_file::{OpenFile, Write};
 use super::task::{Task, TaskKind};
+use super::unchanged::is_unchanged;
 use super::verdict::Verdict;
 use super::{Planner, diff};
 use crate::claim::Ownership;
@@ -34,22 +36,38 @@ struct Judged {
 /// This is a file while its slots are judged.
 struct FilePlan {
     file: OpenFile,
-    record: FileRecord,
+    /// The ledger shares it until it changes.
+    record: Arc<FileRecord>,
     judged: Vec<Judged>,
     written: bool,
     /// This says why it cannot be written, and then what the user would have to do by hand.
     obstacle: Option<(WriteObstacle, Vec<String>)>,
 }
 
+impl FilePlan {
+    /// Tells whether the plan leaves the file and its record as they are, and reports just this.
+    fn only_says(&self, said: &Change) -> bool {
+        matches!(self.judged.as_slice(), [Judged { change: Some(change), undo: None, .. }] if change == said)
+    }
+}
+
 impl Planner<'_> {
     pub(super) fn plan_file(&mut self, path: &Path, open_as: OpenAs, mut tasks: Vec<Task>) {
-        let record = self.ledger.files.get(path).map(|record| FileRecord::clone(record)).unwrap_or_default();
+        let last = self.ledger.files.get(path).cloned();
+        let record = last.clone().unwrap_or_default();
+        if let [task] = tasks.as_slice()
+            && is_unchanged(task, &record, path, &self.overlay)
+        {
+            let change = Change::unchanged(task.subject.clone(), already_has(&task.slot.label())).at(path);
+            debug_assert!(self.plan_slots(path, open_as, &tasks, record).is_ok_and(|plan| plan.only_says(&change)));
+            return self.outcome.changes.push(change);
+        }
         // New entries go in before old ones leave, so that the containers around them stay where they are.
         tasks.sort_by_key(|task| (!matches!(task.kind, TaskKind::Claim(_)), is_scaffold(task, &record)));
 
         let planned = self.plan_slots(path, open_as, &tasks, record);
         let is_link = open_as == OpenAs::Link && tasks.iter().any(|task| matches!(task.kind, TaskKind::Claim(_)));
-        if let Err(problem) = planned.and_then(|plan| self.finish_file(path, &tasks, plan)) {
+        if let Err(problem) = planned.and_then(|plan| self.finish_file(path, &tasks, plan, last)) {
             for task in &tasks {
                 self.outcome.refuse(&task.owner, &task.subject, path, &problem);
             }
@@ -64,7 +82,7 @@ impl Planner<'_> {
         path: &Path,
         open_as: OpenAs,
         tasks: &[Task],
-        record: FileRecord,
+        record: Arc<FileRecord>,
     ) -> Result<FilePlan, Diagnostic> {
         // Where two hosts read one file, the stricter parser decides.
         let format = tasks.iter().filter_map(|task| task.format).min();
@@ -145,32 +163,44 @@ impl Planner<'_> {
             backup: verdict.backup && writes,
             displaced: found.content.filter(|_| displaces).map(|content| (task.slot.clone(), content)),
         });
-        if slot.is_some() {
-            plan.record.put(&task.slot, None);
+        if slot.is_some() || verdict.record.as_ref() != last {
+            let record = Arc::make_mut(&mut plan.record);
+            if slot.is_some() {
+                record.put(&task.slot, None);
+            }
+            record.put(slot.as_ref().unwrap_or(&task.slot), verdict.record);
         }
-        plan.record.put(slot.as_ref().unwrap_or(&task.slot), verdict.record);
         plan.written |= writes;
         Ok(verdict.write)
     }
 
     /// Writes the file into the overlay, and enters it in the ledger and the outcome.
-    fn finish_file(&mut self, path: &Path, tasks: &[Task], plan: FilePlan) -> Result<(), Diagnostic> {
+    fn finish_file(
+        &mut self,
+        path: &Path,
+        tasks: &[Task],
+        plan: FilePlan,
+        last: Option<Arc<FileRecord>>,
+    ) -> Result<(), Diagnostic> {
         let FilePlan { file, mut record, mut judged, written, obstacle } = plan;
-        record.format = file.format.map(OrUnknown::Known).or(record.format);
+        if let Some(format) = file.format.map(OrUnknown::Known).filter(|it| record.format.as_ref() != Some(it)) {
+            Arc::make_mut(&mut record).format = Some(format);
+        }
         if written {
             if let Some((cause, by_hand)) = obstacle {
                 return Err(cause.diagnostic(path, &by_hand));
             }
             file.check_size()?;
-            self.keep_what_is_lost(path, &mut judged, &mut record)?;
+            let record = Arc::make_mut(&mut record);
+            self.keep_what_is_lost(path, &mut judged, record)?;
             record.created |= file.before == Node::Absent;
-            self.save(path, file, &mut record)?;
+            self.save(path, file, record)?;
         }
         if record.is_empty() {
             self.ledger.files.remove(path);
             self.vacated.insert(path, ());
-        } else if self.ledger.files.get(path).is_none_or(|last| **last != record) {
-            self.ledger.files.insert(path, record.into());
+        } else if last.is_none_or(|last| last != record) {
+            self.ledger.files.insert(path, record);
         }
         for (Judged { change, undo, .. }, task) in judged.into_iter().zip(tasks) {
             if matches!(task.kind, TaskKind::UntrackedFile { .. })

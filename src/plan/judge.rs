@@ -15,7 +15,7 @@ use crate::fs::view::{EXECUTABLE, File, PLAIN};
 use crate::report::ChangeKind;
 use crate::state::fields;
 use crate::state::fingerprint::Fingerprint;
-use crate::state::ledger::{OrUnknown, SlotRecord};
+use crate::state::ledger::{OrUnknown, SlotOwners, SlotRecord};
 use crate::state::secrets::{self, Secrets, Templates};
 use crate::state::slot::{Content, Slot};
 
@@ -146,12 +146,7 @@ impl SlotContext<'_> {
                 let detail = format!("Clears away duplicates or stray markers of {label}, after a backup.");
                 Verdict::write(WriteKind::Repair, detail, self.update(content), Some(record)).backed_up(true)
             }
-            _ => Verdict::keep(
-                ChangeKind::Skip,
-                Code::Unchanged,
-                format!("Already has {label} as wanted."),
-                Some(record),
-            ),
+            _ => Verdict::keep(ChangeKind::Skip, Code::Unchanged, already_has(&label), Some(record)),
         }
     }
 
@@ -305,7 +300,7 @@ impl SlotContext<'_> {
 
     fn record_of(&self, ownership: Ownership, fingerprint: Fingerprint, secrets: Templates) -> SlotRecord {
         let Task { owner, slot, subject, .. } = self.task;
-        let mut owners = self.record_without_covered_hosts().map(|record| record.owners).unwrap_or_default();
+        let mut owners = self.owners_without_covered_hosts();
         owners.add(owner, &subject.hosts);
         // A shared slot keeps the name that its first owner gave it, or each owner's run would rewrite the ledger.
         let shared = self.record.filter(|last| last.fingerprint == fingerprint && last.co_owner(owner).is_some());
@@ -322,18 +317,28 @@ impl SlotContext<'_> {
         }
     }
 
-    /// Returns the last record, with the owner holding the slot only for the hosts that this run does not cover. It is
-    /// `None` if no one is left.
+    /// Returns the last record with [`Self::owners_without_covered_hosts`], or `None` if no one is left.
     fn record_without_covered_hosts(&self) -> Option<SlotRecord> {
-        let mut record = self.record?.clone();
-        let hosts = self.task.uncovered(record.owners.hosts_of(&self.task.owner));
-        if hosts.is_empty() {
-            record.owners.remove(&self.task.owner);
-        } else {
-            record.owners.set(self.task.owner.clone(), hosts);
-        }
-        (!record.owners.is_empty()).then_some(record)
+        let owners = self.owners_without_covered_hosts();
+        self.record.filter(|_| !owners.is_empty()).map(|last| SlotRecord { owners, ..last.clone() })
     }
+
+    /// Returns the last owners, with this one holding the slot only for the hosts that this run does not cover.
+    fn owners_without_covered_hosts(&self) -> SlotOwners {
+        let mut owners = SlotOwners::default();
+        for (owner, hosts) in self.record.iter().flat_map(|last| last.owners.iter()) {
+            let is_own = *owner == self.task.owner;
+            let hosts = if is_own { self.task.uncovered(hosts) } else { hosts.to_vec() };
+            if !is_own || !hosts.is_empty() {
+                owners.set(owner.clone(), hosts);
+            }
+        }
+        owners
+    }
+}
+
+pub fn already_has(label: &str) -> String {
+    format!("Already has {label} as wanted.")
 }
 
 /// Tells whether others can read a file that is to be private.

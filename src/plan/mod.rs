@@ -34,10 +34,11 @@ mod order;
 pub mod overlay;
 pub mod own_writes;
 mod owner_claims;
-mod read_ahead;
+pub mod read_ahead;
 mod save;
 mod shared_links;
 mod task;
+mod unchanged;
 mod undo;
 mod untracked;
 mod verdict;
@@ -166,6 +167,8 @@ impl<'a> Planner<'a> {
 
     fn plan_claims(&mut self, mut claimed: OwnerClaims) {
         let earlier_changes = self.outcome.changes.len();
+        self.outcome.changes.reserve(claimed.claims.len());
+        self.outcome.undo.reserve(claimed.claims.len());
         self.follow_moved_files(&claimed.owner);
         let forgotten = self.ledger.slots_of(&claimed.owner).filter(|(path, _)| claimed.forgets.contains(path));
         for (path, record) in Vec::from_iter(forgotten.map(|(path, record)| (path.to_owned(), record.clone()))) {

@@ -47,7 +47,7 @@ impl SlotChange {
             before,
             set_aside: None,
             ownership: verdict.record.as_ref().map(|record| record.ownership).unwrap_or_default(),
-            record_before: context.record.cloned(),
+            record_before: context.record.cloned().map(Box::new),
             after,
             owners_after: verdict.record.iter().flat_map(|record| record.owners.ids().cloned()).collect(),
             written: verdict.write.is_some(),
@@ -56,7 +56,7 @@ impl SlotChange {
 
     /// Returns the record as it was, but with the other connectors that hold the slot today.
     fn record(&self, now: Option<&SlotRecord>) -> Option<SlotRecord> {
-        let mut record = self.record_before.as_ref().or(now)?.clone();
+        let mut record = self.record_before.as_deref().or(now)?.clone();
         let was_ours = self.record_before.is_some();
         record.owners.retain(|id| was_ours && (*id == self.owner || !self.owners_after.contains(id)));
         let others = now.iter().flat_map(|now| now.owners.iter()).filter(|(id, _)| **id != self.owner);

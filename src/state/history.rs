@@ -117,7 +117,7 @@ pub struct SlotChange {
     #[serde(skip)]
     pub may_hold_secret: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub record_before: Option<SlotRecord>,
+    pub record_before: Option<Box<SlotRecord>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<Fingerprint>,
     #[serde(default, skip_serializing_if = "is_default")]

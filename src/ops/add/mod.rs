@@ -13,8 +13,10 @@ use crate::code::Code;
 use crate::engine::{self, CallContext, PlanRequest, Snapshot};
 use crate::error::{Error, Result};
 use crate::ids::Owner;
+use crate::parallel;
 use crate::report::{Change, ChangeKind, Report, Subject};
 use crate::source::{Git, OnFetch};
+use crate::state::ledger::ParsedLedger;
 
 /// These are the options of [`add`]. Later runs remember all but `trust`, which only this machine does.
 #[derive(Clone, Default)]
@@ -79,9 +81,7 @@ pub fn add_as_seen(
 ) -> Result<Report> {
     let snapshot = &Snapshot::of_connectors(&context.env)?;
     let order = Order::to_add(context, snapshot, source, options, seen)?;
-    let candidate = Candidate::fetch(order, &git(context, on_fetch), snapshot, true)?;
-    choices::check(&candidate.connector, &options.install)?;
-    run_one(context, "add", &candidate)
+    run_one(context, "add", order, snapshot, on_fetch)
 }
 
 /// Moves added connectors, or one, to the newest commit of their source.
@@ -96,17 +96,17 @@ pub fn update_as_seen(
     seen: &Seen,
     on_fetch: OnFetch,
 ) -> Result<Report> {
-    let (snapshot, git) = (&Snapshot::of_connectors(&context.env)?, &git(context, on_fetch));
-    let fetch =
-        |owner: &Owner| Candidate::fetch(Order::to_update(snapshot, owner, options, seen)?, git, snapshot, true);
+    let snapshot = &Snapshot::of_connectors(&context.env)?;
+    let order = |owner: &Owner| Order::to_update(snapshot, owner, options, seen);
     if let Some(id) = id {
-        let candidate = fetch(&uninstall::connector_owner(id)?)?;
-        choices::check(&candidate.connector, &options.install)?;
-        return run_one(context, "update", &candidate);
+        return run_one(context, "update", order(&uninstall::connector_owner(id)?)?, snapshot, on_fetch);
     }
+    let git = &git(context, on_fetch);
+    let fetch = |owner: &Owner| Candidate::fetch(order(owner)?, git, snapshot, true);
     let added = snapshot.ledger.connectors.iter().filter(|(_, installed)| installed.source.is_some());
-    let fetched: Vec<(&Owner, Result<Candidate>)> = added.map(|(owner, _)| (owner, fetch(owner))).collect();
-    let report = engine::run(context, &options.install.write, "update", None, |snapshot| {
+    let (fetched, parsed) =
+        parse_ledger_during(|| Vec::from_iter(added.map(|(owner, _)| (owner, fetch(owner)))), snapshot);
+    let report = engine::run_reusing(parsed, context, &options.install.write, "update", None, &|snapshot| {
         let mut all = PlanRequest::default();
         for (owner, candidate) in &fetched {
             // One source's trouble costs only that source.
@@ -130,14 +130,31 @@ fn git<'a>(context: &CallContext, on_fetch: OnFetch<'a>) -> Git<'a> {
     Git::new(&context.env, context.search_path.as_deref(), on_fetch)
 }
 
-fn run_one(context: &CallContext, operation: &str, candidate: &Candidate) -> Result<Report> {
+/// A large ledger takes a third as long to parse as its source takes to read, so both are done at once.
+fn parse_ledger_during<T>(fetch: impl FnOnce() -> T, snapshot: &Snapshot) -> (T, Option<ParsedLedger>) {
+    parallel::join(fetch, || ParsedLedger::load(&snapshot.location, &snapshot.disk))
+}
+
+fn run_one(
+    context: &CallContext,
+    operation: &str,
+    order: Order,
+    snapshot: &Snapshot,
+    on_fetch: OnFetch,
+) -> Result<Report> {
+    let (candidate, parsed) =
+        parse_ledger_during(|| Candidate::fetch(order, &git(context, on_fetch), snapshot, true), snapshot);
+    let candidate = &candidate?;
+    choices::check(&candidate.connector, &candidate.install)?;
     // A missing input must fail before the lock is taken, which would already write something.
     if !candidate.connector.inputs().is_empty() {
         candidate.request(context, &Snapshot::take(&context.env)?)?;
     }
     let (options, owner) = (&candidate.install.write, candidate.connector.owner());
-    engine::run(context, options, operation, Some(&owner), |snapshot| candidate.request(context, snapshot))
-        .map(without_old_news)
+    engine::run_reusing(parsed, context, options, operation, Some(&owner), &|snapshot| {
+        candidate.request(context, snapshot)
+    })
+    .map(without_old_news)
 }
 
 /// What could not be read of a source was said when that was installed.

@@ -9,6 +9,7 @@ mod location;
 mod members;
 mod merge;
 mod owners;
+mod parsed;
 mod record;
 mod stored;
 
@@ -20,6 +21,7 @@ pub use self::files::FileRecords;
 pub use self::location::Location;
 pub use self::merge::Merge;
 pub use self::owners::SlotOwners;
+pub use self::parsed::ParsedLedger;
 pub use self::record::{FileRecord, Installed, OrUnknown, Origin, SlotRecord, Undecoded, UnknownKeys};
 use crate::code::Code;
 use crate::env::Env;
@@ -28,8 +30,6 @@ use crate::fs::paths::PathSet;
 use crate::fs::view::{Node, View};
 use crate::ids::Owner;
 use crate::state::slot::Slot;
-
-type Parser = fn(&[u8], &Location) -> Result<Ledger, Diagnostic>;
 
 /// Paths are absolute in memory. On disk, a project's are relative to it, with forward slashes.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -54,7 +54,11 @@ impl Ledger {
         Ledger::load_by(Ledger::parse_connectors, location, view)
     }
 
-    fn load_by(parse: Parser, location: &Location, view: &dyn View) -> Result<Ledger, Diagnostic> {
+    fn load_by(
+        parse: impl FnOnce(&[u8], &Location) -> Result<Ledger, Diagnostic>,
+        location: &Location,
+        view: &dyn View,
+    ) -> Result<Ledger, Diagnostic> {
         if view.real_path(&location.path) != location.path || view.link(&location.path).is_some() {
             return Err(
                 location.problem(Code::OutsideProject, "is behind a link; replace the link with a real folder or file")
