@@ -49,7 +49,7 @@ pub fn remove(path: &Path) -> io::Result<()> {
 
 pub fn make_folder(path: &Path, private: bool, owners: &Owners) -> io::Result<()> {
     DirBuilder::new().mode(if private { 0o700 } else { 0o777 }).create(path)?;
-    owners.hand_over(path)
+    owners.hand_over_folder(path)
 }
 
 pub fn make_link(path: &Path, target: &Path, owners: &Owners) -> io::Result<()> {
@@ -104,11 +104,24 @@ impl Default for Owners {
 
 impl Owners {
     fn hand_over(&self, path: &Path) -> io::Result<()> {
-        let Some((owners, folder)) = self.of_folders.as_ref().zip(path.parent()) else { return Ok(()) };
-        let look = || fs::metadata(folder).map(|folder| (folder.uid(), folder.gid())).map_err(|error| error.kind());
-        match owners.get(folder.as_os_str(), look)? {
-            (0, _) => Ok(()),
-            (user, group) => lchown(path, Some(user), Some(group)),
+        match self.of_parent(path)? {
+            None | Some((0, _)) => Ok(()),
+            Some((user, group)) => lchown(path, Some(user), Some(group)),
         }
+    }
+
+    /// What is made in the folder next then needs no look at it.
+    fn hand_over_folder(&self, path: &Path) -> io::Result<()> {
+        self.hand_over(path)?;
+        if let Some((owners, owner)) = self.of_folders.as_ref().zip(self.of_parent(path)?) {
+            _ = owners.get(path.as_os_str(), || Ok(owner));
+        }
+        Ok(())
+    }
+
+    fn of_parent(&self, path: &Path) -> io::Result<Option<UserAndGroup>> {
+        let Some((owners, folder)) = self.of_folders.as_ref().zip(path.parent()) else { return Ok(None) };
+        let look = || fs::metadata(folder).map(|folder| (folder.uid(), folder.gid())).map_err(|error| error.kind());
+        Ok(Some(owners.get(folder.as_os_str(), look)?))
     }
 }
