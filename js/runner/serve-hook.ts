@@ -1,5 +1,6 @@
 // Answers a host that has run a hook's saved command.
 
+import type { AsyncLocalStorage } from "node:async_hooks";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Connector, HookEventName } from "../../index.js";
@@ -130,6 +131,11 @@ function isLeftToOthers({ manifest, folder, rest, host }: Start, sender: HookPro
   }
 }
 
+/** It slows every promise, and its module takes time to load. */
+function asyncStorage<T>(): AsyncLocalStorage<T> {
+  return new (require("node:async_hooks") as typeof import("node:async_hooks")).AsyncLocalStorage<T>();
+}
+
 async function runHandlers(
   hook: Hook,
   handlers: Handler[],
@@ -137,10 +143,9 @@ async function runHandlers(
   { due, outcomes }: Progress,
   guard: Guard,
 ): Promise<never> {
-  const { AsyncLocalStorage } = require("node:async_hooks") as typeof import("node:async_hooks");
   // What a handler leaves running may fail while a later one has its turn, and must not count against that one.
-  const culprit = new AsyncLocalStorage<number>();
-  const isEarlierHandler = (): boolean => (culprit.getStore() ?? outcomes.length) < outcomes.length;
+  const culprit = handlers.length > 1 ? asyncStorage<number>() : undefined;
+  const isEarlierHandler = (): boolean => (culprit?.getStore() ?? outcomes.length) < outcomes.length;
   let hasStrayError = false;
   process.on("uncaughtException", () => {
     if (isEarlierHandler()) return;
@@ -162,7 +167,8 @@ async function runHandlers(
       guard.expect(Date.now() + timeFor(ms, later, due), checkpoint(TIMED_OUT), onExit);
     allow(timeoutOf(next) + LOAD_MS);
     const limits = { timeoutMs: timeFor(timeoutOf(next), later, due), onLoaded: () => allow(timeoutOf(next)) };
-    const outcome = await culprit.run(outcomes.length, () => attempt(hook, next, step, { ...sources, ...limits }));
+    const work = (): Promise<Outcome> => attempt(hook, next, step, { ...sources, ...limits });
+    const outcome = await (culprit ? culprit.run(outcomes.length, work) : work());
     outcomes.push(hasStrayError ? { failure: "threw an error", ...outcome } : outcome);
   }
 }

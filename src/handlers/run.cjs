@@ -1073,10 +1073,12 @@ function isLeftToOthers({manifest, folder, rest, host}, sender, raw) {
 		return !1
 	}
 }
+function asyncStorage() {
+	return new (require("node:async_hooks").AsyncLocalStorage)()
+}
 async function runHandlers(hook, handlers, sources, {due, outcomes}, guard) {
-	let {AsyncLocalStorage} = require("node:async_hooks")
-	let culprit = new AsyncLocalStorage()
-	let isEarlierHandler = () => (culprit.getStore() ?? outcomes.length) < outcomes.length
+	let culprit = handlers.length > 1 ? asyncStorage() : void 0
+	let isEarlierHandler = () => (culprit?.getStore() ?? outcomes.length) < outcomes.length
 	let hasStrayError = !1
 	process.on("uncaughtException", () => {
 		if (isEarlierHandler()) return
@@ -1096,7 +1098,8 @@ async function runHandlers(hook, handlers, sources, {due, outcomes}, guard) {
 		let allow = ms => guard.expect(Date.now() + timeFor(ms, later, due), checkpoint(TIMED_OUT), onExit)
 		allow(timeoutOf(next) + 3e3)
 		let limits = {timeoutMs: timeFor(timeoutOf(next), later, due), onLoaded: () => allow(timeoutOf(next))}
-		let outcome = await culprit.run(outcomes.length, () => attempt(hook, next, step, {...sources, ...limits}))
+		let work = () => attempt(hook, next, step, {...sources, ...limits})
+		let outcome = await (culprit ? culprit.run(outcomes.length, work) : work())
 		outcomes.push(hasStrayError ? {failure: "threw an error", ...outcome} : outcome)
 	}
 }
