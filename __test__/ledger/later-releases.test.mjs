@@ -82,6 +82,7 @@ test("a document in a later format costs only that file", async (t) => {
   const { box, options } = await withLedger(t, (ledger) => (ledger.files[".mcp.json"].format = "json6"));
   const report = await install(acme(1), options);
   assert.deepEqual(outcome(report, box.path(".mcp.json")), ["error ledger-newer"]);
+  assert.match(report.changes.find(({ code }) => code === "ledger-newer").detail, /"json6".*upgrade.*or restore/);
   assert.ok(box.exists(".claude/commands/acme-deploy.md"));
 });
 

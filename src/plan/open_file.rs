@@ -90,8 +90,11 @@ impl OpenFile {
         }
         let format = match record.and_then(|record| record.format.as_ref()) {
             Some(OrUnknown::Unknown(name)) if open_as == OpenAs::Document => {
-                let detail =
-                    format!("A newer release edits {} as {name:?}; upgrade @agent-connector/core.", path.display());
+                let detail = format!(
+                    "The ledger gives {} the format {name:?}, which this release does not know; upgrade \
+                     @agent-connector/core, or restore the ledger if it was edited.",
+                    path.display()
+                );
                 return Err(Diagnostic::new(Code::LedgerNewer, detail));
             }
             recorded => format.or(recorded.and_then(OrUnknown::known)),
