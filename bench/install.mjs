@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { defineConnector, install } from "@agent-connector/core";
-import { bin, compare, NODE_ALONE, reportPeak, scratch } from "./measure.mjs";
+import { bin, compare, NODE_ALONE, reportPeak, runOnce, scratch } from "./measure.mjs";
 import { HOSTS, reference, writeModule } from "./reference.mjs";
 
 const box = scratch();
@@ -17,13 +17,33 @@ function installing(name, definition, more) {
 }
 
 const first = installing(`CLI install into ${HOSTS.length} hosts`, reference(), { before: box.empty, most: 2.5 });
+const tenTimes = installing("Ten times the content", reference(10), { before: box.empty, most: 5 });
 compare("Import and install, project scope", box, 31, [
   NODE_ALONE,
   { name: "An empty ES module", args: [box.write("empty.mjs", "")] },
   { name: "Import the package", args: [box.write("import.mjs", 'import "@agent-connector/core";')], most: 1.5 },
   first,
   { name: "The same again, nothing to do", args: first.args, check: unchanged, most: 2 },
-  installing("Ten times the content", reference(10), { before: box.empty, most: 5 }),
+  tenTimes,
+]);
+
+// This is handed the finished files, and keeps no journal or history, so it shows the disk's share.
+const WRITE_ALL = `const fs = require("node:fs");
+for (const [path, text] of JSON.parse(fs.readFileSync(process.argv[1], "utf8")))
+  text === null ? fs.mkdirSync(path) : fs.writeFileSync(path, text);`;
+runOnce(box, tenTimes);
+const written = fs
+  .readdirSync(box.projectDir, { recursive: true })
+  .toSorted()
+  .map((name) => join(box.projectDir, name))
+  .map((path) => [path, fs.statSync(path).isFile() ? fs.readFileSync(path, "utf8") : null]);
+compare("The files of ten times the content", box, 15, [
+  NODE_ALONE,
+  {
+    name: "Node alone: write them",
+    args: ["-e", WRITE_ALL, box.write("written.json", JSON.stringify(written))],
+    before: box.empty,
+  },
 ]);
 
 for (const times of [1, 10, 100]) {
