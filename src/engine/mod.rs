@@ -25,7 +25,7 @@ use crate::fs::paths::{self, PathSet};
 use crate::fs::view::Node;
 use crate::ids::Owner;
 use crate::parallel;
-use crate::plan::{Blocked, WriteObstacle, read_ahead};
+use crate::plan::{Blocked, WriteObstacle};
 use crate::report::{Change, ChangeKind, Report, Subject};
 use crate::state::backups;
 use crate::state::folder_ids::FolderIds;
@@ -76,10 +76,7 @@ pub fn run_reusing(
         );
         return Err(Error::call(Code::ProjectIsHome, message));
     }
-    let decide = |snapshot: &Snapshot| {
-        read_ahead::stat_recorded_during(|| decide(snapshot), owner, &snapshot.ledger, &snapshot.disk)
-    };
-    let (changes, next_steps) = match attempt(parsed, context, options, operation, &decide) {
+    let (changes, next_steps) = match attempt(parsed, context, options, operation, decide) {
         Ok(plan) => (plan.changes, plan.next_steps),
         Err(Halt::WrongCall(error)) => return Err(error),
         Err(Halt::Refused(Diagnostic { code, detail, .. })) => {

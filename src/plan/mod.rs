@@ -34,7 +34,7 @@ mod order;
 pub mod overlay;
 pub mod own_writes;
 mod owner_claims;
-pub mod read_ahead;
+mod read_ahead;
 mod save;
 mod shared_links;
 mod task;

@@ -1,5 +1,4 @@
-//! Looks at, reads and parses files on a second thread, before the plan needs them. The disk and the meanings remember
-//! the answers.
+//! Reads and parses whole files on a second thread, before the plan needs them. The disk and the meanings remember both.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,22 +8,11 @@ use crate::claim::Desired;
 use crate::edit::meaning::Meanings;
 use crate::fs::links::Follower;
 use crate::fs::view::{Bytes, File, PLAIN, View};
-use crate::ids::Owner;
-use crate::parallel;
 use crate::state::ledger::{FileRecord, Ledger};
 use crate::state::slot::{Content, Slot};
 
 /// Fewer files than this are done sooner than a thread starts.
 const FILES_WORTH_A_THREAD: usize = 32;
-
-/// Runs `work`, and meanwhile finds out what is at each of the owner's recorded paths. Every plan starts with that.
-pub fn stat_recorded_during<T>(work: impl FnOnce() -> T, owner: Option<&Owner>, ledger: &Ledger, disk: &dyn View) -> T {
-    let paths = || owner.into_iter().flat_map(|owner| ledger.files.of(owner)).map(|(path, _)| path);
-    if paths().nth(FILES_WORTH_A_THREAD).is_none() {
-        return work();
-    }
-    parallel::join(work, || paths().for_each(|path| drop(disk.real_path(path)))).0
-}
 
 pub struct ReadAhead(Vec<WholeFile>);
 
@@ -55,7 +43,10 @@ impl ReadAhead {
         let mut links = Follower::new(disk);
         for WholeFile { path, .. } in self.0.iter().filter(|file| file.record.is_some()) {
             // A link may lead anywhere, and the plan has yet to decide whether to follow it.
-            if path.parent().is_some_and(|folder| links.folder(folder).is_ok_and(|real| real.as_os_str() == folder)) {
+            if path
+                .parent()
+                .is_some_and(|folder| links.folder(folder).is_ok_and(|real| real.as_os_str() == folder))
+            {
                 _ = disk.node(path);
             }
         }
