@@ -174,13 +174,20 @@ pub fn read(path: &Path) -> Result<Node, Diagnostic> {
 
 /// The file had this length and this mode when it was looked at.
 fn read_file(path: &Path, length: u64, mode: u32) -> Result<Node, Diagnostic> {
-    if length > MAX_FILE_BYTES {
-        let detail = format!("{} is past the limit of 256 MiB for one file; make it smaller.", path.display());
-        return Err(Diagnostic::new(Code::TooLarge, detail));
+    let check_size = |length: u64| {
+        let detail = || format!("{} is past the limit of 256 MiB for one file; make it smaller.", path.display());
+        if length > MAX_FILE_BYTES { Err(Diagnostic::new(Code::TooLarge, detail())) } else { Ok(()) }
+    };
+    check_size(length)?;
+    // `fs::read` would ask the system for the length again.
+    let read = || {
+        let mut bytes = Vec::with_capacity(length as usize + 1);
+        fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map(|_| Arc::new(bytes))
+    };
+    match while_busy(read) {
+        Ok(bytes) => check_size(bytes.len() as u64).map(|()| Node::File(File { bytes, mode })),
+        Err(error) => absent_or_unreadable(path, &error),
     }
-    while_busy(|| fs::read(path))
-        .map(|bytes| Node::File(File { bytes: Arc::new(bytes), mode }))
-        .or_else(|error| absent_or_unreadable(path, &error))
 }
 
 fn absent_or_unreadable(path: &Path, error: &io::Error) -> Result<Node, Diagnostic> {

@@ -72,25 +72,26 @@ fn walk<'a>(
 /// Follows many paths through a view that does not change meanwhile, and each folder only once.
 pub struct Follower<'a> {
     pub view: &'a dyn View,
-    folders: HashMap<OsString, Result<PathBuf, Diagnostic>>,
+    known: HashMap<OsString, Result<PathBuf, Diagnostic>>,
 }
 
 impl<'a> Follower<'a> {
     pub fn new(view: &'a dyn View) -> Follower<'a> {
-        Follower { view, folders: HashMap::default() }
+        Follower { view, known: HashMap::default() }
     }
 
     /// Works like [`follow`].
     pub fn follow(&mut self, path: &Path) -> Result<PathBuf, Diagnostic> {
-        follow_in_folder(path, self.view, |folder| self.folder(folder))
+        follow_in_folder(path, self.view, |folder| self.follow_once(folder))
     }
 
-    pub fn folder(&mut self, path: &Path) -> Result<PathBuf, Diagnostic> {
-        if let Some(known) = self.folders.get(path.as_os_str()) {
+    /// Works like [`follow`], and remembers the answer. It is for a path that comes up often, as a folder does.
+    pub fn follow_once(&mut self, path: &Path) -> Result<PathBuf, Diagnostic> {
+        if let Some(known) = self.known.get(path.as_os_str()) {
             return known.clone();
         }
         let real = self.follow(path);
-        self.folders.insert(path.into(), real.clone());
+        self.known.insert(path.into(), real.clone());
         real
     }
 }

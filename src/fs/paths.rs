@@ -70,7 +70,7 @@ pub fn join(base: &Path, relative: &str) -> PathBuf {
 }
 
 /// This is a map whose keys are real paths, in the order of their bytes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PathMap<V>(BTreeMap<OsString, V>);
 
 pub type PathSet = PathMap<()>;

@@ -17,7 +17,7 @@ type Records = PathMap<Arc<FileRecord>>;
 
 #[derive(Clone, Debug, Default)]
 pub struct FileRecords {
-    by_path: Records,
+    by_path: Arc<Records>,
     by_owner: HashMap<Owner, Arc<Records>>,
 }
 
@@ -27,11 +27,11 @@ impl FileRecords {
         for owner in file.owners() {
             Arc::make_mut(self.by_owner.entry(owner).or_default()).insert(path, file.clone());
         }
-        self.by_path.insert(path, file);
+        Arc::make_mut(&mut self.by_path).insert(path, file);
     }
 
     pub fn remove(&mut self, path: &Path) -> Option<Arc<FileRecord>> {
-        let file = self.by_path.remove(path)?;
+        let file = Arc::make_mut(&mut self.by_path).remove(path)?;
         for owner in file.owners() {
             self.by_owner.entry(owner).and_modify(|own| drop(Arc::make_mut(own).remove(path)));
         }
@@ -73,6 +73,6 @@ impl<P: Into<PathBuf>> FromIterator<(P, Arc<FileRecord>)> for FileRecords {
             file.owners().for_each(|owner| lists.entry(owner).or_default().push((path, file.clone())));
         }
         let by_owner = lists.into_iter().map(|(owner, list)| (owner, Arc::new(Records::from_iter(list)))).collect();
-        FileRecords { by_path, by_owner }
+        FileRecords { by_path: by_path.into(), by_owner }
     }
 }
