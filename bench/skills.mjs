@@ -35,7 +35,7 @@ function floorsOf([add, , update], source) {
 // A connector may have 10,000 files, so the large case is as near to ten times the first as that allows.
 for (const [count, runs, isBudgeted] of [
   [20, 7, false],
-  [200, 7, true],
+  [200, 15, true],
   [1200, 3, false],
 ]) {
   const budget = (most) => (isBudgeted ? most : undefined);
