@@ -130,7 +130,7 @@ fn git<'a>(context: &CallContext, on_fetch: OnFetch<'a>) -> Git<'a> {
     Git::new(&context.env, context.search_path.as_deref(), on_fetch)
 }
 
-/// A large ledger takes a third as long to parse as its source takes to read, so both are done at once.
+/// Parses the ledger on a second thread while `fetch` runs, since a large one takes a while.
 fn parse_ledger_during<T>(fetch: impl FnOnce() -> T, snapshot: &Snapshot) -> (T, Option<ParsedLedger>) {
     parallel::join(fetch, || ParsedLedger::load(&snapshot.location, &snapshot.disk))
 }
