@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { defineConnector, loadConnector } from "@agent-connector/core";
@@ -17,6 +18,28 @@ test("a manifest's path of 100,000 folders costs only what it names", (t) => {
   const manifest = json({ name: "kit", commands: `./${"a/".repeat(100_000)}b` });
   const { names } = load(t, { ...KIT, ".claude-plugin/plugin.json": manifest });
   assert.deepEqual(names("skills"), ["tdd"]);
+});
+
+test("links that lead out by way of a path too long to open bring in nothing", posix, (t) => {
+  const box = withSources(t);
+  box.folder("outside", { "secret.md": markdown("description: Secret") });
+  const folder = box.folder("source", {
+    ".claude-plugin/plugin.json": json({ name: "kit", commands: "./out/secret.md" }),
+    "skills/a/SKILL.md": skill("a"),
+  });
+  // Each link is a short way into a folder with a long name.
+  const [name, levels] = ["d".repeat(250), Array.from({ length: 17 }, (_, depth) => join(folder, "in/".repeat(depth)))];
+  for (const level of levels) {
+    fs.mkdirSync(join(level, name));
+    fs.symlinkSync(name, join(level, "in"));
+  }
+  try {
+    fs.symlinkSync(`${"in/".repeat(17)}${"../".repeat(18)}outside`, join(folder, "out"));
+    assert.ok(fs.existsSync(join(folder, "out/secret.md")));
+    assert.equal(loadConnector(folder).config.commands, undefined);
+  } finally {
+    for (const level of levels.toReversed()) fs.rmSync(join(level, name), { recursive: true });
+  }
 });
 
 test("a plugin's name is its id and its namespace, and its variables become ours", (t) => {

@@ -15,8 +15,6 @@ use crate::error::Diagnostic;
 use crate::memo::Memo;
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
-/// The system opens no path with more bytes than this.
-const LONGEST_PATH: usize = if cfg!(windows) { 3 * 32_767 } else { 4096 };
 const PIECE_BYTES: usize = 128 << 10;
 /// A file younger than this may be one that its host is still writing.
 const SETTLING_TIME: Duration = Duration::from_millis(250);
@@ -51,10 +49,6 @@ impl Disk {
     }
 
     fn stat(&self, path: &Path) -> Stat {
-        // A file from elsewhere may name such a path. To remember each folder in it takes the square of its length.
-        if path.as_os_str().len() > LONGEST_PATH {
-            return Stat::Absent;
-        }
         self.stats.get(path.as_os_str(), || {
             if path.parent().is_some_and(|parent| self.stats.known(parent.as_os_str()) == Some(Stat::Absent)) {
                 return Stat::Absent;

@@ -11,8 +11,16 @@ use crate::error::Diagnostic;
 
 /// Linux gives up after this many links.
 const MAX_LINKS: usize = 40;
+/// The system opens no path of this many bytes.
+#[cfg(unix)]
+const PATH_MAX: usize = libc::PATH_MAX as usize;
+#[cfg(not(unix))]
+const PATH_MAX: usize = 3 * 32_768;
 
 /// Returns the real location of `path`, in its one spelling. A link that dangles or loops is refused.
+///
+/// It stops where the location gets too long to open, and returns that. We can see no link from there on, while the
+/// system would still follow them from the short `path`.
 pub fn follow(path: &Path, view: &(impl View + ?Sized)) -> Result<PathBuf, Diagnostic> {
     walk(PathBuf::with_capacity(path.as_os_str().len()), path.components(), view, &mut 0)
 }
@@ -34,7 +42,11 @@ fn walk<'a>(
     view: &(impl View + ?Sized),
     links: &mut usize,
 ) -> Result<PathBuf, Diagnostic> {
+    let is_too_long = |real: &Path| real.as_os_str().len() >= PATH_MAX;
     for component in rest {
+        if is_too_long(&real) {
+            break;
+        }
         match component {
             Component::CurDir => {}
             Component::ParentDir => _ = real.pop(),
@@ -60,7 +72,7 @@ fn walk<'a>(
                     return Err(broken("that loops"));
                 }
                 real = walk(real, dunce::simplified(&target).components(), view, links)?;
-                if !view.exists(&real) {
+                if !is_too_long(&real) && !view.exists(&real) {
                     return Err(broken(&format!("to {}, which does not exist", real.display())));
                 }
             }
