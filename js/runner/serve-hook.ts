@@ -131,7 +131,7 @@ function isLeftToOthers({ manifest, folder, rest, host }: Start, sender: HookPro
   }
 }
 
-/** It slows every promise, and its module takes time to load. */
+/** Makes an `AsyncLocalStorage`. Call it only where one is needed, since it slows every promise and takes time to load. */
 function asyncStorage<T>(): AsyncLocalStorage<T> {
   return new (require("node:async_hooks") as typeof import("node:async_hooks")).AsyncLocalStorage<T>();
 }

@@ -41,7 +41,7 @@ impl<'a> Snapshot<'a> {
     pub(super) fn take_reusing(parsed: Option<ParsedLedger>, env: &'a Env) -> Result<Snapshot<'a>, Diagnostic> {
         let mut snapshot = Snapshot::without_ledger(env);
         snapshot.ledger = match parsed {
-            Some(parsed) => parsed.or_newer(&snapshot.location, &snapshot.disk)?,
+            Some(parsed) => parsed.reload(&snapshot.location, &snapshot.disk)?,
             None => Ledger::load(&snapshot.location, &snapshot.disk)?,
         };
         merge::settle(&mut snapshot.ledger, env, &snapshot.disk);

@@ -11,7 +11,7 @@ use crate::error::Diagnostic;
 
 /// Linux gives up after this many links.
 const MAX_LINKS: usize = 40;
-/// The system opens no path of this many bytes.
+/// The system cannot open a path of this many bytes or more.
 #[cfg(unix)]
 const PATH_MAX: usize = libc::PATH_MAX as usize;
 #[cfg(not(unix))]
@@ -94,11 +94,11 @@ impl<'a> Follower<'a> {
 
     /// Works like [`follow`].
     pub fn follow(&mut self, path: &Path) -> Result<PathBuf, Diagnostic> {
-        follow_in_folder(path, self.view, |folder| self.follow_once(folder))
+        follow_in_folder(path, self.view, |folder| self.follow_cached(folder))
     }
 
     /// Works like [`follow`], and remembers the answer. It is for a path that comes up often, as a folder does.
-    pub fn follow_once(&mut self, path: &Path) -> Result<PathBuf, Diagnostic> {
+    pub fn follow_cached(&mut self, path: &Path) -> Result<PathBuf, Diagnostic> {
         if let Some(known) = self.known.get(path.as_os_str()) {
             return known.clone();
         }

@@ -43,7 +43,7 @@ impl WriteBoundary {
     pub fn locate(&self, path: &Path, open_as: OpenAs, links: &mut Follower) -> Result<PathBuf, Diagnostic> {
         let link = (open_as == OpenAs::Link).then(|| path.parent().zip(path.file_name())).flatten();
         let real = match link {
-            Some((folder, name)) => links.follow_once(folder)?.join(name),
+            Some((folder, name)) => links.follow_cached(folder)?.join(name),
             None => links.follow(path)?,
         };
         let admitted = if self.is_exempt(path) { Ok(()) } else { self.admit_in_project(&real) };

@@ -86,7 +86,7 @@ impl Planner<'_> {
             }
             let tasks = pending.tasks(path.clone(), slot.open_as());
             let Some(first) = tasks.iter_mut().find(|task| task.slot == slot) else {
-                let requires = requires.map(|required| links.follow_once(&required).unwrap_or(required));
+                let requires = requires.map(|required| links.follow_cached(&required).unwrap_or(required));
                 let requires = requires.filter(|required| required.as_os_str() != path);
                 let (owner, only_hosts) = (claimed.owner.clone(), claimed.only_hosts.clone());
                 tasks.push(Task { owner, slot, format, subject, only_hosts, requires, kind });

@@ -325,23 +325,23 @@ impl SlotContext<'_> {
 
     /// Returns the last owners, with this one holding the slot only for the hosts that this run does not cover.
     fn owners_without_covered_hosts(&self) -> SlotOwners {
-        let mut owners = SlotOwners::default();
-        for (owner, hosts) in self.record.iter().flat_map(|last| last.owners.iter()) {
-            let is_own = *owner == self.task.owner;
-            let hosts = if is_own { self.task.uncovered(hosts) } else { hosts.to_vec() };
-            if !is_own || !hosts.is_empty() {
-                owners.set(owner.clone(), hosts);
-            }
+        let mut owners = self.record.map(|last| last.owners.clone()).unwrap_or_default();
+        let hosts = self.task.uncovered(owners.hosts_of(&self.task.owner));
+        if hosts.is_empty() {
+            owners.remove(&self.task.owner);
+        } else {
+            owners.set(self.task.owner.clone(), hosts);
         }
         owners
     }
 }
 
+/// Returns what the report says of a slot that needs no change.
 pub fn already_has(label: &str) -> String {
     format!("Already has {label} as wanted.")
 }
 
 /// Tells whether others can read a file that is to be private.
-fn is_too_open(found: &Content, wanted: &Content) -> bool {
+pub fn is_too_open(found: &Content, wanted: &Content) -> bool {
     matches!((found, wanted), (Content::File(old), Content::File(new)) if new.is_private() && !old.is_private())
 }

@@ -45,7 +45,7 @@ impl ReadAhead {
             // A link may lead anywhere, and the plan has yet to decide whether to follow it.
             if path
                 .parent()
-                .is_some_and(|folder| links.follow_once(folder).is_ok_and(|real| real.as_os_str() == folder))
+                .is_some_and(|folder| links.follow_cached(folder).is_ok_and(|real| real.as_os_str() == folder))
             {
                 _ = disk.node(path);
             }

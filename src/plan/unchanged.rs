@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::judge::is_too_open;
 use super::task::{DesiredContent, Task, TaskKind};
 use crate::claim::Ownership;
 use crate::fs::view::{Node, View};
@@ -17,7 +18,7 @@ pub fn is_unchanged(task: &Task, record: &FileRecord, path: &Path, view: &dyn Vi
         Ok(Node::File(found)) => {
             found.bytes == file.bytes
                 && found.is_executable() == file.is_executable()
-                && (found.is_private() || !file.is_private())
+                && !is_too_open(&Content::File(found), content)
         }
         _ => false,
     };

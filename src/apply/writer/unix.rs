@@ -110,7 +110,7 @@ impl Owners {
         }
     }
 
-    /// What is made in the folder next then needs no look at it.
+    /// Also remembers the new folder's owner, which saves a `stat` when the first file is made in it.
     fn hand_over_folder(&self, path: &Path) -> io::Result<()> {
         self.hand_over(path)?;
         if let Some((owners, owner)) = self.of_folders.as_ref().zip(self.of_parent(path)?) {

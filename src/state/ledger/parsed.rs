@@ -18,7 +18,7 @@ impl ParsedLedger {
     }
 
     /// Returns the ledger as `view` shows it, which is this one unless someone has written it meanwhile.
-    pub fn or_newer(self, location: &Location, view: &dyn View) -> Result<Ledger, Diagnostic> {
+    pub fn reload(self, location: &Location, view: &dyn View) -> Result<Ledger, Diagnostic> {
         let parse = |bytes: &[u8], location: &Location| match self.file {
             Node::File(file) if self.location == *location && **file.bytes == *bytes => Ok(self.ledger),
             _ => Ledger::parse(bytes, location),
