@@ -19,6 +19,7 @@ use std::{env, fs};
 use agent_connector_launcher::manifest::{BY_STATUS, Launcher, Manifest, PROBE_VARIABLE, SCRIPT, SavedEvent};
 use agent_connector_launcher::runner::{self, Pipe};
 use agent_connector_launcher::{input, node};
+use serde::de::IgnoredAny;
 
 /// Node is stopped this long after a deadline: later than its own watchdog acts, and sooner than the host does.
 const MARGIN_MS: u64 = 500;
@@ -65,7 +66,7 @@ fn run_interactive(saved: Result<Saved, String>) -> ExitCode {
 
 struct Saved<'a> {
     started: Instant,
-    manifest: Manifest,
+    manifest: Manifest<IgnoredAny>,
     launcher: Launcher,
     script: PathBuf,
     args: &'a [String],

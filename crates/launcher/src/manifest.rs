@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::tool_names::ToolNames;
@@ -29,9 +30,10 @@ const MIN_SECONDS: u64 = 5;
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
 const MAX_TIMEOUT_MS: u64 = 24 * 60 * 60 * 1000;
 
+/// The launcher has no use for the protocol, which is most of the text, and so reads it as `IgnoredAny`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Manifest {
+pub struct Manifest<Protocol = serde_json::Value> {
     pub version: u32,
     pub connector: String,
     /// This is the project's dependency that holds the module.
@@ -68,7 +70,7 @@ pub struct Manifest {
     pub plugin: Option<InPlugin>,
     /// This tells the runner what hosts send and how to answer them. The first release wrote none.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub protocol: Option<serde_json::Value>,
+    pub protocol: Option<Protocol>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -155,10 +157,12 @@ impl Manifest {
     pub fn path(folder: &Path, host: &str) -> PathBuf {
         folder.join(format!("{host}.json"))
     }
+}
 
+impl<Protocol: Default + DeserializeOwned> Manifest<Protocol> {
     /// Returns `None` if it is damaged, or of a version that this code does not know.
-    pub fn parse(text: &str) -> Option<Manifest> {
-        let manifest: Manifest = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    pub fn parse(text: &str) -> Option<Self> {
+        let manifest: Self = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
         (manifest.version == VERSION).then_some(manifest)
     }
 }
@@ -173,9 +177,9 @@ impl Handler {
         matches!(self.run, None | Some(Run::Inline { .. }))
     }
 
-    /// Tells whether the matcher fits the whole of any of a tool's names.
+    /// Tells whether the matcher is one of a tool's names, or fits the whole of one.
     pub fn matches(&self, names: &[String]) -> bool {
-        let Some(matcher) = &self.matcher else { return true };
+        let Some(matcher) = self.matcher.as_ref().filter(|matcher| !names.contains(matcher)) else { return true };
         let whole = regex_lite::Regex::new(&format!("^(?:{matcher})$"));
         whole.ok().is_none_or(|whole| names.iter().any(|name| whole.is_match(name)))
     }

@@ -29,7 +29,9 @@ impl Source<'_> {
             servers.values_mut().for_each(remove_runner);
         }
         let path = Manifest::path(&join(layout.folder, RUNTIME), layout.host.runs_as());
-        if let Some(manifest) = self.json(&path).ok().flatten().and_then(|it| Manifest::parse(&it.to_string())) {
+        let manifest: Option<Manifest> =
+            self.json(&path).ok().flatten().and_then(|it| Manifest::parse(&it.to_string()));
+        if let Some(manifest) = manifest {
             items["hooks"] = json!({});
             for (event, saved) in manifest.hooks {
                 saved.handlers.into_iter().for_each(|handler| add_handler(items, &event, handler, tokens));
