@@ -1,6 +1,7 @@
 // One handler's trouble costs only that handler, whichever of the three watchdogs is there to end it.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
@@ -68,6 +69,37 @@ for (const [name, watchdog] of Object.entries(WATCHDOGS)) {
       // This throws if the child has gone, which would have closed the streams anyway.
       process.kill(box.notes()[0], "SIGKILL");
     });
+
+    test("a handler's exit listener runs, and can neither change the reply nor hold it back", async (t) => {
+      for (const code of ["process.exitCode = 3", "process.exit(3)", "throw new Error()", "for (;;);"]) {
+        const hooks = `hooks: { PreToolUse: { handler() {
+          process.on("exit", () => { note("ran"); ${code} });
+          return { decision: "deny" };
+        } } }`;
+        const box = await installed(t, watchdog, hooks);
+        assert.deepEqual([(await box.bash("claude-code")).verdict, box.notes()], ["deny", ["ran"]], code);
+      }
+    });
+
+    // Node does not exit while a request of its own is under way, and nothing ends it once the Worker has gone.
+    const stuckInRequest = { skip: watchdog.hasAddon === false, timeout: 20_000 };
+    const STUCK = {
+      "has returned": `[{ handler: () => void fs.readFile("pipe", () => {}) }, ${DENY}]`,
+      "is waiting for it": `[{ timeoutMs: 200, handler: () => fs.promises.readFile("pipe") }, ${DENY}]`,
+    };
+    for (const [what, handlers] of Object.entries(STUCK)) {
+      test(
+        `a read that never returns does not hold back the reply, if its handler ${what}`,
+        stuckInRequest,
+        async (t) => {
+          const box = await installed(t, watchdog, `hooks: { PreToolUse: ${handlers} }`);
+          execFileSync("mkfifo", [box.path("pipe")]);
+          const writer = fs.openSync(box.path("pipe"), "r+");
+          t.after(() => fs.closeSync(writer));
+          assert.equal((await box.bash("claude-code")).verdict, "deny");
+        },
+      );
+    }
 
     test("a guard answers with no folder for temporary files", async (t) => {
       const box = await installed(t, watchdog, GUARD);

@@ -1,6 +1,6 @@
 // Where a project has the connector's package, a timer in its addon is the watchdog. It starts far sooner than a Worker.
 
-import { exit, msUntil, type Checkpoint, type Watchdog } from "./checkpoint.js";
+import { beforeWaiting, exit, EXIT_MS, msUntil, type Checkpoint, type Watchdog } from "./checkpoint.js";
 import { endDescendants } from "./descendants.js";
 import { deliver, resume } from "./delivery.js";
 import { readHandover } from "./streams.js";
@@ -11,27 +11,30 @@ export interface Timer {
   start(node: string, args: string[], payload: string): void;
   set(afterMs: number, checkpoint: string): void;
   stop(): void;
+  exitAfter(ms: number, status: number): void;
 }
 
 export class AddonWatchdog implements Watchdog {
   /** Node does not wait for the addon's thread. */
-  private readonly keepAlive = setInterval(() => {}, 1e9);
+  private keepAlive?: NodeJS.Timeout;
 
   constructor(private readonly timer: Timer) {}
 
   expect(due: number, onTimeout: Checkpoint): void {
-    this.keepAlive.ref();
+    beforeWaiting(() => (this.keepAlive ??= setInterval(() => {}, 1e9)).ref());
     this.timer.set(msUntil(due), JSON.stringify(onTimeout));
   }
 
   unref(): void {
-    this.keepAlive.unref();
+    beforeWaiting(() => this.keepAlive?.unref());
   }
 
   end(checkpoint: Checkpoint, isAbandoned: boolean): never {
     if (isAbandoned) this.expect(0, checkpoint);
     this.timer.stop();
-    return exit(deliver(checkpoint.reply));
+    const status = deliver(checkpoint.reply);
+    this.timer.exitAfter(EXIT_MS, status);
+    return exit(status);
   }
 }
 

@@ -5,7 +5,7 @@ import type { Outcome } from "./response.js";
 
 /** While this is set, the input starts with a line that holds a `Progress`. */
 export const RESUME_VARIABLE = "AGENT_CONNECTOR_RESUME";
-/** The author's listeners to the process's exit get this long. */
+/** The author's exit listeners get this long. So does Node's own exit, which waits for any file or DNS request. */
 export const EXIT_MS = 500;
 
 /** This says how far a hook has come, so that a new process can go on with the handlers that are left. */
@@ -18,6 +18,8 @@ export interface Checkpoint {
   reply: Pick<Reply, "stdout" | "failures">;
   progress?: Progress;
 }
+
+export const SILENCE: Checkpoint["reply"] = { stdout: "", failures: [] };
 
 /** A watchdog works outside the main thread, which the author's code may block. */
 export interface Watchdog {
@@ -35,6 +37,9 @@ export function takeVariable(name: string): string {
   delete process.env[name];
   return value;
 }
+
+/** Puts off work on a timer until Node would wait for something. Most hooks have answered by then, and need none. */
+export const beforeWaiting = (work: () => void): void => process.nextTick(work);
 
 export const msUntil = (due: number): number => Math.max(0, Math.ceil(due - Date.now()));
 

@@ -5,7 +5,7 @@
 
 import { readFileSync } from "node:fs";
 import { AddonWatchdog, type Timer } from "./addon.js";
-import { exit, EXIT_MS, msUntil, type Checkpoint, type Watchdog } from "./checkpoint.js";
+import { exit, EXIT_MS, msUntil, SILENCE, type Checkpoint, type Watchdog } from "./checkpoint.js";
 import { deliver } from "./delivery.js";
 import { launcherPipe, LauncherWatchdog } from "./launcher.js";
 import { packageRunner } from "./load.js";
@@ -52,7 +52,7 @@ function startWatchdog(start: Start, payload: string): Watchdog {
 
 export class Guard {
   private readonly watchdog: Watchdog;
-  private onExit = (): Checkpoint => ({ reply: { stdout: "", failures: [] } });
+  private onExit = (): Checkpoint => ({ reply: SILENCE });
   private readonly giveUp = (): never => this.watchdog.end(this.onExit(), true);
 
   constructor(start: Start, payload: string) {
@@ -71,10 +71,17 @@ export class Guard {
     this.watchdog.unref();
   }
 
-  /** Gives the reply once the author's exit listeners have run. */
+  /** Gives the reply once the author's exit listeners have run. It holds also if one throws or ends the process. */
   finish(reply: Checkpoint["reply"]): never {
-    this.expect(Date.now() + EXIT_MS, { reply });
-    process.off("exit", this.giveUp).on("exit", () => this.watchdog.end({ reply }, false));
-    return process.exit();
+    const due = Date.now() + EXIT_MS;
+    for (const listener of process.listeners("exit").filter((it) => it !== this.giveUp)) {
+      this.expect(due, { reply });
+      try {
+        listener.call(process, 0);
+      } catch (error) {
+        console.error(error);
+      }
+    }
+    return this.watchdog.end({ reply }, false);
   }
 }

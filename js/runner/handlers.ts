@@ -43,11 +43,8 @@ export function attempt(
   { timeoutMs, onLoaded, ...sources }: Sources & { timeoutMs: number; onLoaded?(): void },
 ): Promise<Outcome> {
   if ("command" in run!) return runCommand(run, hook, step, sources, timeoutMs);
-  if ("context" in run!) {
-    const say = () => ({ additionalContext: withFolders(run.context, hook.call.connectorId, sources) });
-    return hook.attempt(say, step, sources.onError);
-  }
   const call: HandlerFunction = async (event) => {
+    if ("context" in run!) return { additionalContext: withFolders(run.context, hook.call.connectorId, sources) };
     const handler = await functionOf(run!, hook.call.event, sources);
     onLoaded?.();
     return handler(event);

@@ -2,7 +2,8 @@
 
 export type Members = Record<string, unknown>;
 
-const [QUOTE, BACKSLASH] = [0x22, 0x5c];
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
 const STRING_OR_NON_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?Infinity|NaN/g;
 
 /** A scanner follows the brackets of JSON text that arrives in pieces. */
@@ -28,7 +29,8 @@ export class Scanner {
 
 /** Hosts that are written in Python send `NaN` and `Infinity`, which become null. */
 export function parse(text: string): unknown {
-  const json = text.replace(/^\uFEFF/, "");
+  // This also takes off a byte order mark.
+  const json = text.trimStart();
   try {
     return JSON.parse(json);
   } catch {

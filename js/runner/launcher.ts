@@ -1,6 +1,6 @@
 // At user scope the launcher is the watchdog, and gives the host its reply. crates/launcher/src/runner.rs is the other side.
 
-import { exit, msUntil, takeVariable, type Checkpoint, type Watchdog } from "./checkpoint.js";
+import { beforeWaiting, exit, EXIT_MS, msUntil, takeVariable, type Checkpoint, type Watchdog } from "./checkpoint.js";
 import { endDescendants } from "./descendants.js";
 import { flushChildOutput, writeAll } from "./streams.js";
 
@@ -18,20 +18,21 @@ export class LauncherWatchdog implements Watchdog {
   private timer?: NodeJS.Timeout;
 
   expect(due: number, onTimeout: Checkpoint, onExit: () => Checkpoint): void {
-    const leftMs = msUntil(due);
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.end(onTimeout, true), leftMs);
-    send({ ...forLauncher(onExit()), timeout: { afterMs: leftMs + MARGIN_MS, checkpoint: forLauncher(onTimeout) } });
+    beforeWaiting(() => {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.end(onTimeout, true), msUntil(due));
+    });
+    send(onExit(), msUntil(due) + MARGIN_MS, onTimeout);
   }
 
   unref(): void {
-    this.timer?.unref();
+    beforeWaiting(() => this.timer?.unref());
   }
 
   end(checkpoint: Checkpoint, isAbandoned: boolean): never {
     flushChildOutput();
     if (isAbandoned) endDescendants();
-    send(forLauncher(checkpoint));
+    send(checkpoint, isAbandoned ? MARGIN_MS : EXIT_MS, checkpoint);
     return exit(0);
   }
 }
@@ -40,6 +41,8 @@ function forLauncher({ reply, progress }: Checkpoint): object {
   return { reply: reply.stdout, failures: reply.failures, progress: progress && JSON.stringify(progress) };
 }
 
-function send(message: object): void {
+/** `onTimeout` takes the place of `onExit` once Node has lived for `afterMs` more. */
+function send(onExit: Checkpoint, afterMs: number, onTimeout: Checkpoint): void {
+  const message = { ...forLauncher(onExit), timeout: { afterMs, checkpoint: forLauncher(onTimeout) } };
   writeAll(launcherPipe(), `\n${MARK}${JSON.stringify(message)}\n`);
 }

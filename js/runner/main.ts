@@ -108,9 +108,11 @@ async function probe(start: Start, protocol: Protocol): Promise<string> {
 
 /** The process ends even if the author's code leaves something open. */
 function runInteractive(work: Promise<string | undefined>): void {
+  const end = (stream: NodeJS.WriteStream, status: number, text = ""): boolean =>
+    stream.write(text && `${text}\n`, () => process.exit(status));
   work.then(
-    (message) => process.stdout.write(message ? `${message}\n` : "", () => process.exit(0)),
-    (error: unknown) => process.stderr.write(`${messageOf(error)}\n`, () => process.exit(1)),
+    (message) => end(process.stdout, 0, message),
+    (error: unknown) => end(process.stderr, 1, messageOf(error)),
   );
 }
 

@@ -12,9 +12,9 @@ const CLASSES: Record<string, string> = {
 };
 const SPELLINGS: Record<string, string> = { "\\A": "^", "\\z": "$", "(?P<": "(?<" };
 
-/** Tells whether the matcher fits the whole of any of the names. One that cannot be read fits all, so a guard stays on. */
+/** Tells whether the matcher is one of the names, or fits the whole of one. If unreadable it fits all, so a guard stays on. */
 export function matches(matcher: string | undefined, names: string[]): boolean {
-  if (matcher === undefined) return true;
+  if (matcher === undefined || names.includes(matcher)) return true;
   let flags = "";
   const source = matcher.replace(/\\.|\(\?P<|\[:(\w+):\]|\(\?i(\)|:)/g, (found, name?: string, end?: string) => {
     if (!end) return (name ? CLASSES[name] : SPELLINGS[found]) ?? found;

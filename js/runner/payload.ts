@@ -94,7 +94,7 @@ function ourNames(protocol: HookProtocol, tool: string, input: Members, servers:
 }
 
 function mcpName(form: string | undefined, tool: string, servers: string[]): string[] {
-  const [, prefix, separator] = /^(.*)<server>(.*)<tool>$/.exec(form ?? "") ?? [];
+  const [prefix, separator] = form?.endsWith("<tool>") ? form.replace("<tool>", "").split("<server>") : [];
   if (prefix === undefined || separator === undefined || !tool.startsWith(prefix)) return [];
   const both = tool.slice(prefix.length);
   // Some hosts write a hyphen in a server's name as an underscore.

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import type { Connector, HookEventName } from "../../index.js";
 import { codeOf, messageOf } from "../api/errors.js";
 import type { HookProtocol, Protocol } from "../generated/calls.js";
-import { RESUME_VARIABLE, takeVariable, type Checkpoint, type Progress } from "./checkpoint.js";
+import { RESUME_VARIABLE, SILENCE, takeVariable, type Checkpoint, type Progress } from "./checkpoint.js";
 import { answer, Guard, readPayload } from "./guard.js";
 import { attempt, hooksOf, runPlainly, timeFor, timeoutOf, type Sources } from "./handlers.js";
 import { Hook, TIMED_OUT, UNFINISHED, type HookCall } from "./hook.js";
@@ -16,12 +16,11 @@ import { isPlain, isInline, type Handler, type Manifest, type Start } from "./ma
 import { parsePayload } from "./payload.js";
 import { foldersOf, variablesOf } from "./plugin.js";
 import type { Outcome } from "./response.js";
-import { log, readHandover, writeAll } from "./streams.js";
+import { log, readHandover, writeLine } from "./streams.js";
 
 /** Loading a handler may take this long, however short its own limit is. */
 const LOAD_MS = 3000;
 const MISSING = ["ERR_MODULE_NOT_FOUND", "MODULE_NOT_FOUND"];
-export const SILENCE = { stdout: "", failures: [] };
 
 export const dueIn = (deadlineMs: number): number => Math.floor(Date.now() + deadlineMs - process.uptime() * 1000);
 
@@ -44,10 +43,10 @@ export async function serveHook(start: Start, protocol: Protocol): Promise<never
     return answer(await runPlainly(hook, handlers, sources, progress));
   }
   const guard = new Guard(start, payload);
-  guard.expect(progress.due, { reply });
   process.on("uncaughtException", (error) => console.error(error));
   try {
     if (handlers.some(({ run }) => run)) return await runHandlers(hook, handlers, sources, progress, guard);
+    guard.expect(progress.due, { reply });
     const connector = await sources.connector();
     return await runHandlers(hook, connector ? hooksOf(connector, event) : [], sources, progress, guard);
   } catch (error) {
@@ -72,8 +71,8 @@ function sourcesOf(start: Start): Sources {
     makesData: Boolean(plugin),
     variables: variablesOf(manifest),
     connector: () => (loaded ??= load(start).catch(unlessMissing)),
-    onError: (error) => console.error(error),
-    onStderr: (text) => writeAll(2, text && `${text}\n`),
+    onError: console.error,
+    onStderr: (text) => text && writeLine(2, text),
   };
 }
 
@@ -162,9 +161,10 @@ async function runHandlers(
     const [next, ...later] = step.waiting.map((index) => handlers[index]!);
     if (!next) return guard.finish(step.reply);
     hasStrayError = false;
-    const onExit = (): Checkpoint => (isEarlierHandler() ? checkpoint() : checkpoint(UNFINISHED));
-    const allow = (ms: number): void =>
-      guard.expect(Date.now() + timeFor(ms, later, due), checkpoint(TIMED_OUT), onExit);
+    const timedOut = checkpoint(TIMED_OUT);
+    const unfinished = checkpoint(UNFINISHED);
+    const onExit = (): Checkpoint => (isEarlierHandler() ? checkpoint() : unfinished);
+    const allow = (ms: number): void => guard.expect(Date.now() + timeFor(ms, later, due), timedOut, onExit);
     allow(timeoutOf(next) + LOAD_MS);
     const limits = { timeoutMs: timeFor(timeoutOf(next), later, due), onLoaded: () => allow(timeoutOf(next)) };
     const work = (): Promise<Outcome> => attempt(hook, next, step, { ...sources, ...limits });

@@ -2,12 +2,13 @@
 
 import type { Connector, HostId, StatuslineContext } from "../../index.js";
 import type { Protocol } from "../generated/calls.js";
+import { SILENCE } from "./checkpoint.js";
 import { answer, Guard, readPayload } from "./guard.js";
 import { first, type Members } from "./json.js";
 import { load } from "./load.js";
 import type { Start } from "./manifest.js";
 import { parsePayload } from "./payload.js";
-import { dueIn, SILENCE } from "./serve-hook.js";
+import { dueIn } from "./serve-hook.js";
 
 export async function serveStatusline(start: Start, protocol: Protocol): Promise<never> {
   if (!start.manifest.statusline) return answer(SILENCE);

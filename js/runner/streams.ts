@@ -35,10 +35,10 @@ export function readHandover<State>(): [state: State, payload: string] {
 
 /** Writes all of the text before it returns, also to a pipe that does not block. */
 export function writeAll(descriptor: number, text: string | Buffer): void {
-  let rest = Buffer.from(text);
-  while (rest.length > 0) {
+  for (let rest = text; rest.length > 0;) {
     try {
-      rest = rest.subarray(writeSync(descriptor, rest));
+      const count = writeSync(descriptor, rest as string);
+      rest = count < Buffer.byteLength(rest) ? Buffer.from(rest).subarray(count) : "";
     } catch (error) {
       // A host that has stopped listening needs no reply.
       if ((error as NodeJS.ErrnoException).code !== "EAGAIN") return;
@@ -47,9 +47,8 @@ export function writeAll(descriptor: number, text: string | Buffer): void {
   }
 }
 
-export function log(message: string): void {
-  writeAll(2, `agent-connector: ${message}\n`);
-}
+export const writeLine = (descriptor: number, text: string): void => writeAll(descriptor, `${text}\n`);
+export const log = (message: string): void => writeLine(2, `agent-connector: ${message}`);
 
 /** This file takes the output of child processes. It has no name, so it goes with the last of them. */
 let childOutput: number | "ignore" | undefined;

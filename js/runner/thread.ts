@@ -8,7 +8,8 @@ import { endDescendants } from "./descendants.js";
 import { flushChildOutput } from "./streams.js";
 
 /** These are the places in the memory that both threads share. */
-const [CHECKPOINTS, REPLIER] = [0, 1];
+const CHECKPOINTS = 0;
+const REPLIER = 1;
 
 /** This is all that it takes to answer from either thread. */
 interface Setup extends Restart {

@@ -48,11 +48,13 @@ async function agrees(question) {
 	lines.close()
 	return /^y(es)?$/i.test(answer.trim())
 }
+const SILENCE = {stdout: "", failures: []}
 function takeVariable(name) {
 	let value = process.env[name] ?? ""
 	delete process.env[name]
 	return value
 }
+const beforeWaiting = work => process.nextTick(work)
 const msUntil = due => Math.max(0, Math.ceil(due - Date.now()))
 function exit(status) {
 	return process.reallyExit(status)
@@ -85,7 +87,6 @@ function listWithPs() {
 	let {spawnSync} = require("node:child_process")
 	return spawnSync("/bin/ps", ["-A", "-o", "pid=", "-o", "ppid="], {encoding: "utf8"}).stdout?.split("\n") ?? []
 }
-const [QUOTE, BACKSLASH] = [34, 92]
 const STRING_OR_NON_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?Infinity|NaN/g
 var Scanner = class {
 	deepest = 0
@@ -96,8 +97,8 @@ var Scanner = class {
 		for (let at = 0; at < bytes.length; at++) {
 			let byte = bytes[at]
 			if (this.isEscaped) this.isEscaped = !1
-			else if (byte === QUOTE) this.inString = !this.inString
-			else if (this.inString) this.isEscaped = byte === BACKSLASH
+			else if (byte === 34) this.inString = !this.inString
+			else if (this.inString) this.isEscaped = byte === 92
 			else if (byte === 123 || byte === 91) this.deepest = Math.max(this.deepest, ++this.depth)
 			else if ((byte === 125 || byte === 93) && --this.depth === 0) return !0
 		}
@@ -105,7 +106,7 @@ var Scanner = class {
 	}
 }
 function parse(text) {
-	let json = text.replace(/^\uFEFF/, "")
+	let json = text.trimStart()
 	try {
 		return JSON.parse(json)
 	} catch {
@@ -232,22 +233,22 @@ function readHandover() {
 	return [JSON.parse(input.slice(0, end)), input.slice(end + 1)]
 }
 function writeAll(descriptor, text) {
-	let rest = Buffer.from(text)
-	for (; rest.length > 0;)
+	for (let rest = text; rest.length > 0;)
 		try {
-			rest = rest.subarray(writeSync(descriptor, rest))
+			let count = writeSync(descriptor, rest)
+			rest = count < Buffer.byteLength(rest) ? Buffer.from(rest).subarray(count) : ""
 		} catch (error) {
 			if (error.code !== "EAGAIN") return
 			Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1)
 		}
 }
-function log(message) {
+const writeLine = (descriptor, text) =>
 	writeAll(
-		2,
-		`agent-connector: ${message}
+		descriptor,
+		`${text}
 `
 	)
-}
+const log = message => writeLine(2, `agent-connector: ${message}`)
 let childOutput
 function divertOutput() {
 	Object.defineProperty(process, "stdout", {get: () => process.stderr, configurable: !0})
@@ -313,21 +314,23 @@ function deliver({stdout, failures}) {
 }
 var AddonWatchdog = class {
 	timer
-	keepAlive = setInterval(() => {}, 1e9)
+	keepAlive
 	constructor(timer) {
 		this.timer = timer
 	}
 	expect(due, onTimeout) {
-		this.keepAlive.ref()
+		beforeWaiting(() => (this.keepAlive ??= setInterval(() => {}, 1e9)).ref())
 		this.timer.set(msUntil(due), JSON.stringify(onTimeout))
 	}
 	unref() {
-		this.keepAlive.unref()
+		beforeWaiting(() => this.keepAlive?.unref())
 	}
 	end(checkpoint, isAbandoned) {
 		isAbandoned && this.expect(0, checkpoint)
 		this.timer.stop()
-		return exit(deliver(checkpoint.reply))
+		let status = deliver(checkpoint.reply)
+		this.timer.exitAfter(500, status)
+		return exit(status)
 	}
 }
 function takeOver(args) {
@@ -371,25 +374,27 @@ const launcherPipe = () => (pipe ??= Number(takeVariable("AGENT_CONNECTOR_LAUNCH
 var LauncherWatchdog = class {
 	timer
 	expect(due, onTimeout, onExit) {
-		let leftMs = msUntil(due)
-		clearTimeout(this.timer)
-		this.timer = setTimeout(() => this.end(onTimeout, !0), leftMs)
-		send({...forLauncher(onExit()), timeout: {afterMs: leftMs + 100, checkpoint: forLauncher(onTimeout)}})
+		beforeWaiting(() => {
+			clearTimeout(this.timer)
+			this.timer = setTimeout(() => this.end(onTimeout, !0), msUntil(due))
+		})
+		send(onExit(), msUntil(due) + 100, onTimeout)
 	}
 	unref() {
-		this.timer?.unref()
+		beforeWaiting(() => this.timer?.unref())
 	}
 	end(checkpoint, isAbandoned) {
 		flushChildOutput()
 		isAbandoned && endDescendants()
-		send(forLauncher(checkpoint))
+		send(checkpoint, isAbandoned ? 100 : 500, checkpoint)
 		return exit(0)
 	}
 }
 function forLauncher({reply, progress}) {
 	return {reply: reply.stdout, failures: reply.failures, progress: progress && JSON.stringify(progress)}
 }
-function send(message) {
+function send(onExit, afterMs, onTimeout) {
+	let message = {...forLauncher(onExit), timeout: {afterMs, checkpoint: forLauncher(onTimeout)}}
 	writeAll(
 		launcherPipe(),
 		`
@@ -397,7 +402,6 @@ function send(message) {
 `
 	)
 }
-const [CHECKPOINTS, REPLIER] = [0, 1]
 var ThreadWatchdog = class {
 	setup
 	thread
@@ -410,17 +414,17 @@ var ThreadWatchdog = class {
 	}
 	expect(due, onTimeout) {
 		let {shared} = this.setup
-		Atomics.load(shared, REPLIER) !== 0 && waitForThread(shared)
+		Atomics.load(shared, 1) !== 0 && waitForThread(shared)
 		this.thread.ref()
 		this.thread.postMessage({due, checkpoint: onTimeout})
-		Atomics.add(shared, CHECKPOINTS, 1)
-		Atomics.notify(shared, CHECKPOINTS)
+		Atomics.add(shared, 0, 1)
+		Atomics.notify(shared, 0)
 	}
 	unref() {
 		this.thread.unref()
 	}
 	end(checkpoint, isAbandoned) {
-		Atomics.exchange(this.setup.shared, REPLIER, 1) !== 0 && waitForThread(this.setup.shared)
+		Atomics.exchange(this.setup.shared, 1, 1) !== 0 && waitForThread(this.setup.shared)
 		flushChildOutput()
 		return exit(isAbandoned ? abandon(this.setup, checkpoint) : deliver(checkpoint.reply))
 	}
@@ -430,10 +434,10 @@ function watch() {
 	let setup = workerData
 	let latest
 	for (let seen = 0; !latest || Date.now() < latest.due;) {
-		Atomics.wait(setup.shared, CHECKPOINTS, seen, latest && latest.due - Date.now())
-		for (; seen < Atomics.load(setup.shared, CHECKPOINTS); seen++) latest = receiveMessageOnPort(parentPort)?.message
+		Atomics.wait(setup.shared, 0, seen, latest && latest.due - Date.now())
+		for (; seen < Atomics.load(setup.shared, 0); seen++) latest = receiveMessageOnPort(parentPort)?.message
 	}
-	if (Atomics.exchange(setup.shared, REPLIER, 1) !== 0) return
+	if (Atomics.exchange(setup.shared, 1, 1) !== 0) return
 	let status = abandon(setup, latest.checkpoint)
 	setTimeout(() => process.kill(process.pid, "SIGKILL"), 250)
 	try {
@@ -448,7 +452,7 @@ function abandon(setup, checkpoint) {
 	return resume(setup, checkpoint)
 }
 function waitForThread(shared) {
-	for (;;) Atomics.wait(shared, REPLIER, 1)
+	for (;;) Atomics.wait(shared, 1, 1)
 }
 function timerOf(start) {
 	try {
@@ -478,7 +482,7 @@ function startWatchdog(start, payload) {
 }
 var Guard = class {
 	watchdog
-	onExit = () => ({reply: {stdout: "", failures: []}})
+	onExit = () => ({reply: SILENCE})
 	giveUp = () => this.watchdog.end(this.onExit(), !0)
 	constructor(start, payload) {
 		this.watchdog = startWatchdog(start, payload)
@@ -492,9 +496,16 @@ var Guard = class {
 		this.watchdog.unref()
 	}
 	finish(reply) {
-		this.expect(Date.now() + 500, {reply})
-		process.off("exit", this.giveUp).on("exit", () => this.watchdog.end({reply}, !1))
-		return process.exit()
+		let due = Date.now() + 500
+		for (let listener of process.listeners("exit").filter(it => it !== this.giveUp)) {
+			this.expect(due, {reply})
+			try {
+				listener.call(process, 0)
+			} catch (error) {
+				console.error(error)
+			}
+		}
+		return this.watchdog.end({reply}, !1)
 	}
 }
 const PASSED_ON = [
@@ -632,7 +643,7 @@ const CLASSES = {
 }
 const SPELLINGS = {"\\A": "^", "\\z": "$", "(?P<": "(?<"}
 function matches(matcher, names) {
-	if (matcher === void 0) return !0
+	if (matcher === void 0 || names.includes(matcher)) return !0
 	let flags = ""
 	let source = matcher.replace(/\\.|\(\?P<|\[:(\w+):\]|\(\?i(\)|:)/g, (found, name, end) => {
 		if (!end) return (name ? CLASSES[name] : SPELLINGS[found]) ?? found
@@ -722,7 +733,7 @@ function ourNames(protocol, tool, input, servers) {
 	return chosen ? [chosen] : (own(protocol.tools, tool) ?? mcpName(protocol.mcpTool, tool, servers))
 }
 function mcpName(form, tool, servers) {
-	let [, prefix, separator] = /^(.*)<server>(.*)<tool>$/.exec(form ?? "") ?? []
+	let [prefix, separator] = form?.endsWith("<tool>") ? form.replace("<tool>", "").split("<server>") : []
 	if (prefix === void 0 || separator === void 0 || !tool.startsWith(prefix)) return []
 	let both = tool.slice(prefix.length)
 	let known = servers
@@ -926,14 +937,9 @@ function listOf(content, event) {
 }
 function attempt(hook, {run}, step, {timeoutMs, onLoaded, ...sources}) {
 	if ("command" in run) return runCommand(run, hook, step, sources, timeoutMs)
-	if ("context" in run)
-		return hook.attempt(
-			() => ({additionalContext: withFolders(run.context, hook.call.connectorId, sources)}),
-			step,
-			sources.onError
-		)
 	return hook.attempt(
 		async event => {
+			if ("context" in run) return {additionalContext: withFolders(run.context, hook.call.connectorId, sources)}
 			let handler = await functionOf(run, hook.call.event, sources)
 			onLoaded?.()
 			return handler(event)
@@ -976,7 +982,6 @@ function timeFor(wantedMs, later, due) {
 	return Math.min(wantedMs, ((due - Date.now()) * wantedMs) / total)
 }
 const MISSING = ["ERR_MODULE_NOT_FOUND", "MODULE_NOT_FOUND"]
-const SILENCE = {stdout: "", failures: []}
 const dueIn = deadlineMs => Math.floor(Date.now() + deadlineMs - process.uptime() * 1e3)
 async function serveHook(start, protocol) {
 	let event = start.rest[0]
@@ -993,10 +998,10 @@ async function serveHook(start, protocol) {
 	if (waiting.every(index => isPlain(handlers[index])))
 		return answer(await runPlainly(hook, handlers, sources, progress))
 	let guard = new Guard(start, payload)
-	guard.expect(progress.due, {reply})
 	process.on("uncaughtException", error => console.error(error))
 	try {
 		if (handlers.some(({run}) => run)) return await runHandlers(hook, handlers, sources, progress, guard)
+		guard.expect(progress.due, {reply})
 		let connector = await sources.connector()
 		return await runHandlers(hook, connector ? hooksOf(connector, event) : [], sources, progress, guard)
 	} catch (error) {
@@ -1019,14 +1024,8 @@ function sourcesOf(start) {
 		makesData: !!plugin,
 		variables: variablesOf(manifest),
 		connector: () => (loaded ??= load(start).catch(unlessMissing)),
-		onError: error => console.error(error),
-		onStderr: text =>
-			writeAll(
-				2,
-				text &&
-					`${text}
-`
-			)
+		onError: console.error,
+		onStderr: text => text && writeLine(2, text)
 	}
 }
 async function readCall(start, due) {
@@ -1094,8 +1093,10 @@ async function runHandlers(hook, handlers, sources, {due, outcomes}, guard) {
 		let [next, ...later] = step.waiting.map(index => handlers[index])
 		if (!next) return guard.finish(step.reply)
 		hasStrayError = !1
-		let onExit = () => (isEarlierHandler() ? checkpoint() : checkpoint(UNFINISHED))
-		let allow = ms => guard.expect(Date.now() + timeFor(ms, later, due), checkpoint(TIMED_OUT), onExit)
+		let timedOut = checkpoint(TIMED_OUT)
+		let unfinished = checkpoint(UNFINISHED)
+		let onExit = () => (isEarlierHandler() ? checkpoint() : unfinished)
+		let allow = ms => guard.expect(Date.now() + timeFor(ms, later, due), timedOut, onExit)
 		allow(timeoutOf(next) + 3e3)
 		let limits = {timeoutMs: timeFor(timeoutOf(next), later, due), onLoaded: () => allow(timeoutOf(next))}
 		let work = () => attempt(hook, next, step, {...sources, ...limits})
@@ -1230,21 +1231,16 @@ ${JSON.stringify(typeof original == "string" ? {problem: original} : original.fi
 ok`
 }
 function runInteractive(work) {
-	work.then(
-		message =>
-			process.stdout.write(
-				message
-					? `${message}
-`
-					: "",
-				() => process.exit(0)
-			),
-		error =>
-			process.stderr.write(
-				`${messageOf(error)}
+	let end = (stream, status, text = "") =>
+		stream.write(
+			text &&
+				`${text}
 `,
-				() => process.exit(1)
-			)
+			() => process.exit(status)
+		)
+	work.then(
+		message => end(process.stdout, 0, message),
+		error => end(process.stderr, 1, messageOf(error))
 	)
 }
 require.main === module

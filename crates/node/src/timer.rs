@@ -71,6 +71,15 @@ pub fn stop() {
     }
 }
 
+/// Ends the process if Node has not done so by then. Node's own exit waits for a file or DNS request that is stuck.
+#[napi(namespace = "timer")]
+pub fn exit_after(ms: u32, status: i32) {
+    _ = thread::Builder::new().spawn(move || {
+        thread::sleep(Duration::from_millis(ms.into()));
+        exit(status)
+    });
+}
+
 fn watch() {
     let mut slot = lock();
     loop {
@@ -91,8 +100,7 @@ impl Timer {
             _ = writeln!(&self.host_stderr, "agent-connector: A handler did not finish, and Node failed: {error}");
             0
         });
-        // SAFETY: it takes no pointers, and runs no destructor that the other thread could be using.
-        unsafe { libc::_exit(status) }
+        exit(status)
     }
 
     fn run_second_node(&mut self) -> io::Result<i32> {
@@ -103,6 +111,11 @@ impl Timer {
         }
         Ok(child.wait()?.code().unwrap_or_default())
     }
+}
+
+fn exit(status: i32) -> ! {
+    // SAFETY: it takes no pointers, and runs no destructor that the other thread could be using.
+    unsafe { libc::_exit(status) }
 }
 
 fn lock() -> MutexGuard<'static, Option<Timer>> {
