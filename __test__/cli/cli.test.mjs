@@ -251,6 +251,12 @@ test("a connector that awaits at its top level loads, and no connector runs twic
   assert.equal(box.read("ran"), "xx");
 });
 
+test("a JSON definition under another name is refused with the name that it needs", (t) => {
+  const box = project(t, { "acme.json": JSON.stringify(ACME) });
+  const printed = box.run(1, "install --connector acme.json --targets codex");
+  assert.match(printed, /Cannot load .*acme\.json: .* must be named agent-connector\.json/);
+});
+
 test("all of a long report reaches a reader that is slow, through a pipe that does not wait", async (t) => {
   const skills = [{ name: "long", description: "Long.", body: "A line of the skill.\n".repeat(50_000) }];
   // Setting the stream up is what makes Node's pipe one that does not wait.

@@ -59,9 +59,7 @@ export async function importConnector(path: string): Promise<Connector> {
     exported = (await importDefault(path)) as typeof exported;
   } catch (error) {
     if (codeOf(error) === "invalid-connector" || codeOf(error)?.startsWith("binary-")) throw error;
-    const hint =
-      codeOf(error) === "ERR_UNKNOWN_FILE_EXTENSION" ? ". Compile it to JavaScript, or use a newer Node." : "";
-    throw failure("unloadable-connector", `Cannot load ${path}: ${messageOf(error)}${hint}`, error);
+    throw failure("unloadable-connector", `Cannot load ${path}: ${whyUnloadable(path, error)}`, error);
   }
   if (typeof exported !== "object" || exported === null) {
     throw failure("unloadable-connector", `${path} must have the result of defineConnector as its default export.`);
@@ -69,4 +67,10 @@ export async function importConnector(path: string): Promise<Connector> {
   // TypeScript, compiling to CommonJS, puts the default export one level down.
   const connector = "default" in exported ? exported.default : exported;
   return { ...connector, module: connector.module ?? path };
+}
+
+function whyUnloadable(path: string, error: unknown): string {
+  if (path.endsWith(".json")) return `it is no module. A definition in JSON must be named ${DEFINITION_FILE}.`;
+  const isUncompiled = codeOf(error) === "ERR_UNKNOWN_FILE_EXTENSION";
+  return messageOf(error) + (isUncompiled ? ". Compile it to JavaScript, or use a newer Node." : "");
 }
