@@ -1,7 +1,7 @@
 // Bundles js/ into dist/. The code is CommonJS, once, so that `import` and `require` share its classes and state. Each
 // ES entry point is a wrapper that uses `createRequire`, since importing CommonJS makes Node parse it a second time.
 
-import { chmodSync, copyFileSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
 import { RUNNER } from "./build-runner.mjs";
@@ -9,8 +9,8 @@ import { root } from "./run.mjs";
 
 /** The public entry points, each with its types as seen from dist/. */
 const ENTRIES = { index: "../index.js", cli: "../types/cli.js", test: "../types/test.js", store: "../types/store.js" };
-/** Started as programs, by path. */
-const PROGRAMS = ["bin", "runner"];
+/** This is started as a program, by its path. */
+const PROGRAM = "bin";
 /** Each file costs about a millisecond to load, so all that the main entry point needs is one. */
 const CORE = { name: "core", test: /js[\\/]api[\\/](blocks|define|lifecycle|operations)\.ts$/ };
 /** Likewise all that the CLI needs for an install. */
@@ -22,12 +22,12 @@ const CLI = {
 export async function buildJs() {
   const dist = join(root, "dist");
   const source = (name) => join(root, "js", `${name}.ts`);
-  const names = [...Object.keys(ENTRIES), ...PROGRAMS].filter((name) => existsSync(source(name)));
+  const names = [...Object.keys(ENTRIES), PROGRAM];
   rmSync(dist, { recursive: true, force: true });
+  const forNode = { platform: "node", transform: { target: "node20" } };
   const { output } = await build({
     input: Object.fromEntries(names.map((name) => [name, source(name)])),
-    platform: "node",
-    transform: { target: "node20" },
+    ...forNode,
     output: {
       dir: dist,
       format: "cjs",
@@ -37,11 +37,13 @@ export async function buildJs() {
     },
   });
 
+  // A project's hook loads this before it knows whether a matcher fits, so it has its own copy of the little that it needs.
+  await build({ input: source("runner"), ...forNode, output: { dir: dist, format: "cjs", strict: true } });
   copyFileSync(RUNNER, join(dist, "runner-script.js"));
 
   for (const { isEntry, name, exports, fileName } of output) {
     if (!isEntry) continue;
-    if (PROGRAMS.includes(name)) {
+    if (name === PROGRAM) {
       chmodSync(join(dist, fileName), 0o755);
       continue;
     }
