@@ -87,10 +87,10 @@ export function cpuOf(box, nodeCase, runs) {
 }
 
 /**
- * Prints each case's median and its ratio to the first case's. The cases take turns, so that a change in the machine's
- * load falls on all alike. A ratio past the case's `most` fails the benchmark. A case may name another that it is
- * measured `against`, or whose time it counts `less`. One with a `command` of its own is compared with the other build
- * only if it has `otherArgs` for that.
+ * Prints each case's median time, and the median of its ratios to the first case. The runs of one round meet the same
+ * load, so their ratio varies less than either time does. A ratio past the case's `most` fails the benchmark. A case may
+ * name another that it is measured `against`, or whose time it counts `less`. One with a `command` of its own is compared
+ * with the other build only if it has `otherArgs` for that.
  */
 export function compare(title, box, usualRuns, cases) {
   // With the usual number, the noise between two builds is as large as the limit on their difference.
@@ -113,10 +113,10 @@ export function compare(title, box, usualRuns, cases) {
   const medians = ours.map(median);
   console.log(`\n${title}; medians of ${runs}`);
   for (const [index, { name, most, against = cases[0], less }] of cases.entries()) {
-    const ratio = (medians[index] - (medians[cases.indexOf(less)] ?? 0)) / medians[cases.indexOf(against)];
+    const [deducted, baseline] = [ours[cases.indexOf(less)], ours[cases.indexOf(against)]];
+    const ratio = median(ours[index].map((ms, round) => (ms - (deducted?.[round] ?? 0)) / baseline[round]));
     line(name, `${medians[index].toFixed(1).padStart(8)} ms ${ratio.toFixed(2).padStart(6)} ×`, ratio, most);
     if (!others || index === 0 || !isCompared(cases[index])) continue;
-    // The two runs of a round meet the same load, so their ratio varies less than either time does.
     const slowdown = median(ours[index].map((ms, round) => ms / others[index][round]));
     line(
       "  against the other build",
