@@ -8,7 +8,7 @@ use std::io::{self, Read};
 
 use memchr::memmem::Finder;
 
-use super::text::{fold, fold_char, folded};
+use super::text::{fold, fold_char, folded, lowercase_ascii};
 
 /// A chunk is small enough to stay in the processor's cache between the passes over it.
 const CHUNK: usize = 128 * 1024;
@@ -29,20 +29,6 @@ struct Piece {
     finder: Finder<'static>,
     /// The characters are folded, each with its offset in bytes.
     chars: Vec<(usize, char)>,
-}
-
-/// Takes eight bytes at a time, since a build for size does not vectorise `make_ascii_lowercase`.
-fn lowercase_ascii(bytes: &mut [u8]) {
-    const EACH: u64 = u64::from_ne_bytes([1; 8]);
-    let (words, rest) = bytes.as_chunks_mut::<8>();
-    for word in words {
-        let all = u64::from_ne_bytes(*word);
-        let low = all & (0x7f * EACH);
-        // A sum carries into a byte's top bit from `A` on, and the other from the letter after `Z` on.
-        let is_upper = (low + (0x80 - u64::from(b'A')) * EACH) & !(low + (0x7f - u64::from(b'Z')) * EACH) & !all;
-        *word = (all | (is_upper & (0x80 * EACH)) >> 2).to_ne_bytes();
-    }
-    rest.make_ascii_lowercase();
 }
 
 impl Prefilter {
@@ -137,14 +123,6 @@ mod tests {
 
     fn admits(phrase: &str, log: &str) -> bool {
         Prefilter::new([phrase]).admits(log.as_bytes()).unwrap()
-    }
-
-    #[test]
-    fn every_byte_is_lowercased_as_the_standard_library_does_it() {
-        let bytes: Vec<u8> = (0..=255).chain(*b"AZ@[z").collect();
-        let mut lowercased = bytes.clone();
-        lowercase_ascii(&mut lowercased);
-        assert_eq!(lowercased, bytes.to_ascii_lowercase());
     }
 
     #[test]

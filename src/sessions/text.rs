@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use wide::u8x32;
+
 /// Returns a character without its case. The result has the same length in UTF-8, so folded text keeps its offsets, and
 /// nothing outside ASCII folds into it.
 pub fn fold_char(original: char) -> char {
@@ -13,6 +15,17 @@ pub fn fold_char(original: char) -> char {
     folded.filter(|folded| folded.len_utf8() == original.len_utf8()).unwrap_or(original)
 }
 
+/// Takes many bytes at a time, since a build for size does not vectorise `make_ascii_lowercase`.
+pub fn lowercase_ascii(bytes: &mut [u8]) {
+    let (blocks, rest) = bytes.as_chunks_mut();
+    for block in blocks {
+        let all = u8x32::from_array(*block);
+        let is_upper = all.max(u8x32::splat(b'A')).min(u8x32::splat(b'Z')).simd_eq(all);
+        *block = (all | is_upper & u8x32::splat(b'a' - b'A')).to_array();
+    }
+    rest.make_ascii_lowercase();
+}
+
 /// Folds UTF-8 in place. Bytes that are no whole character stay as they are.
 pub fn fold(bytes: &mut [u8]) {
     /// This table covers Greek, Cyrillic and accented Latin, for which a look-up per character would be the whole cost
@@ -20,7 +33,7 @@ pub fn fold(bytes: &mut [u8]) {
     static TWO_BYTES: LazyLock<Vec<char>> = LazyLock::new(|| ('\0'..='\u{7ff}').map(fold_char).collect());
     const STRIDE: usize = 32;
 
-    bytes.make_ascii_lowercase();
+    lowercase_ascii(bytes);
     let mut at = 0;
     while at < bytes.len() {
         if bytes.get(at..at + STRIDE).is_some_and(<[u8]>::is_ascii) {
@@ -76,5 +89,18 @@ pub fn excerpt(text: &str, found: std::ops::Range<usize>, width: usize) -> Strin
     match start {
         0 => shorten(text, width),
         _ => format!("…{}", shorten(&text[start..], width.saturating_sub(1))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_is_lowercased_as_the_standard_library_does_it() {
+        let bytes: Vec<u8> = (0..=255).chain(*b"AZ@[z").collect();
+        let mut lowercased = bytes.clone();
+        lowercase_ascii(&mut lowercased);
+        assert_eq!(lowercased, bytes.to_ascii_lowercase());
     }
 }
