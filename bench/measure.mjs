@@ -110,12 +110,11 @@ export function compare(title, box, usualRuns, cases) {
   // The first round only warms the caches.
   const median = (all) => all.slice(1).toSorted((a, b) => a - b)[runs >> 1];
   const [ours, others] = builds.toReversed().map(({ times }) => times);
-  const medians = ours.map(median);
   console.log(`\n${title}; medians of ${runs}`);
   for (const [index, { name, most, against = cases[0], less }] of cases.entries()) {
     const [deducted, baseline] = [ours[cases.indexOf(less)], ours[cases.indexOf(against)]];
     const ratio = median(ours[index].map((ms, round) => (ms - (deducted?.[round] ?? 0)) / baseline[round]));
-    line(name, `${medians[index].toFixed(1).padStart(8)} ms ${ratio.toFixed(2).padStart(6)} ×`, ratio, most);
+    line(name, `${median(ours[index]).toFixed(1).padStart(8)} ms ${ratio.toFixed(2).padStart(6)} ×`, ratio, most);
     if (!others || index === 0 || !isCompared(cases[index])) continue;
     const slowdown = median(ours[index].map((ms, round) => ms / others[index][round]));
     line(

@@ -37,7 +37,8 @@ export async function buildJs() {
     },
   });
 
-  // A project's hook loads this before it knows whether a matcher fits, so it has its own copy of the little that it needs.
+  // This entry point alone shares no code. A project's hook loads it before it knows whether a matcher fits, and should
+  // not have to load the whole API for that.
   await build({ input: source("runner"), ...forNode, output: { dir: dist, format: "cjs", strict: true } });
   copyFileSync(RUNNER, join(dist, "runner-script.js"));
 

@@ -38,7 +38,7 @@ export function takeVariable(name: string): string {
   return value;
 }
 
-/** Puts off work on a timer until Node would wait for something. Most hooks have answered by then, and need none. */
+/** Runs `work` before Node next waits for something. Most hooks have answered by then, and so never set up a timer. */
 export const beforeWaiting = (work: () => void): void => process.nextTick(work);
 
 export const msUntil = (due: number): number => Math.max(0, Math.ceil(due - Date.now()));

@@ -2,7 +2,7 @@
 
 import { beforeWaiting, exit, EXIT_MS, msUntil, takeVariable, type Checkpoint, type Watchdog } from "./checkpoint.js";
 import { endDescendants } from "./descendants.js";
-import { flushChildOutput, writeAll } from "./streams.js";
+import { flushChildOutput, writeLine } from "./streams.js";
 
 /** The launcher names a descriptor in this, on which it wants each checkpoint as a line that starts with the mark. */
 const LAUNCHER_VARIABLE = "AGENT_CONNECTOR_LAUNCHER";
@@ -32,6 +32,7 @@ export class LauncherWatchdog implements Watchdog {
   end(checkpoint: Checkpoint, isAbandoned: boolean): never {
     flushChildOutput();
     if (isAbandoned) endDescendants();
+    // The launcher ends Node if its exit hangs. It waits less for that where later handlers may need the time.
     send(checkpoint, isAbandoned ? MARGIN_MS : EXIT_MS, checkpoint);
     return exit(0);
   }
@@ -44,5 +45,5 @@ function forLauncher({ reply, progress }: Checkpoint): object {
 /** `onTimeout` takes the place of `onExit` once Node has lived for `afterMs` more. */
 function send(onExit: Checkpoint, afterMs: number, onTimeout: Checkpoint): void {
   const message = { ...forLauncher(onExit), timeout: { afterMs, checkpoint: forLauncher(onTimeout) } };
-  writeAll(launcherPipe(), `\n${MARK}${JSON.stringify(message)}\n`);
+  writeLine(launcherPipe(), `\n${MARK}${JSON.stringify(message)}`);
 }

@@ -12,7 +12,10 @@ const CLASSES: Record<string, string> = {
 };
 const SPELLINGS: Record<string, string> = { "\\A": "^", "\\z": "$", "(?P<": "(?<" };
 
-/** Tells whether the matcher is one of the names, or fits the whole of one. If unreadable it fits all, so a guard stays on. */
+/**
+ * Tells whether the matcher is one of the names, or fits the whole of one. A matcher that cannot be read fits all names,
+ * so that a guard stays on.
+ */
 export function matches(matcher: string | undefined, names: string[]): boolean {
   if (matcher === undefined || names.includes(matcher)) return true;
   let flags = "";

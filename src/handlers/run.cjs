@@ -395,11 +395,10 @@ function forLauncher({reply, progress}) {
 }
 function send(onExit, afterMs, onTimeout) {
 	let message = {...forLauncher(onExit), timeout: {afterMs, checkpoint: forLauncher(onTimeout)}}
-	writeAll(
+	writeLine(
 		launcherPipe(),
 		`
-${JSON.stringify(message)}
-`
+${JSON.stringify(message)}`
 	)
 }
 var ThreadWatchdog = class {
