@@ -73,6 +73,21 @@ test("a definition comes back as a frozen copy with the same shape", () => {
   assert.deepEqual(defineConnector(connector), connector);
 });
 
+test("an install takes a connector's bytes as they are by then, and the fields of a spread copy", async (t) => {
+  const box = scratch(t);
+  const options = { ...box.options, targets: ["claude"] };
+  const withBytes = defineConnector({ id: "a", ...withSkill({ resources: { r: Buffer.from("old") } }) });
+  withBytes.skills[0].resources.r.write("new");
+  await install(withBytes, options);
+  assert.equal(box.read(".claude/skills/s/r"), "new");
+
+  const textOnly = defineConnector({ id: "b", commands: [command] });
+  await install({ ...textOnly, commands: [{ ...command, prompt: "other" }] }, options);
+  assert.equal(box.read(".claude/commands/c.md"), "other\n");
+  await install(textOnly, options);
+  assert.equal(box.read(".claude/commands/c.md"), "p\n");
+});
+
 test("objects from another realm are plain objects", () => {
   const source = `({ id: "a", skills: [{ name: "s", description: "d", body: "b", resources: { r: new Uint8Array(1) } }] })`;
   assert.equal(defineConnector(runInNewContext(source)).skills[0].resources.r.length, 1);

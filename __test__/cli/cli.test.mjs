@@ -49,6 +49,18 @@ test("install, status, doctor, history and uninstall, with a table for people", 
   assert.deepEqual(box.snapshot(), before);
 });
 
+test("the file that holds a connector is its module, unless it names another", (t) => {
+  for (const [field, recorded] of [
+    ["", CONFIG],
+    ["module: undefined,", CONFIG],
+    ['module: new URL("acme.mjs", import.meta.url),', "acme.mjs"],
+  ]) {
+    const box = project(t, { [CONFIG]: moduleOf(ACME).replace("({", `({${field}`) });
+    box.run(0, "install --targets codex");
+    assert.equal(box.parse(".agent-connector/ledger.json").connectors.acme.module, recorded);
+  }
+});
+
 test("help and the version change nothing, and every verb has help", (t) => {
   const box = project(t);
   const before = box.snapshot();

@@ -4,6 +4,7 @@
 
 import { fileURLToPath } from "node:url";
 import { types } from "node:util";
+import type { Connector } from "../../index.js";
 import { SURFACES } from "../generated/surfaces.js";
 import { ConnectorConfigError } from "./errors.js";
 
@@ -17,10 +18,36 @@ const TAGS = ["$fn", "$bytes", "$bad"];
 
 type Members = Record<string, unknown>;
 
-export function toWire(definition: unknown): unknown {
-  return encode(copyOf(definition), (bytes) =>
-    Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString("base64"),
-  );
+/** A frozen connector that holds no bytes cannot change, so it is encoded only once. */
+const encoded = new WeakMap<object, Members>();
+
+export function toWire(definition: object): unknown {
+  const base64 = ({ buffer, byteOffset, byteLength }: Uint8Array): string =>
+    Buffer.from(buffer, byteOffset, byteLength).toString("base64");
+  return encoded.get(definition) ?? encode(frozenCopy(definition), base64);
+}
+
+/** Returns a frozen copy of the definition, once `check` has seen what the core would get. */
+export function checkedCopy(definition: unknown, check: (wire: unknown) => void): object {
+  // Bytes cannot be frozen, so they are copied.
+  const copy = frozenCopy(definition, (bytes) => Uint8Array.prototype.slice.call(bytes)) as object;
+  let hasBytes = false;
+  // Any bytes are valid, so they need not travel.
+  const wire = encode(copy, () => {
+    hasBytes = true;
+    return "";
+  });
+  check(wire);
+  if (!hasBytes) encoded.set(copy, wire as Members);
+  return copy;
+}
+
+/** Returns the connector with `module` as its module, unless it names one itself. */
+export function withModule(connector: Connector, module: string): Connector {
+  const named = Object.freeze({ ...connector, module: connector.module ?? module });
+  const wire = encoded.get(connector);
+  if (wire) encoded.set(named, named.module === module ? { ...wire, module } : wire);
+  return named;
 }
 
 /** Turns the core's `$bytes` back into bytes. */
@@ -31,11 +58,8 @@ export function fromWire<T>(wire: unknown): T {
   return mapValues(wire, fromWire) as T;
 }
 
-/**
- * Returns a copy in which `$bad` stands for each value that no field takes. It shares functions and bytes with the
- * original.
- */
-export function copyOf(definition: unknown): unknown {
+/** Returns a copy in which `$bad` stands for each value that no field takes. It shares functions with the original. */
+function frozenCopy(definition: unknown, keepBytes = (bytes: Uint8Array): Uint8Array => bytes): unknown {
   const ancestors = new Set<unknown>();
   let [values, bytes] = [0, 0];
 
@@ -55,7 +79,7 @@ export function copyOf(definition: unknown): unknown {
     if (typeof value !== "object" || value === null) return value;
     if (types.isUint8Array(value)) {
       spend(0, value.byteLength);
-      return value;
+      return keepBytes(value);
     }
     if (isUrl(value)) return new URL(value.href);
     if (ancestors.has(value)) return { $bad: "a reference to an object that holds it" };
@@ -63,7 +87,7 @@ export function copyOf(definition: unknown): unknown {
     ancestors.add(value);
     const result = copyContainer(value);
     ancestors.delete(value);
-    return result;
+    return Object.freeze(result);
   }
 
   function copyContainer(value: object): unknown {
@@ -84,8 +108,8 @@ export function copyOf(definition: unknown): unknown {
   return result;
 }
 
-/** `copy` comes from `copyOf`. */
-export function encode(copy: unknown, encodeBytes: (bytes: Uint8Array) => string): unknown {
+/** `copy` comes from `frozenCopy`. */
+function encode(copy: unknown, encodeBytes: (bytes: Uint8Array) => string): unknown {
   function encodeValue(value: unknown): unknown {
     if (typeof value === "string") return value;
     if (value === undefined) return { $bad: "undefined" };
@@ -124,7 +148,7 @@ function refuse(message: string): never {
 
 // These avoid `instanceof`, since under Jest the author's objects come from another realm.
 
-export function isPlain(value: unknown): value is Members {
+function isPlain(value: unknown): value is Members {
   if (typeof value !== "object" || value === null) return false;
   const prototype: unknown = Object.getPrototypeOf(value);
   return prototype === null || Object.getPrototypeOf(prototype) === null;
@@ -138,7 +162,7 @@ function isTag(value: Members): boolean {
   return TAGS.some((tag) => Object.hasOwn(value, tag)) && Object.keys(value).length === 1;
 }
 
-export function mapValues(members: Members, map: (value: unknown) => unknown): Members {
+function mapValues(members: Members, map: (value: unknown) => unknown): Members {
   // Spreading makes each key an own one, so that `__proto__` is assigned to like any other.
   const mapped = { ...members };
   for (const key of Object.keys(mapped)) mapped[key] = map(mapped[key]);

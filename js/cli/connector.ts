@@ -8,7 +8,7 @@ import { codeOf, failure, messageOf } from "../api/errors.js";
 import { importDefault } from "../api/import.js";
 import { call } from "../api/native.js";
 import { request } from "../api/operations.js";
-import { fromWire } from "../api/wire.js";
+import { fromWire, withModule } from "../api/wire.js";
 import { print, warningLine } from "./terminal.js";
 import { usageError } from "./verb.js";
 
@@ -65,8 +65,7 @@ export async function importConnector(path: string): Promise<Connector> {
     throw failure("unloadable-connector", `${path} must have the result of defineConnector as its default export.`);
   }
   // TypeScript, compiling to CommonJS, puts the default export one level down.
-  const connector = "default" in exported ? exported.default : exported;
-  return { ...connector, module: connector.module ?? path };
+  return withModule("default" in exported ? exported.default : exported, path);
 }
 
 function whyUnloadable(path: string, error: unknown): string {
