@@ -33,6 +33,7 @@ export async function buildJs() {
       format: "cjs",
       chunkFileNames: "[name]-[hash].js",
       strict: true,
+      comments: false,
       codeSplitting: { groups: [CORE, CLI] },
     },
   });
@@ -48,8 +49,10 @@ export async function buildJs() {
       chmodSync(join(dist, fileName), 0o755);
       continue;
     }
+    // The main entry point only passes on what one chunk exports, so its wrapper saves a file by going there itself.
+    const target = name === "index" ? output.find((chunk) => chunk.name === CORE.name).fileName : fileName;
     const wrapper = `import { createRequire } from "node:module";
-export const { ${exports.join(", ")} } = createRequire(import.meta.url)("./${fileName}");
+export const { ${exports.join(", ")} } = createRequire(import.meta.url)("./${target}");
 `;
     writeFileSync(join(dist, `${name}.mjs`), wrapper);
     writeFileSync(join(dist, `${name}.d.mts`), `export * from "${ENTRIES[name]}";\n`);
