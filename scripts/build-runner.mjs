@@ -51,7 +51,9 @@ async function bundle() {
   const code = output[0].code.replaceAll(/\(0, (node_\w+\.\w+)\)/g, "$1");
   // The block keeps a project's formatter out of the whole file.
   const text = `${NOTICE}\n{\n${await format(code, LAYOUT)}}\n`;
-  if (Buffer.byteLength(text) > MAX_BYTES) throw new Error(`The runner is past its limit of ${MAX_BYTES} bytes.`);
+  const bytes = Buffer.byteLength(text);
+  if (bytes > MAX_BYTES)
+    throw new Error(`The runner has ${bytes} bytes, and may have ${MAX_BYTES}. Make js/runner/ smaller.`);
   return text;
 }
 

@@ -105,8 +105,6 @@ function shell(): string {
   if (process.platform !== "win32") return ["/bin/bash", "/usr/local/bin/bash"].find(existsSync) ?? "/bin/sh";
   const { CLAUDE_CODE_GIT_BASH_PATH: named, PATH = "", ProgramFiles = "" } = process.env;
   const folders = [...PATH.split(delimiter), join(ProgramFiles, "Git", "cmd")];
-  const git = folders.find(
-    (folder) => existsSync(join(folder, "git.exe")) && existsSync(join(folder, "../bin/bash.exe")),
-  );
+  const git = folders.find((folder) => ["git.exe", "../bin/bash.exe"].every((name) => existsSync(join(folder, name))));
   return named || (git ? join(git, "../bin/bash.exe") : "sh");
 }

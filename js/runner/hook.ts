@@ -73,7 +73,10 @@ export class Hook {
       if (said.decision === "deny") break;
     }
     const waiting = count > outcomes.length ? fitting.slice(outcomes.length) : [];
-    return { waiting, reply: { ...this.reply(said, this.original), failures }, toolInput: said.updatedInput };
+    // Most handlers say nothing, and most hosts need no word for that.
+    const needsWords = this.rules.replies.nothing ?? Object.values(said).some(Boolean);
+    const reply = needsWords ? this.reply(said, this.original) : { stdout: this.call.protocol.silence, losses: [] };
+    return { waiting, reply: { ...reply, failures }, toolInput: said.updatedInput };
   }
 
   /** Calls a handler on a copy of the event that is all its own. */

@@ -35,10 +35,9 @@ export function readHandover<State>(): [state: State, payload: string] {
 
 /** Writes all of the text before it returns, also to a pipe that does not block. */
 export function writeAll(descriptor: number, text: string | Buffer): void {
-  for (let rest = text; rest.length > 0;) {
+  for (let rest = Buffer.from(text); rest.length > 0;) {
     try {
-      const count = writeSync(descriptor, rest as string);
-      rest = count < Buffer.byteLength(rest) ? Buffer.from(rest).subarray(count) : "";
+      rest = rest.subarray(writeSync(descriptor, rest));
     } catch (error) {
       // A host that has stopped listening needs no reply.
       if ((error as NodeJS.ErrnoException).code !== "EAGAIN") return;

@@ -233,10 +233,9 @@ function readHandover() {
 	return [JSON.parse(input.slice(0, end)), input.slice(end + 1)]
 }
 function writeAll(descriptor, text) {
-	for (let rest = text; rest.length > 0;)
+	for (let rest = Buffer.from(text); rest.length > 0;)
 		try {
-			let count = writeSync(descriptor, rest)
-			rest = count < Buffer.byteLength(rest) ? Buffer.from(rest).subarray(count) : ""
+			rest = rest.subarray(writeSync(descriptor, rest))
 		} catch (error) {
 			if (error.code !== "EAGAIN") return
 			Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1)
@@ -791,7 +790,12 @@ var Hook = class {
 		}
 		return {
 			waiting: count > outcomes.length ? fitting.slice(outcomes.length) : [],
-			reply: {...this.reply(said, this.original), failures},
+			reply: {
+				...((this.rules.replies.nothing ?? Object.values(said).some(Boolean))
+					? this.reply(said, this.original)
+					: {stdout: this.call.protocol.silence, losses: []}),
+				failures
+			},
 			toolInput: said.updatedInput
 		}
 	}
@@ -897,10 +901,8 @@ function execute({command, background}, input, options, timeoutMs) {
 function shell() {
 	if (process.platform !== "win32") return ["/bin/bash", "/usr/local/bin/bash"].find(node_fs.existsSync) ?? "/bin/sh"
 	let {CLAUDE_CODE_GIT_BASH_PATH: named, PATH = "", ProgramFiles = ""} = process.env
-	let git = [...PATH.split(node_path.delimiter), node_path.join(ProgramFiles, "Git", "cmd")].find(
-		folder =>
-			node_fs.existsSync(node_path.join(folder, "git.exe")) &&
-			node_fs.existsSync(node_path.join(folder, "../bin/bash.exe"))
+	let git = [...PATH.split(node_path.delimiter), node_path.join(ProgramFiles, "Git", "cmd")].find(folder =>
+		["git.exe", "../bin/bash.exe"].every(name => node_fs.existsSync(node_path.join(folder, name)))
 	)
 	return named || (git ? node_path.join(git, "../bin/bash.exe") : "sh")
 }
