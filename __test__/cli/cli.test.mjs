@@ -61,6 +61,23 @@ test("the file that holds a connector is its module, unless it names another", (
   }
 });
 
+test("a plain install words its warnings as one with --strict does, which gets every change from the core", (t) => {
+  for (const number of [1, 2, 3, 30]) {
+    const names = Array.from({ length: number }, (_, index) => `item-${index}`);
+    const subagents = names.map((name) => ({ name, description: "d", prompt: "p", readonly: true }));
+    const commands = names.map((name) => ({ name, prompt: "p" }));
+    const mine = Object.fromEntries(names.map((name) => [`.claude/commands/${name}.md`, "mine"]));
+    const [plain, strict] = [[], ["--strict"]].map((flags) => {
+      const box = project(t, mine, { id: "acme", subagents, commands, platforms: { goose: { commands: false } } });
+      const { stdout } = box.cli(["install", "--targets", "claude-code,goose", ...flags]);
+      return stdout.replaceAll(box.project, "");
+    });
+    assert.equal(plain, strict);
+    assert.match(plain, /warning foreign: /);
+    assert.equal(plain.match(/is left out of goose/g).length, number === 2 ? 2 : 1);
+  }
+});
+
 test("help and the version change nothing, and every verb has help", (t) => {
   const box = project(t);
   const before = box.snapshot();

@@ -9,14 +9,16 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::code::Code;
+use crate::code::{Code, CodeClass};
 use crate::error::Result;
 use crate::ids::HostId;
 use crate::report::{Change, ChangeKind, Report};
 use crate::surface::Surface;
 
-/// A brief report keeps this many notes of each group, which is more than the command line shows of one.
+/// A brief report keeps this many notes of each group, which is at least what js/cli/report/notes.ts shows of one.
 const BRIEF_NOTES: usize = 16;
+/// It shows fewer of a host's limits, which are most of the notes.
+const BRIEF_LIMITS: usize = 2;
 
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -69,7 +71,8 @@ pub struct BriefReport {
 
 impl BriefReport {
     pub fn of(mut report: Report) -> BriefReport {
-        let tally = Tally::of(&report.changes, BRIEF_NOTES);
+        let most_notes = |code: Code| if code.class() == CodeClass::HostLimit { BRIEF_LIMITS } else { BRIEF_NOTES };
+        let tally = Tally::of(&report.changes, most_notes);
         if report.changes.iter().all(|change| change.code != Code::SourceMoved) {
             report.changes.retain(|change| change.backup.is_some() || change.subject.surface.is_none());
         }
@@ -78,15 +81,15 @@ impl BriefReport {
 }
 
 pub fn tally(changes: Vec<Change>) -> Result<Tally> {
-    Ok(Tally::of(&changes, usize::MAX))
+    Ok(Tally::of(&changes, |_| usize::MAX))
 }
 
 impl Tally {
-    fn of(changes: &[Change], most_notes: usize) -> Tally {
+    fn of(changes: &[Change], most_notes: fn(Code) -> usize) -> Tally {
         let surfaces = Vec::from_iter(
             Surface::all().filter(|it| changes.iter().any(|change| change.subject.surface == Some(*it))),
         );
-        let mut rows: BTreeMap<&HostId, Vec<Vec<&Change>>> = BTreeMap::new();
+        let mut rows: HashMap<&HostId, Vec<Vec<&Change>>> = HashMap::default();
         for change in changes {
             let Some(column) = surfaces.iter().position(|it| change.subject.surface == Some(*it)) else { continue };
             for host in &change.subject.hosts {
@@ -97,7 +100,8 @@ impl Tally {
             host: host.clone(),
             cells: cells.iter().map(|changes| cell(changes)).collect(),
         };
-        let rows = Vec::from_iter(rows.into_iter().map(row));
+        let mut rows = Vec::from_iter(rows.into_iter().map(row));
+        rows.sort_unstable_by(|a, b| a.host.cmp(&b.host));
         let counts = rows.iter().flat_map(|row| row.cells.iter().flatten().flatten());
         let written = changes.iter().filter(|change| change.writes());
         Tally {
@@ -130,7 +134,7 @@ fn cell(changes: &[&Change]) -> Option<Vec<ItemCount>> {
     Some(counts.into_iter().map(|(action, items)| ItemCount { action, items }).collect())
 }
 
-fn note_groups(changes: &[Change], most_notes: usize) -> Vec<NoteGroup> {
+fn note_groups(changes: &[Change], most_notes: fn(Code) -> usize) -> Vec<NoteGroup> {
     let (mut groups, mut seen) = (Vec::<NoteGroup>::new(), HashSet::default());
     for Change { action, code, subject, path, detail, .. } in changes.iter().filter(|change| change.is_trouble()) {
         let (action, code, surface) = (*action, *code, subject.surface);
@@ -146,7 +150,7 @@ fn note_groups(changes: &[Change], most_notes: usize) -> Vec<NoteGroup> {
         let path = path.as_ref().filter(|path| !detail.contains(&*path.to_string_lossy()));
         if seen.insert((index, path, detail)) {
             group.count += 1;
-            group.first.extend((group.count <= most_notes).then(|| (path.cloned(), detail.clone())));
+            group.first.extend((group.count <= most_notes(code)).then(|| (path.cloned(), detail.clone())));
         }
     }
     groups.sort_by_key(|group| group.action);
