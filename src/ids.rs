@@ -4,6 +4,7 @@ use std::borrow::{Borrow, Cow};
 use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer};
 use strum::{EnumString, IntoStaticStr};
@@ -25,19 +26,19 @@ impl HostId {
 
 /// A name is safe as one file name on every system. Connectors and the things in the store have one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-pub struct Name(String);
+pub struct Name(Arc<str>);
 
 impl Name {
     /// Accepts what an author may write: lower-case letters, digits and hyphens, with no hyphen first.
     pub fn parse(text: &str) -> Option<Name> {
-        is_authors_name(text).then(|| Name(text.to_owned()))
+        is_authors_name(text).then(|| Name(text.into()))
     }
 
     /// Accepts any plain file name, since the store keeps the names that the user's files have.
     pub fn of_file(text: &str) -> Option<Name> {
         let is_odd = |c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c);
         let has_odd_end = text.starts_with('.') || text.ends_with(['.', ' ']);
-        ((1..=200).contains(&text.len()) && !has_odd_end && !text.contains(is_odd)).then(|| Name(text.to_owned()))
+        ((1..=200).contains(&text.len()) && !has_odd_end && !text.contains(is_odd)).then(|| Name(text.into()))
     }
 }
 
@@ -145,7 +146,7 @@ impl Owner {
 impl From<String> for Owner {
     fn from(text: String) -> Owner {
         if is_authors_name(&text) {
-            return Owner::Connector(Name(text));
+            return Owner::Connector(Name(text.into()));
         }
         let known = match text.splitn(3, '/').collect::<Vec<_>>()[..] {
             [STORE] => Some(Owner::Store),

@@ -66,5 +66,5 @@ pub fn entries(renames: &[StagedRename], stamp: &str) -> Vec<JournalEntry> {
 }
 
 fn name_in(folder: &Path, path: &Path) -> PathBuf {
-    path.strip_prefix(folder).expect("it was packed for lying there").to_owned()
+    PathBuf::from(&*paths::inside(folder, path).expect("it was grouped with the folder that it lies in"))
 }

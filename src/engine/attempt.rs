@@ -19,6 +19,9 @@ use crate::state::history::{self, History, SlotChange, Summary};
 use crate::state::ledger::Ledger;
 use crate::state::secrets::Secrets;
 
+/// With this much room for each slot, the text of a large history entry seldom has to be moved as it grows.
+const USUAL_SLOT_BYTES: usize = 450;
+
 /// A request is what an operation wants, given a snapshot.
 #[derive(Default)]
 pub struct PlanRequest {
@@ -139,7 +142,7 @@ fn record(planner: &mut Planner, snapshot: &Snapshot, history: &History, summary
     let Snapshot { location, ledger: before, .. } = snapshot;
     planner.update_holders(before, location)?;
     planner.set_secrets_aside()?;
-    let (ledger, slots) = (&planner.ledger, planner.outcome.undo.as_slice());
+    let (ledger, slots) = (&planner.ledger, std::mem::take(&mut planner.outcome.undo));
     if ledger == before && slots.is_empty() {
         return Ok(());
     }
@@ -166,7 +169,7 @@ fn record(planner: &mut Planner, snapshot: &Snapshot, history: &History, summary
 /// Returns `None` if there is nothing that a revert could take back.
 fn history_entry(
     mut summary: Summary,
-    slots: &[SlotChange],
+    slots: Vec<SlotChange>,
     snapshot: &Snapshot,
     after: &Ledger,
 ) -> Result<Option<Vec<u8>>, Diagnostic> {
@@ -181,12 +184,16 @@ fn history_entry(
     owners.extend(slots.iter().map(|undo| &undo.owner));
     summary.connector_id = Vec::from_iter(owners.into_iter().map(Owner::to_string)).join(", ");
     let written = slots.iter().filter(|undo| undo.written && !paths::is_within(&snapshot.state, &undo.path));
-    summary.paths = PathSet::of(written.map(|undo| &undo.path)).paths().map(Path::to_owned).collect();
+    summary.paths = PathSet::of(written.map(|undo| &undo.path)).into_paths().collect();
 
     let version = if slots.iter().any(|slot| slot.set_aside.is_some()) { history::VERSION } else { 1 };
-    serde_json::to_vec(&history::HistoryEntry { version, summary, connectors, slots }).map(Some).map_err(|error| {
-        Diagnostic::new(Code::WriteFailed, format!("This operation cannot be recorded: {error}; rename that path."))
-    })
+    let mut bytes = Vec::with_capacity(slots.len() * USUAL_SLOT_BYTES);
+    serde_json::to_writer(&mut bytes, &history::HistoryEntry { version, summary, connectors, slots }).map_err(
+        |error| {
+            Diagnostic::new(Code::WriteFailed, format!("This operation cannot be recorded: {error}; rename that path."))
+        },
+    )?;
+    Ok(Some(bytes))
 }
 
 /// Our own files in the state folder, which may be a whole package, make one line for each thing done to them.

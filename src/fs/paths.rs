@@ -3,6 +3,7 @@
 //!
 //! That is sound for real paths, which have one spelling: see [`crate::fs::links`].
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::ops::Bound;
@@ -20,10 +21,10 @@ pub fn from(folder: &Path, path: &Path) -> String {
 }
 
 /// Returns the rest of the real path `path`, if it lies below the real path `folder`. It has `/` on every system.
-pub fn inside(folder: &Path, path: &Path) -> Option<String> {
+pub fn inside<'a>(folder: &Path, path: &'a Path) -> Option<Cow<'a, str>> {
     let rest = rest_below(folder, path)?;
-    let rest = str::from_utf8(rest).map_or_else(|_| String::from_utf8_lossy(rest).into_owned(), str::to_owned);
-    Some(if cfg!(windows) { rest.replace('\\', "/") } else { rest })
+    let rest = str::from_utf8(rest).map_or_else(|_| String::from_utf8_lossy(rest), Cow::Borrowed);
+    Some(if cfg!(windows) { rest.replace('\\', "/").into() } else { rest })
 }
 
 /// Tells whether the real path `path` lies below the real path `folder`.
@@ -89,7 +90,12 @@ impl<V> PathMap<V> {
     }
 
     pub fn insert(&mut self, path: impl Into<PathBuf>, value: V) {
-        self.0.insert(path.into().into(), value);
+        self.replace(path, value);
+    }
+
+    /// Works like [`PathMap::insert`], and returns the value that was there.
+    pub fn replace(&mut self, path: impl Into<PathBuf>, value: V) -> Option<V> {
+        self.0.insert(path.into().into(), value)
     }
 
     pub fn remove(&mut self, path: &Path) -> Option<V> {
@@ -106,6 +112,10 @@ impl<V> PathMap<V> {
 
     pub fn paths(&self) -> impl DoubleEndedIterator<Item = &Path> {
         self.0.keys().map(Path::new)
+    }
+
+    pub fn into_paths(self) -> impl Iterator<Item = PathBuf> {
+        self.0.into_keys().map(PathBuf::from)
     }
 
     /// Returns the entries below `folder`, at any depth.

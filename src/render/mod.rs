@@ -80,8 +80,11 @@ pub fn render(input: &RenderInput) -> Rendered {
     let input = RenderInput { hosts: &hosts, ..*input };
     let is_used = |surface: &Surface| input.surfaces.contains(surface) && input.items.declares(*surface);
     let surfaces: Vec<Surface> = Surface::all().filter(is_used).collect();
+    let parts = parallel::map(&surfaces, MOST_THREADS, |&surface| render_surface(input, surface));
     let mut rendered = Rendered::default();
-    for mut part in parallel::map(&surfaces, MOST_THREADS, |&surface| render_surface(input, surface)) {
+    rendered.claims.reserve(parts.iter().map(|part| part.claims.len()).sum());
+    rendered.notes.reserve(parts.iter().map(|part| part.notes.len()).sum());
+    for mut part in parts {
         rendered.claims.append(&mut part.claims);
         rendered.notes.append(&mut part.notes);
         rendered.next_steps.append(&mut part.next_steps);

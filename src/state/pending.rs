@@ -33,7 +33,7 @@ impl Pending {
     }
 
     pub fn text_for(journal: &Journal, project: &Path, stamp: &str) -> Vec<u8> {
-        let inside = |staged: &Option<PathBuf>| paths::inside(project, staged.as_ref()?);
+        let inside = |staged: &Option<PathBuf>| paths::inside(project, staged.as_ref()?).map(String::from);
         let pending = Pending {
             version: VERSION,
             stamp: stamp.to_owned(),

@@ -23,19 +23,24 @@ pub struct FileRecords {
 
 impl FileRecords {
     pub fn insert(&mut self, path: &Path, file: Arc<FileRecord>) {
-        self.remove(path);
+        if let Some(old) = Arc::make_mut(&mut self.by_path).replace(path, file.clone()) {
+            self.remove_by_owner(path, &old);
+        }
         for owner in file.owners() {
             Arc::make_mut(self.by_owner.entry(owner).or_default()).insert(path, file.clone());
         }
-        Arc::make_mut(&mut self.by_path).insert(path, file);
     }
 
     pub fn remove(&mut self, path: &Path) -> Option<Arc<FileRecord>> {
         let file = Arc::make_mut(&mut self.by_path).remove(path)?;
+        self.remove_by_owner(path, &file);
+        Some(file)
+    }
+
+    fn remove_by_owner(&mut self, path: &Path, file: &FileRecord) {
         for owner in file.owners() {
             self.by_owner.entry(owner).and_modify(|own| drop(Arc::make_mut(own).remove(path)));
         }
-        Some(file)
     }
 
     /// Returns the files in which the owner has a slot, whether or not this release can read that slot.

@@ -69,6 +69,6 @@ impl Location {
 
     pub fn stored(&self, path: &Path) -> String {
         let inside = self.project.as_ref().and_then(|project| paths::inside(project, path));
-        inside.unwrap_or_else(|| path.to_string_lossy().into_owned())
+        inside.unwrap_or_else(|| path.to_string_lossy()).into_owned()
     }
 }
