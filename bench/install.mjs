@@ -18,7 +18,7 @@ function installing(name, definition, more) {
 
 const first = installing(`CLI install into ${HOSTS.length} hosts`, reference(), { before: box.empty, most: 2.5 });
 const tenTimes = installing("Ten times the content", reference(10), { before: box.empty, most: 5 });
-compare("Import and install, project scope", box, 31, [
+compare("Import and install, project scope", box, 61, [
   NODE_ALONE,
   { name: "An empty ES module", args: [box.write("empty.mjs", "")] },
   { name: "Import the package", args: [box.write("import.mjs", 'import "@agent-connector/core";')], most: 1.5 },
