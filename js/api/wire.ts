@@ -29,8 +29,7 @@ export function toWire(definition: object): unknown {
 
 /** Returns a frozen copy of the definition, once `check` has seen what the core would get. */
 export function checkedCopy(definition: unknown, check: (wire: unknown) => void): object {
-  // Bytes cannot be frozen, so they are copied.
-  const copy = frozenCopy(definition, (bytes) => Uint8Array.prototype.slice.call(bytes)) as object;
+  const copy = frozenCopy(definition) as object;
   let hasBytes = false;
   // Any bytes are valid, so they need not travel.
   const wire = encode(copy, () => {
@@ -38,7 +37,9 @@ export function checkedCopy(definition: unknown, check: (wire: unknown) => void)
     return "";
   });
   check(wire);
-  if (!hasBytes) encoded.set(copy, wire as Members);
+  // Bytes cannot be frozen, so they are copied, now that they are known to be within the limit.
+  if (hasBytes) return frozenCopy(copy, (bytes) => Uint8Array.prototype.slice.call(bytes)) as object;
+  encoded.set(copy, wire as Members);
   return copy;
 }
 
