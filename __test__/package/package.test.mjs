@@ -33,6 +33,15 @@ test("importing loads no addon and writes nothing", (t) => {
   assert.deepEqual(box.snapshot(), before);
 });
 
+test("each entry point gives `import` the very things that it gives `require`", async () => {
+  for (const entry of ["", "/cli", "/test", "/store"]) {
+    assert.deepEqual(
+      { ...(await import(manifest.name + entry)) },
+      Object.fromEntries(Object.entries(require(manifest.name + entry))),
+    );
+  }
+});
+
 /** What the first call says in a project that has the main package and these files of the platform's. */
 function firstCall(t, platformFiles, preamble = "") {
   const platform = `node_modules/${manifest.name}-${ownTarget()}`;
