@@ -75,11 +75,9 @@ function widthOf(text: string): number {
 /** Returns rows with their cells aligned. */
 export function columns(rows: string[][], indent = ""): string[] {
   const widths: number[] = [];
-  const measure = (cell: string, at: number) => (widths[at] = Math.max(widths[at] ?? 0, widthOf(cell)));
-  for (const row of rows) row.forEach(measure);
-  const add = (line: string, cell: string, at: number) =>
-    line + cell.padEnd(cell.length + widths[at]! - widthOf(cell) + 2);
-  return rows.map((row) => row.reduce(add, indent).trimEnd());
+  for (const row of rows) row.forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, widthOf(cell))));
+  const padded = (cell: string, at: number) => cell + " ".repeat((widths[at] ?? 0) - widthOf(cell));
+  return rows.map((row) => (indent + row.map(padded).join("  ")).trimEnd());
 }
 
 export function table(header: string[], rows: string[][]): string[] {

@@ -21,10 +21,6 @@ export function gridLines({ surfaces, rows, actions }: Tally): string[] {
 }
 
 function cellText(counts: ItemCount[] | null): string {
-  return counts ? counts.reduce(addCount, "") : paint("dim", "n/a");
-}
-
-function addCount(text: string, { action, items }: ItemCount): string {
-  const count = paint(SIGNS[action].style, SIGNS[action].sign + (items || ""));
-  return text ? `${text} ${count}` : count;
+  if (!counts) return paint("dim", "n/a");
+  return counts.map(({ action, items }) => paint(SIGNS[action].style, SIGNS[action].sign + (items || ""))).join(" ");
 }
