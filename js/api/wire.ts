@@ -43,7 +43,7 @@ export function checkedCopy(definition: unknown, check: (wire: unknown) => void)
   return copy;
 }
 
-/** Returns the connector with `module` as its module, unless it names one itself. */
+/** Returns a copy that has `module` unless the connector names its own. The copy keeps the saved encoding. */
 export function withModule(connector: Connector, module: string): Connector {
   const named = Object.freeze({ ...connector, module: connector.module ?? module });
   const wire = encoded.get(connector);

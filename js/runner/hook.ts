@@ -73,9 +73,9 @@ export class Hook {
       if (said.decision === "deny") break;
     }
     const waiting = count > outcomes.length ? fitting.slice(outcomes.length) : [];
-    // Most handlers say nothing, and most hosts need no word for that.
-    const needsWords = this.rules.replies.nothing ?? Object.values(said).some(Boolean);
-    const reply = needsWords ? this.reply(said, this.original) : { stdout: this.call.protocol.silence, losses: [] };
+    // Most handlers say nothing. Unless the host has a reply for that case, no template has to be filled in.
+    const needsTemplate = this.rules.replies.nothing ?? Object.values(said).some(Boolean);
+    const reply = needsTemplate ? this.reply(said, this.original) : { stdout: this.call.protocol.silence, losses: [] };
     return { waiting, reply: { ...reply, failures }, toolInput: said.updatedInput };
   }
 

@@ -166,7 +166,8 @@ fn record(planner: &mut Planner, snapshot: &Snapshot, history: &History, summary
     entry?.map_or(Ok(()), |bytes| planner.overlay.put_record(&path, Arc::new(bytes), PRIVATE, Durability::Generated))
 }
 
-/// Returns `None` if there is nothing that a revert could take back.
+/// Returns `None` if there is nothing that a revert could take back. It takes the slots, so that they are freed while
+/// the other thread still prints the ledger.
 fn history_entry(
     mut summary: Summary,
     slots: Vec<SlotChange>,

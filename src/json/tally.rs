@@ -17,7 +17,7 @@ use crate::surface::Surface;
 
 /// A brief report keeps this many notes of each group, which is at least what js/cli/report/notes.ts shows of one.
 const BRIEF_NOTES: usize = 16;
-/// It shows fewer of a host's limits, which are most of the notes.
+/// The command line shows at most this many notes of a group that is about a host's limits.
 const BRIEF_LIMITS: usize = 2;
 
 #[derive(Serialize, TS)]
