@@ -3,6 +3,7 @@
 //! A reader that meets a problem notes it and goes on with a stand-in, so one pass finds them all.
 
 use std::cell::RefCell;
+use std::fmt::Display;
 
 use serde_json::{Map, Value};
 
@@ -130,13 +131,13 @@ impl<'a> Field<'a> {
             self.fail(format!("{} {rule}{hint}", quote(name)));
             return None;
         }
-        self.fail_if(name.len() > max, &format!("must have at most {max} characters, but has {}", name.len()))
+        self.fail_if(name.len() > max, format_args!("must have at most {max} characters, but has {}", name.len()))
     }
 
     /// Notes `message` and returns `None` if `is_wrong`.
-    pub fn fail_if(&self, is_wrong: bool, message: &str) -> Option<()> {
+    pub fn fail_if(&self, is_wrong: bool, message: impl Display) -> Option<()> {
         if is_wrong {
-            self.fail(message);
+            self.fail(message.to_string());
         }
         (!is_wrong).then_some(())
     }
@@ -212,10 +213,11 @@ impl<'a> Object<'a> {
     }
 
     pub fn required<T: Default>(&self, key: &str, read: impl FnOnce(&Field<'a>) -> Option<T>) -> T {
-        if self.get(key).is_none() {
+        let field = self.get(key);
+        if field.is_none() {
             self.field.fail_at(key, "is required");
         }
-        self.or_default(key, read)
+        field.as_ref().and_then(read).unwrap_or_default()
     }
 }
 
@@ -223,7 +225,7 @@ impl<'a> Object<'a> {
 pub fn member_path(object: &str, key: &str) -> String {
     match (super::template::is_name(key) && key.len() <= MAX_NAME, object) {
         (true, "") => key.to_owned(),
-        (true, _) => format!("{object}.{key}"),
+        (true, _) => [object, ".", key].concat(),
         (false, _) => format!("{object}[{}]", quote(key)),
     }
 }

@@ -187,17 +187,18 @@ fn tool_policy(field: &Field) -> Option<ToolPolicy> {
 fn skill_description(field: &Field) -> Option<String> {
     let text = without_secret(field)?;
     let length = text.chars().count();
-    let message = format!("must have at most 1,024 characters, but has {length}");
-    field.fail_if(length > Skill::MAX_DESCRIPTION, &message).map(|()| text)
+    let message = format_args!("must have at most 1,024 characters, but has {length}");
+    field.fail_if(length > Skill::MAX_DESCRIPTION, message).map(|()| text)
 }
 
 fn memory_content(field: &Field) -> Option<String> {
     let text = without_secret(field)?;
     let size = text.len();
-    let too_long = format!("must have at most 16 KiB (16,384 bytes), but has {size}; move the details into a skill");
-    field.fail_if(size > Memory::MAX_BYTES, &too_long);
+    let too_long =
+        format_args!("must have at most 16 KiB (16,384 bytes), but has {size}; move the details into a skill");
+    field.fail_if(size > Memory::MAX_BYTES, too_long);
     for marker in Memory::MARKERS {
-        field.fail_if(text.contains(marker), &format!("must not hold \"{marker}\", which marks a managed block"));
+        field.fail_if(text.contains(marker), format_args!("must not hold \"{marker}\", which marks a managed block"));
     }
     Some(text)
 }

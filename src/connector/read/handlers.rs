@@ -80,8 +80,8 @@ fn module(field: &Field) -> Option<String> {
 fn matcher(field: &Field, event: HookEvent) -> Option<String> {
     field.string().filter(|pattern| !["", "*"].contains(pattern))?;
     let pattern = field.line()?;
-    let no_tool = format!("selects tools by name, and {} is not about a tool; remove it", event.as_str());
-    field.fail_if(!event.takes_matcher(), &no_tool)?;
+    let no_tool = format_args!("selects tools by name, and {} is not about a tool; remove it", event.as_str());
+    field.fail_if(!event.takes_matcher(), no_tool)?;
     if let Err(cause) = regex_lite::Regex::new(&pattern) {
         field.fail(format!("is not a valid regular expression: {cause}"));
     }

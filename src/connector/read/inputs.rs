@@ -61,7 +61,7 @@ pub fn when(map: &Field) -> Option<When> {
             let value = field.string()?;
             let choices = Vec::from_iter(input["choices"].as_array().into_iter().flatten().filter_map(Value::as_str));
             let message = format!("{} is not a choice of that input{}", quote(value), suggestion(value, &choices));
-            field.fail_if(!choices.is_empty() && !choices.contains(&value), &message).map(|()| value.to_owned())
+            field.fail_if(!choices.is_empty() && !choices.contains(&value), message).map(|()| value.to_owned())
         };
         Some((name.to_owned(), if field.value.is_array() { field.list(value)? } else { vec![value(field)?] }))
     };

@@ -100,12 +100,12 @@ fn check_installed_names(field: &Field, connector: &Connector) {
         let (mut first_with, kind) = (HashMap::new(), surface.facts().kind);
         for name in connector.all_items().flat_map(|items| items.names(surface)) {
             let installed = installed_name(surface, name, connector.namespace());
-            let too_long = format!("makes the name of the {kind} \"{name}\" longer than {MAX_NAME} characters");
-            field.fail_if(installed.len() > MAX_NAME, &too_long);
+            let too_long = format_args!("makes the name of the {kind} \"{name}\" longer than {MAX_NAME} characters");
+            field.fail_if(installed.len() > MAX_NAME, too_long);
             let first = *first_with.entry(installed.clone()).or_insert(name);
             let clash =
-                format!("gives the {kind}s \"{first}\" and \"{name}\" the same name, \"{installed}\"; rename one");
-            field.fail_if(first != name, &clash);
+                format_args!("gives the {kind}s \"{first}\" and \"{name}\" the same name, \"{installed}\"; rename one");
+            field.fail_if(first != name, clash);
         }
     }
 }
@@ -171,8 +171,8 @@ fn checked<T>(json: &Value, read: impl FnOnce(&Field) -> Option<T>) -> Result<T>
 /// Reads a name that becomes a file or a folder.
 fn file_name(field: &Field, max: usize) -> Option<String> {
     let name = field.name(max)?;
-    let message = format!("\"{name}\" names a device on Windows, so no file can have it; choose another name");
-    field.fail_if(paths::is_device(&name), &message).map(|()| name)
+    let message = format_args!("\"{name}\" names a device on Windows, so no file can have it; choose another name");
+    field.fail_if(paths::is_device(&name), message).map(|()| name)
 }
 
 fn servers(config: &Object, id: &str) -> BTreeMap<String, Server> {

@@ -47,7 +47,7 @@ fn server_overrides(host: &Object, items: &Items, declared: &[&str]) -> BTreeMap
             };
             field.fail_if(
                 !declared.contains(&name),
-                &format!("overrides a server that the connector does not declare{hint}"),
+                format_args!("overrides a server that the connector does not declare{hint}"),
             );
             continue;
         };
