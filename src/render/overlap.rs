@@ -103,9 +103,9 @@ pub fn among_claims(out: &mut SurfaceRenderer) {
             let holds_copy = |place: &&PathBuf| copies.iter().any(|(path, _)| lies_in(path, place));
             match copies.iter().find(|(_, subject)| subject.hosts.contains(&host.id)) {
                 Some((path, _)) if !places.lists_once => {
-                    let own_place = own.iter().find(|place| lies_in(path, place)).unwrap_or(path);
-                    let seen: Vec<&PathBuf> = foreign.iter().filter(holds_copy).chain([own_place]).collect();
-                    if seen.len() > 1 {
+                    let mut seen: Vec<&PathBuf> = foreign.iter().filter(holds_copy).collect();
+                    if !seen.is_empty() {
+                        seen.push(own.iter().find(|place| lies_in(path, place)).unwrap_or(path));
                         out.overlaps.twice(host, name, &seen);
                     }
                 }

@@ -228,7 +228,7 @@ impl<'a> Item<'a> {
             (text, PromptSyntax::Portable) => {
                 losses.extend(syntax::live_text(text, &skills.syntax).chain(syntax::not_run(text, &skills.syntax)));
                 if let Item::Command(_) = self {
-                    self.body(readers, &mut losses);
+                    losses.extend(syntax::args_loss(text, Item::placeholder(readers)));
                 }
             }
             (text, PromptSyntax::ClaudeCode) if Item::has_native(readers) => {

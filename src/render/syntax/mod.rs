@@ -75,10 +75,13 @@ pub fn not_run(prompt: &str, syntax: &Syntax) -> Option<Loss> {
 }
 
 pub fn place_args(prompt: &str, placeholder: Option<&str>, losses: &mut Vec<Loss>) -> String {
-    if placeholder.is_none() && prompt.contains(ARGS) {
-        losses.push(Loss::NoArgsPlaceholder);
-    }
+    losses.extend(args_loss(prompt, placeholder));
     prompt.replace(ARGS, placeholder.unwrap_or(ARGS_IN_WORDS))
+}
+
+/// Returns the loss of a prompt that takes arguments, where the host has no placeholder for them.
+pub fn args_loss(prompt: &str, placeholder: Option<&str>) -> Option<Loss> {
+    (placeholder.is_none() && prompt.contains(ARGS)).then_some(Loss::NoArgsPlaceholder)
 }
 
 /// Returns what the host will make of text that has to stay as it is.
