@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
@@ -34,11 +35,21 @@ pub struct Overlay<'a> {
     base: &'a dyn View,
     /// This holds the last step of each path.
     last: HashMap<OsString, usize>,
-    /// This maps each folder to the steps of its entries, in order.
-    entries: HashMap<OsString, Vec<usize>>,
+    /// This is made when a folder is first listed, which a plan that only adds never does.
+    by_folder: OnceLock<StepsByFolder>,
     /// What the disk shows through these links is not there any more.
     removed_links: PathSet,
     steps: Vec<Step>,
+}
+
+/// This maps each folder to the steps of its entries, in order.
+#[derive(Default)]
+struct StepsByFolder(HashMap<OsString, Vec<usize>>);
+
+impl StepsByFolder {
+    fn add(&mut self, path: &Path, index: usize) {
+        self.0.entry(path.parent().unwrap_or(path).into()).or_default().push(index);
+    }
 }
 
 impl<'a> Overlay<'a> {
@@ -46,7 +57,7 @@ impl<'a> Overlay<'a> {
         Overlay {
             base,
             last: HashMap::default(),
-            entries: HashMap::default(),
+            by_folder: OnceLock::new(),
             removed_links: PathSet::default(),
             steps: Vec::new(),
         }
@@ -130,10 +141,21 @@ impl<'a> Overlay<'a> {
             Some(step) => (step.after, step.durability) = (after, step.durability.max(durability)),
             None => {
                 self.last.insert(path.into(), self.steps.len());
-                self.entries.entry(path.parent().unwrap_or(path).into()).or_default().push(self.steps.len());
+                if let Some(by_folder) = self.by_folder.get_mut() {
+                    by_folder.add(path, self.steps.len());
+                }
                 self.steps.push(Step { path: path.to_owned(), before, after, durability });
             }
         }
+    }
+
+    fn steps_in(&self, folder: &Path) -> impl Iterator<Item = &Step> {
+        let by_folder = self.by_folder.get_or_init(|| {
+            let mut by_folder = StepsByFolder::default();
+            self.steps.iter().enumerate().for_each(|(index, step)| by_folder.add(&step.path, index));
+            by_folder
+        });
+        by_folder.0.get(folder.as_os_str()).into_iter().flatten().map(|&index| &self.steps[index])
     }
 
     fn planned(&self, path: &Path) -> Option<&Node> {
@@ -176,7 +198,7 @@ impl View for Overlay<'_> {
     fn list(&self, folder: &Path) -> Vec<String> {
         let on_disk = if self.is_cut_off(folder) { Vec::new() } else { self.base.list(folder) };
         let mut names: BTreeSet<String> = on_disk.into_iter().collect();
-        for step in self.entries.get(folder.as_os_str()).into_iter().flatten().map(|&index| &self.steps[index]) {
+        for step in self.steps_in(folder) {
             let name = step.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             match step.after {
                 Node::Absent => names.remove(&name),

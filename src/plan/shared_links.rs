@@ -15,6 +15,10 @@ use crate::state::slot::{OpenAs, Slot};
 impl Planner<'_> {
     /// Returns a claim on each link that these claims pass through, and that stays for another owner or host.
     pub(super) fn links_passed(&self, claimed: &OwnerClaims) -> Vec<Claim> {
+        // No link stays where this run is about all that the ledger has.
+        if claimed.only_hosts.is_none() && !self.ledger.files.has_owner_besides(&claimed.owner) {
+            return Vec::new();
+        }
         let stays = |owner, hosts: &[HostId]| {
             owner != &claimed.owner
                 || claimed.only_hosts.as_ref().is_some_and(|only| hosts.iter().any(|host| !only.contains(host)))

@@ -104,7 +104,7 @@ impl DisabledItem {
                 None => view.real_path(&path),
             };
             let Some(content) = StoredContent::of(desired, location, view) else { continue };
-            let (path, hosts) = (location.stored(&real), BTreeSet::from_iter(subject.hosts));
+            let (path, hosts) = (location.stored(&real).into_owned(), BTreeSet::from_iter(subject.hosts));
             match stored
                 .iter_mut()
                 .filter(|it| it.path == path)
@@ -156,7 +156,9 @@ impl StoredContent {
                     private,
                 }
             }
-            Desired::Link { target } => StoredContent::Link { target: location.stored(&view.real_path(&target)) },
+            Desired::Link { target } => {
+                StoredContent::Link { target: location.stored(&view.real_path(&target)).into() }
+            }
             Desired::Key { format, at, value, ownership } => {
                 StoredContent::Entry { format, at, identity: None, value, hold: ownership }
             }

@@ -1,5 +1,6 @@
 //! A slot is one place in one file that can be ours. This module also says what can be in one.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -87,14 +88,14 @@ impl Slot {
     }
 
     /// Names the slot for a message, beside the path.
-    pub fn label(&self) -> String {
+    pub fn label(&self) -> Cow<'static, str> {
         match self {
             Slot::File => "the file".into(),
             Slot::Link => "the link".into(),
-            Slot::Key { at } => format!("`{}`", at.join(".")),
+            Slot::Key { at } => format!("`{}`", at.join(".")).into(),
             Slot::Item { at, .. } if at.is_empty() => "the entry".into(),
-            Slot::Item { at, .. } => format!("the entry in `{}`", at.join(".")),
-            Slot::Block { id } => format!("the block `{id}`"),
+            Slot::Item { at, .. } => format!("the entry in `{}`", at.join(".")).into(),
+            Slot::Block { id } => format!("the block `{id}`").into(),
         }
     }
 }

@@ -47,6 +47,11 @@ impl FileRecords {
     pub fn of<'a>(&'a self, owner: &Owner) -> impl Iterator<Item = (&'a Path, &'a Arc<FileRecord>)> + use<'a> {
         self.by_owner.get(owner).into_iter().flat_map(|own| own.iter())
     }
+
+    /// Tells whether anyone but `owner` has a slot.
+    pub fn has_owner_besides(&self, owner: &Owner) -> bool {
+        self.by_owner.iter().any(|(other, own)| other != owner && !own.is_empty())
+    }
 }
 
 impl FileRecord {

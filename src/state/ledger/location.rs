@@ -1,5 +1,6 @@
 //! Works out where a ledger lies, and how the paths in it are written.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -67,8 +68,8 @@ impl Location {
         }
     }
 
-    pub fn stored(&self, path: &Path) -> String {
+    pub fn stored<'a>(&self, path: &'a Path) -> Cow<'a, str> {
         let inside = self.project.as_ref().and_then(|project| paths::inside(project, path));
-        inside.unwrap_or_else(|| path.to_string_lossy()).into_owned()
+        inside.unwrap_or_else(|| path.to_string_lossy())
     }
 }

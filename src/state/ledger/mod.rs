@@ -87,7 +87,7 @@ impl Ledger {
         let connectors = self.undecoded_connectors.iter().filter(|(id, _)| owner.is_none_or(|owner| owner == *id));
         let mut connectors = connectors.map(|(id, record)| (id.to_string(), record));
         let slots = self.undecoded_slots(owner).filter(|(_, record)| !record.is_of_unknown_kind());
-        match connectors.next().or_else(|| slots.map(|(path, record)| (location.stored(path), record)).next()) {
+        match connectors.next().or_else(|| slots.map(|(path, record)| (location.stored(path).into(), record)).next()) {
             Some((name, record)) => Err(location.unreadable(format!("in the record of {name}: {}", record.cause))),
             None => Ok(()),
         }

@@ -102,7 +102,7 @@ impl Ledger {
             version: VERSION,
             connectors,
             files: BTreeMap::from_iter(files),
-            folders: self.folders.paths().map(|folder| location.stored(folder)).collect(),
+            folders: self.folders.paths().map(|folder| location.stored(folder).into()).collect(),
             unknown: self.unknown.clone(),
         };
         let mut bytes = Vec::with_capacity(stored.files.len() * USUAL_RECORD_BYTES);
