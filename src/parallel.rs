@@ -42,7 +42,7 @@ pub fn map_until<T: Sync, R: Send>(
 }
 
 /// To count the cores takes time, so this does it only for more than one thread.
-pub fn within_cores(threads: usize) -> usize {
+fn within_cores(threads: usize) -> usize {
     if threads > 1 { CORES.min(threads) } else { 1 }
 }
 

@@ -18,9 +18,8 @@ use crate::state::pending::Pending;
 
 /// Fewer steps than this are done sooner than a thread starts.
 const STEPS_PER_THREAD: usize = 64;
-const MOST_STAGING_THREADS: usize = 4;
-/// Threads that mostly wait for the disk need no core each.
-const MOST_WAITING_THREADS: usize = 8;
+/// Threads that wait for the disk need no core each.
+const MOST_THREADS: usize = 8;
 
 /// This is one rename, with what the journal says of it.
 type JournaledRename<'a> = (&'a StagedRename<'a>, &'a JournalEntry);
@@ -128,8 +127,7 @@ impl Transaction<'_> {
                 .and_then(|()| inside.try_for_each(|(step, (name, _))| self.stage(step, &staged.join(name))))
                 .map_err(|error| in_folder(staged, error))
         };
-        let threads = parallel::within_cores((self.steps.len() / STEPS_PER_THREAD).min(MOST_STAGING_THREADS));
-        parallel::try_each(&renames, threads, stage).into_iter().collect()
+        parallel::try_each(&renames, threads_for(self.steps.len()), stage).into_iter().collect()
     }
 
     fn stage(&self, step: &Step, path: &Path) -> io::Result<()> {
@@ -165,8 +163,7 @@ impl Transaction<'_> {
             self.carry_out(rename.step, (&entry.before, &entry.after), entry.staged.as_deref())
         };
         for batch in renames.chunk_by(|first, next| is_independent(first) && is_independent(next)) {
-            let threads = (batch.len() / STEPS_PER_THREAD).min(MOST_WAITING_THREADS);
-            let outcomes = parallel::try_each(batch, threads, carry_out);
+            let outcomes = parallel::try_each(batch, threads_for(batch.len()), carry_out);
             done.extend(batch.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok()).map(|(rename, _)| *rename));
             outcomes.into_iter().collect::<Result<(), Failure>>()?;
         }
@@ -282,6 +279,10 @@ pub(super) fn op_for<'a>(
         (NodeDigest::Folder, NodeDigest::Absent) => Op::RemoveFolder(path),
         (_, NodeDigest::Absent) => Op::Remove(path),
     })
+}
+
+fn threads_for(steps: usize) -> usize {
+    (steps / STEPS_PER_THREAD).min(MOST_THREADS)
 }
 
 fn in_folder(path: &Path, error: io::Error) -> Failure {
