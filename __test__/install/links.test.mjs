@@ -246,6 +246,18 @@ describe("a link of ours", { skip }, () => {
     assert.match(box.read(".github/skills/deploy/SKILL.md"), /Deploy\./);
   });
 
+  test("stays for a host whose file is reached through it, when the hosts that it was made for leave", async (t) => {
+    const box = scratch(t);
+    const asSkill = defineConnector({ id: "kit", skills });
+    const asCommand = defineConnector({ id: "kit", commands: [{ ...commands[0], name: "notes" }] });
+    await install(asSkill, { ...box.options, targets: ["kiro"] });
+    await install(asSkill, { ...box.options, targets: ["cursor"], link: true });
+    await install(asCommand, { ...box.options, targets: ["codex"] });
+    await uninstall("kit", { ...box.options, targets: ["cursor"] });
+    assert.equal(box.snapshot()[".agents/skills/notes"].link, "../../.kiro/skills/notes");
+    assert.match(box.read(".agents/skills/notes/SKILL.md"), /Deploy\./);
+  });
+
   test("goes when a revert takes out the copy that it leads to", async (t) => {
     const box = scratch(t);
     const connector = defineConnector({ id: "kit", skills });
