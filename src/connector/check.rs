@@ -225,7 +225,7 @@ impl<'a> Object<'a> {
 pub fn member_path(object: &str, key: &str) -> String {
     match (super::template::is_name(key) && key.len() <= MAX_NAME, object) {
         (true, "") => key.to_owned(),
-        (true, _) => [object, ".", key].concat(),
+        (true, _) => format!("{object}.{key}"),
         (false, _) => format!("{object}[{}]", quote(key)),
     }
 }

@@ -65,8 +65,7 @@ impl Planner<'_> {
             let (slot, format, mut kind) = TaskKind::of(desired, &path, &self.overlay);
             let slot = self.earlier_entry(&claimed.owner, &path, &slot, &subject).unwrap_or(slot);
             if let TaskKind::Claim(wanted) = &mut kind {
-                wanted.is_behind_link =
-                    path.as_os_str() != claimed_path && path.file_name() != claimed_path.file_name();
+                wanted.is_behind_link = path.file_name() != claimed_path.file_name();
                 wanted.moves_last = moves_last;
                 if claimed.needs_vetting
                     && !self.could_be_rendered(&claimed.owner, &path, &slot, &subject, &wanted.content)

@@ -35,7 +35,7 @@ pub struct Overlay<'a> {
     base: &'a dyn View,
     /// This holds the last step of each path.
     last: HashMap<OsString, usize>,
-    /// This is made when a folder is first listed, which a plan that only adds never does.
+    /// This index is built when a folder is first listed, which a plan that only adds files seldom needs.
     by_folder: OnceLock<StepsByFolder>,
     /// What the disk shows through these links is not there any more.
     removed_links: PathSet,

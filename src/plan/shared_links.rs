@@ -15,7 +15,7 @@ use crate::state::slot::{OpenAs, Slot};
 impl Planner<'_> {
     /// Returns a claim on each link that these claims pass through, and that stays for another owner or host.
     pub(super) fn links_passed(&self, claimed: &OwnerClaims) -> Vec<Claim> {
-        // No link stays where this run is about all that the ledger has.
+        // With no other owner, and no host left out of this run, there is no one for whom a link could stay.
         if claimed.only_hosts.is_none() && !self.ledger.files.has_owner_besides(&claimed.owner) {
             return Vec::new();
         }

@@ -53,15 +53,15 @@ pub struct Meanings {
 
 impl Meanings {
     pub fn of_file(&self, path: &Path, bytes: &[u8]) -> String {
-        let key @ (_, extension) = &(xxh3_128(bytes), extension(path));
+        let extension = extension(path);
         let meaning = || match str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).map(plain) {
-            Some(text) if MARKDOWN.contains(&&**extension) => hash::quick(document(&text, |body| {
+            Some(text) if MARKDOWN.contains(&&*extension) => hash::quick(document(&text, |body| {
                 self.bodies.get(&xxh3_128(body.as_bytes()), || markdown::canonical(body, 1).into())
             })),
-            Some(text) => hash::quick(canonical(extension, &text, 0)),
+            Some(text) => hash::quick(canonical(&extension, &text, 0)),
             None => hash::quick(bytes),
         };
-        self.files.get(key, meaning)
+        self.files.get(&(xxh3_128(bytes), extension.clone()), meaning)
     }
 }
 
